@@ -1,0 +1,1 @@
+"""Networks, data readers, metrics and training. Private: use the `headcount` package."""

@@ -1,0 +1,1 @@
+"""Labelled pictures: readers for published layouts, and training crops made from them."""

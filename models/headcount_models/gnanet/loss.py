@@ -1,0 +1,35 @@
+"""The training loss of the compact GNANet."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from headcount_models.data.labels import Labels
+from headcount_models.gnanet.targets import make_targets
+
+_OFFSET_WEIGHT = 0.15
+_SIZE_WEIGHT = 0.3
+# What the offset weights of one whole head add up to.
+_WEIGHT_PER_HEAD = 7.0
+
+
+def localisation_loss(maps: Tensor, labels: Sequence[Labels]) -> Tensor:
+    """Focal cross-entropy on the heat map, and L1 on offset and size around each head."""
+    predicted = maps.detach().cpu().contiguous().numpy()
+    targets = [make_targets(*crop) for crop in zip(labels, predicted, strict=True)]
+    wanted, weights = (
+        torch.from_numpy(np.stack(part)).to(maps.device) for part in zip(*targets, strict=True)
+    )
+
+    heat = functional.binary_cross_entropy_with_logits(maps[:, 0], wanted[:, 0], reduction="none")
+    heat = heat * (maps[:, 0].sigmoid() - wanted[:, 0]).square() * weights[:, 0]
+    errors = ((maps[:, 1:] - wanted[:, 1:]).abs() * weights[:, 1:]).sum((2, 3))
+    per_crop = heat.sum((1, 2)) + _OFFSET_WEIGHT * errors[:, :2].sum(1) + _SIZE_WEIGHT * errors[:, 2]
+
+    # Halfway between counting every head alike, where crowds would drown the sparse scenes, and
+    # counting every crop alike.
+    heads = weights[:, 1].sum((1, 2)) / _WEIGHT_PER_HEAD
+    return (per_crop / (heads + 4).sqrt()).mean()

@@ -1,0 +1,70 @@
+"""Reads heads out of the network's maps."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+from scipy.special import expit, logit
+
+from headcount_models.gnanet.config import MAP_STRIDE_PX, SIZE_UNIT_PX
+
+# Two peaks nearer than this share of the stronger one's size are one head.
+_SAME_HEAD = 0.4
+_SIZE_RANGE_PX = (3.0, 400.0)
+
+
+@dataclass(frozen=True)
+class Heads:
+    """Parallel arrays, strongest head first: `xy` is (n, 2); `score` and `size` are (n,)."""
+
+    xy: NDArray[np.float64]
+    score: NDArray[np.float64]
+    size: NDArray[np.float64]
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def select(self, which: NDArray[np.bool_]) -> Self:
+        return type(self)(self.xy[which], self.score[which], self.size[which])
+
+
+def sizes_px(log_sizes: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Turn values of the size map into pixels."""
+    sizes: NDArray[np.float64] = SIZE_UNIT_PX * np.exp(log_sizes.astype(np.float64))
+    return sizes.clip(*_SIZE_RANGE_PX)
+
+
+def find_heads(maps: NDArray[np.float32], size: tuple[int, int], threshold: float) -> Heads:
+    """Take the local maxima that score at least `threshold`.
+
+    Args:
+        maps: (4, rows, columns): heat logit, x and y offset in head sizes, and log size.
+        size: (width, height) of the picture before padding.
+        threshold: Lowest score kept, between 0 and 1.
+    """
+    width, height = size
+    heat = maps[0, : -(-height // MAP_STRIDE_PX), : -(-width // MAP_STRIDE_PX)]
+    highest_nearby = cv2.dilate(heat, np.ones((3, 3), np.uint8))
+    peaks = np.flatnonzero((heat >= highest_nearby) & (heat >= logit(threshold)))
+    rows, columns = np.divmod(peaks, heat.shape[1])
+    order = np.argsort(-heat[rows, columns], kind="stable")
+    rows, columns = rows[order], columns[order]
+
+    values = maps[:, rows, columns].astype(np.float64)
+    sizes = sizes_px(values[3])
+    xy = (np.stack([columns, rows], 1) + 0.5) * MAP_STRIDE_PX + values[1:3].T * sizes[:, None]
+    heads = Heads(xy.clip(0, size), expit(values[0]), sizes)
+    return heads.select(_distinct(heads))
+
+
+def _distinct(heads: Heads) -> NDArray[np.bool_]:
+    """Mark the peaks that no stronger one covers. This also breaks ties on a plateau."""
+    keep = np.ones(len(heads), bool)
+    radii = np.maximum(_SAME_HEAD * heads.size, 1.5 * MAP_STRIDE_PX)
+    for stronger, covered in enumerate(KDTree(heads.xy).query_ball_point(heads.xy, radii)):
+        if keep[stronger] and len(covered) > 1:
+            keep[[index for index in covered if index > stronger]] = False
+    return keep

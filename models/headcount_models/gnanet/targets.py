@@ -1,0 +1,99 @@
+"""The maps that the network should give for a crop's labels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+from scipy.special import log_expit
+
+from headcount_models.data.labels import Floats, Labels
+from headcount_models.gnanet.config import MAP_STRIDE_PX, SIZE_UNIT_PX
+from headcount_models.gnanet.peaks import sizes_px
+
+Maps = NDArray[np.float32]
+
+# A bump widens with its head, as the labellers' own scatter does, so large heads score as high
+# as small ones. It narrows again where it would merge with a neighbour.
+_SIGMA_PER_SIZE = 0.18
+_SIGMA_PER_GAP = 0.33
+_MIN_SIGMA_PX = 1.6
+_TYPICAL_SIGMA_PX = 3.0
+_REACH_SIGMAS = 3.0
+# How far a head may be from where its body box suggests, as (x, y) sigmas in head sizes.
+_GUESS_SIGMAS = np.array([0.45, 0.22])
+
+
+class Targets(NamedTuple):
+    """`maps` is laid out as the network's output; `weights` says how much each value counts."""
+
+    maps: Maps
+    weights: Maps
+
+
+def make_targets(labels: Labels, predicted: Maps) -> Targets:
+    """Draw the targets for one crop.
+
+    Args:
+        labels: The crop's labels.
+        predicted: The network's present output. It supplies what the labels lack: the size of a
+            head that has only a point, and the exact place of one guessed from a body box.
+    """
+    maps, weights = np.zeros_like(predicted), np.zeros_like(predicted)
+    weights[0] = 1
+    for left, top, right, bottom in (labels.ignore / MAP_STRIDE_PX).clip(0).round().astype(int):
+        weights[0, top:bottom, left:right] = 0
+
+    extent = np.array(predicted.shape[:0:-1]) * MAP_STRIDE_PX
+    margin = np.nan_to_num(labels.size, nan=SIZE_UNIT_PX)[:, None] / 2
+    near = ((labels.xy > -margin) & (labels.xy < extent + margin)).all(1)
+    xy, labelled_size = labels.xy[near], labels.size[near]
+    if not len(xy):
+        return Targets(maps, weights)
+    columns, rows = (xy.clip(0, extent - 1) // MAP_STRIDE_PX).astype(int).T
+    size = np.where(np.isnan(labelled_size), sizes_px(predicted[3, rows, columns]), labelled_size)
+    if labels.approximate:
+        xy = np.array([_settle(*head, predicted[0]) for head in zip(xy, size, strict=True)])
+    gap = KDTree(xy).query(xy, k=[2])[0][:, 0]
+    sigma = np.minimum(_SIGMA_PER_SIZE * size, _SIGMA_PER_GAP * gap).clip(_MIN_SIGMA_PX)
+
+    for head in np.argsort(-sigma):
+        window, dx, dy = _window(xy[head], _REACH_SIGMAS * sigma[head], predicted[0])
+        bump = np.exp(-(dx**2 + dy**2) / (2 * sigma[head] ** 2))
+        wanted, weight = maps[:, *window], weights[:, *window]
+        own = (bump > wanted[0]) & (bump > 0.02)
+        wanted[0, own] = bump[own]
+        wanted[1, own] = dx[own] / size[head]
+        wanted[2, own] = dy[own] / size[head]
+        wanted[3, own] = np.log(size[head] / SIZE_UNIT_PX)
+        # A wide bump has many cells; without this, one large head would outweigh a crowd.
+        share = _TYPICAL_SIGMA_PX / sigma[head]
+        weight[0, own] = share
+        weight[1:, own] = share**2 * bump[own] ** 2
+        if np.isnan(labelled_size[head]):
+            weight[3, own] = 0
+    return Targets(maps, weights)
+
+
+def _window(xy: Floats, reach: float, heat: Maps) -> tuple[tuple[slice, slice], Floats, Floats]:
+    """Give the cells within `reach` of a point, and the way from each to the point."""
+    limit = heat.shape[::-1]
+    left, top = np.clip((xy - reach) // MAP_STRIDE_PX, 0, limit).astype(int)
+    right, bottom = np.clip((xy + reach) // MAP_STRIDE_PX + 1, 0, limit).astype(int)
+    dx, dy = np.broadcast_arrays(
+        xy[0] - (np.arange(left, right) + 0.5) * MAP_STRIDE_PX,
+        xy[1] - (np.arange(top, bottom)[:, None] + 0.5) * MAP_STRIDE_PX,
+    )
+    return (slice(top, bottom), slice(left, right)), dx, dy
+
+
+def _settle(guess: Floats, size: float, heat: Maps) -> Floats:
+    """Move a guessed head to the likeliest cell, given both the guess and the heat map."""
+    window, dx, dy = _window(guess, size, heat)
+    if not dx.size:
+        return guess
+    sigma_x, sigma_y = _GUESS_SIGMAS * size
+    belief = 3 * log_expit(heat[window]) - (dx / sigma_x) ** 2 / 2 - (dy / sigma_y) ** 2 / 2
+    best = belief.argmax()
+    settled: Floats = guess - (dx.flat[best], dy.flat[best])
+    return settled

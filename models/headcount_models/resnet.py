@@ -1,0 +1,54 @@
+"""ResNet-18 through its third stage, with the parameter names of the published weights."""
+
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class _Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(outputs)
+        self.conv2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False)
+        self.bn2 = nn.BatchNorm2d(outputs)
+        self.downsample: nn.Module = nn.Identity()
+        if stride != 1:
+            self.downsample = nn.Sequential(
+                nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs)
+            )
+
+    def forward(self, features: Tensor) -> Tensor:
+        residual = self.bn2(self.conv2(self.bn1(self.conv1(features)).relu_()))
+        return functional.relu(residual + self.downsample(features), inplace=True)
+
+
+class ResNet18(nn.Module):
+    """Gives features at strides 4, 8 and 16."""
+
+    widths = (64, 128, 256)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
+        self.bn1 = nn.BatchNorm2d(64)
+        self.layer1 = nn.Sequential(_Block(64, 64, 1), _Block(64, 64, 1))
+        self.layer2 = nn.Sequential(_Block(64, 128, 2), _Block(128, 128, 1))
+        self.layer3 = nn.Sequential(_Block(128, 256, 2), _Block(256, 256, 1))
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        stem = functional.max_pool2d(self.bn1(self.conv1(pictures)).relu_(), 3, 2, 1)
+        stride4 = self.layer1(stem)
+        stride8 = self.layer2(stride4)
+        return stride4, stride8, self.layer3(stride8)
+
+    def load_pretrained(self, name: str) -> None:
+        """Take the weights of a ResNet-18 on the Hugging Face hub."""
+        published = load_file(hf_hub_download(name, "model.safetensors"))
+        self.load_state_dict({key: published[key] for key in self.state_dict()})
+
+    def freeze_stem(self) -> None:
+        """Keep the first filters as they are: their gradients are the dearest on a CPU."""
+        self.conv1.requires_grad_(False)
+        self.bn1.requires_grad_(False)
