@@ -1,1 +1,1 @@
-"""GNANet (Li et al., 2022). `config`, `sampling`, `peaks` and `inputs` need no torch."""
+"""GNANet (Li et al., 2022)."""

@@ -26,6 +26,11 @@ class Features(NamedTuple):
     middle: Tensor
     detail: Tensor
 
+    @property
+    def grid(self) -> tuple[int, int]:
+        """The (rows, columns) of the attention grid."""
+        return self.context.shape[2], self.context.shape[3]
+
 
 def _conv(inputs: int, outputs: int, kernel: int = 3, dilation: int = 1) -> nn.Sequential:
     padding = dilation * (kernel // 2)

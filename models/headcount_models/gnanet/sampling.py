@@ -4,6 +4,7 @@ Positions are drawn here and enter the network as tensors, because random operat
 different numbers on every back end.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,7 @@ def draw(config: GNANetConfig, grid: tuple[int, int], draws: int, rng: np.random
     )
 
 
+@lru_cache(maxsize=8)
 def inference_draw(config: GNANetConfig, grid: tuple[int, int]) -> Draw:
     """The draw that every back end uses, so that the same clip gives the same heads."""
     return draw(config, grid, config.draws, np.random.default_rng(0))

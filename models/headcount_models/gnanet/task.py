@@ -16,6 +16,7 @@ from headcount_models.gnanet import sampling
 from headcount_models.gnanet.checkpoint import save_network
 from headcount_models.gnanet.loss import localisation_loss
 from headcount_models.gnanet.network import Features, GNANet
+from headcount_models.gnanet.runner import TorchRunner
 from headcount_models.gnanet.validation import validate
 
 _CROP_PX = 256
@@ -66,12 +67,13 @@ class GNANetTask:
             crops.append(random_crop(pictures[rng.integers(len(pictures))], _CROP_PX, rng))
         with self._autocast():
             clip = self._encode_clips(crops)
-            draw = sampling.draw(self.network.config, _grid(clip[1]), 1, rng)
+            draw = sampling.draw(self.network.config, clip[1].grid, 1, rng)
             maps = self.network(clip, draw)
         return localisation_loss(maps, [crop.labels for crop in crops])
 
     def validate(self) -> dict[str, float]:
-        return validate(self._predict, self._sets)
+        with self._autocast():
+            return validate(TorchRunner(self.network), self._sets)
 
     def save(self, folder: Path, step: int, figures: dict[str, float]) -> None:
         training = {
@@ -109,16 +111,6 @@ class GNANetTask:
         before, after = centre.context.clone(), centre.context.clone()
         before[moving], after[moving] = contexts[0::2], contexts[1::2]
         return [centre._replace(context=before), centre, centre._replace(context=after)]
-
-    def _predict(self, frames: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
-        with torch.no_grad(), self._autocast():
-            clip = [self._encode([frame]) for frame in frames] * (3 // len(frames))
-            maps: Tensor = self.network(clip, sampling.inference_draw(self.network.config, _grid(clip[1])))
-        return maps[0].cpu().contiguous().numpy()
-
-
-def _grid(features: Features) -> tuple[int, int]:
-    return features.context.shape[2], features.context.shape[3]
 
 
 def _has_bfloat16(device: torch.device) -> bool:

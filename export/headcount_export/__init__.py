@@ -1,0 +1,1 @@
+"""Compiles model folders for serving. Private: use `headcount export`."""

@@ -1,0 +1,69 @@
+"""Takes a trained model folder to one that ONNX Runtime serves."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from headcount_export.graphs import write_graphs
+from headcount_export.int8 import quantise
+from headcount_export.onnx_runner import OnnxRunner
+from headcount_export.parity import Parity, compare
+from headcount_models.data.labels import LabelledPicture, LabelledSet
+from headcount_models.errors import HeadcountError
+from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, Manifest
+from headcount_models.gnanet.checkpoint import load_network
+from headcount_models.gnanet.runner import TorchRunner
+
+_CALIBRATION_PICTURES = 48
+_PARITY_PICTURES = 16
+_MAX_FLOAT_ERROR = 0.01
+_MIN_INT8_AGREEMENT = 0.9
+
+
+def compile_folder(folder: Path, sets: Sequence[LabelledSet], *, int8: bool) -> dict[str, Parity]:
+    """Add the graphs to `folder` if they agree with torch, and give the parity by precision."""
+    manifest = Manifest.read(folder)
+    network = load_network(folder)
+    held_out = _spread([each.validation or each.training for each in sets], _PARITY_PICTURES)
+
+    def parity(graphs: Path) -> Parity:
+        return compare(TorchRunner(network), OnnxRunner(graphs), held_out, manifest.threshold)
+
+    with TemporaryDirectory(prefix=".export-", dir=folder) as scratch:
+        float_graphs, int8_graphs = Path(scratch, "fp32"), Path(scratch, "int8")
+        for graphs in (float_graphs, int8_graphs):
+            graphs.mkdir()
+            manifest.write(graphs)
+
+        write_graphs(network, float_graphs)
+        parities = {"fp32": parity(float_graphs)}
+        if not parities["fp32"].map_error <= _MAX_FLOAT_ERROR:
+            raise HeadcountError(
+                f"the float32 graphs differ from torch by {parities['fp32'].map_error:.3g}, more "
+                f"than {_MAX_FLOAT_ERROR}; nothing was written"
+            )
+        if int8:
+            calibration = _spread([each.training for each in sets], _CALIBRATION_PICTURES)
+            quantise(float_graphs, int8_graphs, calibration)
+            parities["int8"] = parity(int8_graphs)
+            if parities["int8"].agreement < _MIN_INT8_AGREEMENT:
+                raise HeadcountError(
+                    f"the int8 heads agree with torch's at F1 {parities['int8'].agreement:.3f}, "
+                    f"under {_MIN_INT8_AGREEMENT}; nothing was written. Train for longer, or "
+                    "export with --precision fp32"
+                )
+        for graph in (ENCODER_GRAPH, HEAD_GRAPH):
+            ((int8_graphs if int8 else float_graphs) / graph).replace(folder / graph)
+    return parities
+
+
+def _spread(groups: Sequence[Sequence[LabelledPicture]], total: int) -> list[LabelledPicture]:
+    """Take about `total` pictures, as many from each group, evenly spaced."""
+    each = max(1, total // len(groups))
+    return [
+        group[index]
+        for group in groups
+        for index in np.linspace(0, len(group) - 1, min(each, len(group))).astype(int)
+    ]

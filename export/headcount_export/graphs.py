@@ -1,0 +1,55 @@
+"""Writes the encoder and the clip head as float32 ONNX graphs that take any picture size."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+from torch import Tensor, nn
+from torch.export import Dim
+
+from headcount_export.onnx_runner import ENCODER_INPUT, ENCODER_OUTPUTS, HEAD_INPUTS
+from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH
+from headcount_models.gnanet.network import GNANet
+from headcount_models.gnanet.sampling import inference_draw
+
+_OPSET = 18
+
+
+def write_graphs(network: GNANet, folder: Path) -> None:
+    # Tracing fixes any dimension that happens to be 1, so the example is a batch of two.
+    pictures = torch.zeros(2, 112, 176, 3, dtype=torch.uint8)
+    free = {0: Dim.DYNAMIC, 1: Dim.DYNAMIC, 2: Dim.DYNAMIC}
+    names = [ENCODER_INPUT], ENCODER_OUTPUTS
+    _export(network.encoder, (pictures,), (free,), *names, folder / ENCODER_GRAPH)
+
+    with torch.no_grad():
+        centre = network.encoder(pictures)
+    grids = (centre.context.clone(), centre.context, centre.context.clone(), *centre[1:])
+    tables = tuple(map(torch.from_numpy, inference_draw(network.config, centre.grid)))
+    free = {0: Dim.DYNAMIC, 2: Dim.DYNAMIC, 3: Dim.DYNAMIC}
+    shapes = (*[free] * len(grids), tuple({0: Dim.DYNAMIC} for _ in tables))
+    _export(network.head, (*grids, *tables), shapes, HEAD_INPUTS, ["maps"], folder / HEAD_GRAPH)
+
+
+def _export(
+    module: nn.Module,
+    example: tuple[Tensor, ...],
+    dynamic_shapes: tuple[object, ...],
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    path: Path,
+) -> None:
+    program = torch.onnx.export(
+        module,
+        example,
+        input_names=inputs,
+        output_names=outputs,
+        dynamic_shapes=dynamic_shapes,
+        opset_version=_OPSET,
+        verbose=False,
+    )
+    assert program is not None
+    # The metadata holds stack traces, with the paths of whoever exported.
+    ClearMetadataAndDocStringPass()(program.model)
+    program.save(path, external_data=False)

@@ -1,0 +1,59 @@
+"""Runs the exported graphs on ONNX Runtime. Needs no torch."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from headcount_models.errors import HeadcountError
+from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, Manifest
+from headcount_models.gnanet.sampling import Draw, inference_draw
+
+ENCODER_INPUT = "pictures"
+ENCODER_OUTPUTS = ("context", "middle", "detail")
+HEAD_INPUTS = ("before", "context", "after", "middle", "detail", *Draw._fields)
+
+Features = Sequence[NDArray[np.float32]]
+
+
+class OnnxRunner:
+    """A `Runner` for an exported model folder. Several threads may use it at once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._config = Manifest.read(folder).config
+        self._encoder = _session(folder / ENCODER_GRAPH)
+        self._head = _session(folder / HEAD_GRAPH)
+
+    def encode(self, picture: NDArray[np.uint8]) -> Features:
+        features: Features = self._encoder.run(ENCODER_OUTPUTS, {ENCODER_INPUT: picture[None]})
+        return features
+
+    def maps(self, clip: Sequence[Features]) -> NDArray[np.float32]:
+        maps: NDArray[np.float32] = self._head.run(None, self.head_inputs(clip))[0][0]
+        return maps
+
+    def head_inputs(self, clip: Sequence[Features]) -> dict[str, NDArray[np.generic]]:
+        (before, *_), (context, middle, detail), (after, *_) = clip
+        draw = inference_draw(self._config, context.shape[2:])
+        return dict(zip(HEAD_INPUTS, (before, context, after, middle, detail, *draw), strict=True))
+
+
+def _session(path: Path) -> onnxruntime.InferenceSession:
+    if not path.is_file():
+        raise HeadcountError(f"{path.parent}: has no {path.name}; run `headcount export` on it")
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    # By default the runtime pins a thread to each core of the machine, whatever taskset says.
+    if hasattr(os, "sched_getaffinity"):
+        options.intra_op_num_threads = len(os.sched_getaffinity(0))
+    # An idle thread that spins takes a core from the decoders and from the other graph.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # A memory plan is kept for every input shape, and uploads come in all shapes.
+    options.enable_mem_pattern = False
+    try:
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # The runtime's errors share no narrower base.
+        raise HeadcountError(f"{path}: is damaged; run `headcount export` again") from error
