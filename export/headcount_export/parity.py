@@ -28,7 +28,10 @@ class Parity:
 
 
 def compare(
-    reference: Runner[Any], other: Runner[Any], pictures: Sequence[LabelledPicture], threshold: float
+    reference: Runner[Any],
+    other: Runner[Any],
+    pictures: Sequence[LabelledPicture],
+    threshold: float,
 ) -> Parity:
     errors, score = [], Score()
     for picture in pictures:

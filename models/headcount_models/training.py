@@ -71,7 +71,9 @@ def fit(task: Task, schedule: Schedule, folder: Path) -> Iterator[Progress]:
         # Seeding by step makes a resumed run see the batches that an unbroken one would.
         loss = task.loss(np.random.default_rng([schedule.seed, step]))
         if not loss.isfinite():
-            raise HeadcountError(f"training diverged at step {step}; {folder} keeps the best weights")
+            raise HeadcountError(
+                f"training diverged at step {step}; {folder} keeps the best weights"
+            )
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(task.network.parameters(), _MAX_GRADIENT_NORM)

@@ -32,8 +32,8 @@ def read_shanghaitech(split: Path) -> list[LabelledPicture]:
     pictures = []
     for image in sorted(split.glob("images/*.jpg")):
         path = truth / f"GT_{image.stem}.mat"
-        with reading(path), path.open("rb") as file:
-            labels = Labels.of_points(loadmat(file)["image_info"][0, 0][0, 0][0])
+        with reading(path):
+            labels = Labels.of_points(loadmat(str(path))["image_info"][0, 0][0, 0][0])
         pictures.append(LabelledPicture(image, labels))
     return pictures
 
@@ -42,7 +42,7 @@ def read_mall(root: Path) -> list[LabelledPicture]:
     """Read the frames that Mall's authors set aside for training."""
     path = root / "mall_gt.mat"
     with reading(path):
-        frames = loadmat(path)["frame"][0][:_MALL_TRAINING_FRAMES]
+        frames = loadmat(str(path))["frame"][0][:_MALL_TRAINING_FRAMES]
         labels = [Labels.of_points(frame[0, 0][0]) for frame in frames]
     images = [root / "frames" / f"seq_{number:06}.jpg" for number in range(1, len(labels) + 1)]
     padded = images[:1] + images + images[-1:]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 
@@ -28,7 +29,7 @@ def attend(query: Tensor, source: Tensor, neighbourhood: Neighbourhood) -> Tenso
     groups, keys_per_group = neighbourhood.keys.shape[1:]
     tiles = _gather(query * query.shape[-1] ** -0.5, neighbourhood.queries)
     keys = _gather(source, neighbourhood.keys.flatten(1))
-    logits = (tiles @ keys.transpose(2, 3)).unflatten(3, (groups, keys_per_group))
+    logits = torch.unflatten(tiles @ keys.transpose(2, 3), 3, (groups, keys_per_group))
     weights = (logits + neighbourhood.bias).softmax(-1).flatten(3)
     # One product sums over keys and groups alike; the division makes that the groups' mean.
     attended: Tensor = (weights @ keys).flatten(1, 2) / groups
@@ -37,4 +38,4 @@ def attend(query: Tensor, source: Tensor, neighbourhood: Neighbourhood) -> Tenso
 
 def _gather(cells: Tensor, index: Tensor) -> Tensor:
     # TensorRT converts index_select for dynamic shapes, and not gather.
-    return cells.index_select(1, index.flatten()).unflatten(1, index.shape)
+    return torch.unflatten(cells.index_select(1, index.flatten()), 1, index.shape)

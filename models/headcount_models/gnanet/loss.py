@@ -27,7 +27,9 @@ def localisation_loss(maps: Tensor, labels: Sequence[Labels]) -> Tensor:
     heat = functional.binary_cross_entropy_with_logits(maps[:, 0], wanted[:, 0], reduction="none")
     heat = heat * (maps[:, 0].sigmoid() - wanted[:, 0]).square() * weights[:, 0]
     errors = ((maps[:, 1:] - wanted[:, 1:]).abs() * weights[:, 1:]).sum((2, 3))
-    per_crop = heat.sum((1, 2)) + _OFFSET_WEIGHT * errors[:, :2].sum(1) + _SIZE_WEIGHT * errors[:, 2]
+    per_crop = (
+        heat.sum((1, 2)) + _OFFSET_WEIGHT * errors[:, :2].sum(1) + _SIZE_WEIGHT * errors[:, 2]
+    )
 
     # Halfway between counting every head alike, where crowds would drown the sparse scenes, and
     # counting every crop alike.

@@ -145,5 +145,4 @@ def _to_cells(grid: Tensor) -> Tensor:
 
 
 def _to_grid(cells: Tensor, like: Tensor) -> Tensor:
-    grid: Tensor = cells.unflatten(1, like.shape[2:])
-    return grid.permute(0, 3, 1, 2)
+    return torch.unflatten(cells, 1, like.shape[2:]).permute(0, 3, 1, 2)

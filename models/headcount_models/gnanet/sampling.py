@@ -46,7 +46,7 @@ def draw(config: GNANetConfig, grid: tuple[int, int], draws: int, rng: np.random
 
     middle = (tile - 1) / 2
     query_offsets = (within - middle).astype(np.float32)
-    focus = np.tile(np.float32(config.focuses), draws)[:, None]
+    focus = np.tile(np.array(config.focuses, np.float32), draws)[:, None]
     # A tile's keys must cover the neighbourhoods of all its queries, so they spread wider.
     spread = np.sqrt(focus**2 + query_offsets.var())
 

@@ -54,7 +54,7 @@ def make_targets(labels: Labels, predicted: Maps) -> Targets:
     size = np.where(np.isnan(labelled_size), sizes_px(predicted[3, rows, columns]), labelled_size)
     if labels.approximate:
         xy = np.array([_settle(*head, predicted[0]) for head in zip(xy, size, strict=True)])
-    gap = KDTree(xy).query(xy, k=[2])[0][:, 0]
+    gap = np.ravel(KDTree(xy).query(xy, k=[2])[0])
     sigma = np.minimum(_SIGMA_PER_SIZE * size, _SIGMA_PER_GAP * gap).clip(_MIN_SIGMA_PX)
 
     for head in np.argsort(-sigma):

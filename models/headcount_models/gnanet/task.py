@@ -14,6 +14,7 @@ from headcount_models.errors import HeadcountError
 from headcount_models.folder import Manifest
 from headcount_models.gnanet import sampling
 from headcount_models.gnanet.checkpoint import save_network
+from headcount_models.gnanet.config import PRESETS
 from headcount_models.gnanet.loss import localisation_loss
 from headcount_models.gnanet.network import Features, GNANet
 from headcount_models.gnanet.runner import TorchRunner
@@ -23,6 +24,14 @@ _CROP_PX = 256
 _BACKBONE_RATE = 1e-3
 _RATE = 3e-3
 _WEIGHT_DECAY = 0.05
+
+
+def pretrained_network(preset: str, seed: int) -> GNANet:
+    """Make a new network whose backbone has its ImageNet weights."""
+    torch.manual_seed(seed)
+    network = GNANet(PRESETS[preset])
+    network.encoder.backbone.load_pretrained(network.config.backbone)
+    return network
 
 
 class GNANetTask:
@@ -55,7 +64,10 @@ class GNANetTask:
             decay = _WEIGHT_DECAY if parameter.ndim > 1 else 0.0
             groups.setdefault((rate, decay), []).append(parameter)
         return torch.optim.AdamW(
-            [{"params": p, "lr": rate, "weight_decay": decay} for (rate, decay), p in groups.items()],
+            [
+                {"params": p, "lr": rate, "weight_decay": decay}
+                for (rate, decay), p in groups.items()
+            ],
             betas=(0.9, 0.99),
             fused=True,
         )
@@ -90,10 +102,14 @@ class GNANetTask:
 
     def _autocast(self) -> torch.autocast:
         # The cache would hand weights that were cast without gradients to a pass that needs them.
-        return torch.autocast(self._device.type, torch.bfloat16, self._bfloat16, cache_enabled=False)
+        return torch.autocast(
+            self._device.type, torch.bfloat16, self._bfloat16, cache_enabled=False
+        )
 
     def _encode(self, pictures: Sequence[NDArray[np.uint8]]) -> Features:
-        features: Features = self.network.encoder(torch.from_numpy(np.stack(pictures)).to(self._device))
+        features: Features = self.network.encoder(
+            torch.from_numpy(np.stack(pictures)).to(self._device)
+        )
         return features
 
     def _encode_clips(self, crops: Sequence[Crop]) -> list[Features]:
@@ -117,4 +133,4 @@ def _has_bfloat16(device: torch.device) -> bool:
     """Tell whether the hardware multiplies in bfloat16. Emulating it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())

@@ -1,0 +1,1 @@
+"""From tracked heads to zone and line counts."""

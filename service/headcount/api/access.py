@@ -1,0 +1,67 @@
+"""Who may call the service: token, Host and Origin rules."""
+
+import base64
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from headcount.settings.server import is_loopback
+
+_PROBES = ("/healthz", "/readyz")
+
+
+class AccessRules:
+    """ASGI middleware. It runs before a body is read, so a stranger cannot upload one."""
+
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self._app, self._token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        await (refusal or self._app)(scope, receive, send)
+
+    def _refusal(self, scope: Scope) -> JSONResponse | None:
+        headers = Headers(scope=scope)
+        word, _, rest = headers.get("authorization", "").partition(" ")
+        scheme, credential = word.lower(), rest.strip().encode("latin-1")
+        if self._token is None:
+            # A web page can point a name of its own at this machine, but must then send that name.
+            if not is_loopback(_hostname(headers.get("host", ""))):
+                return _refuse(403, "Host: without a token, only a loopback name is accepted")
+        elif scope["path"] in _PROBES or (scheme == "bearer" and self._is_token(credential)):
+            return None
+        elif scheme != "basic" or not self._is_token(_basic_password(credential)):
+            refusal = _refuse(401, "Authorization: send the token as `Bearer TOKEN`")
+            # Basic, with the token as the password, is what lets a browser ask for it.
+            for challenge in ("Bearer", 'Basic realm="headcount"'):
+                refusal.headers.append("WWW-Authenticate", challenge)
+            return refusal
+        # A browser sends Basic credentials by itself, whichever page asks.
+        origin = headers.get("origin")
+        if origin is not None and origin.partition("://")[2] != headers.get("host"):
+            return _refuse(403, "Origin: requests from other sites are refused")
+        return None
+
+    def _is_token(self, offered: bytes) -> bool:
+        return self._token is not None and secrets.compare_digest(offered, self._token.encode())
+
+
+def _refuse(status: int, detail: str) -> JSONResponse:
+    return JSONResponse({"detail": detail}, status)
+
+
+def _hostname(host: str) -> str:
+    try:
+        return urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _basic_password(credential: bytes) -> bytes:
+    try:
+        return base64.b64decode(credential).partition(b":")[2]
+    except ValueError:
+        return b""

@@ -1,0 +1,97 @@
+"""Routes that add, show, change and delete cameras."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Body, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+
+from headcount.api.dependencies import TheCamera, TheRegistry
+from headcount.live.camera import Camera
+from headcount.live.connection import Status
+from headcount.settings.addresses import displayed
+from headcount.settings.camera import AnalysisSettings, CameraSettings, NetworkCamera
+
+router = APIRouter(prefix="/v1/cameras", tags=["cameras"])
+
+
+class CameraView(AnalysisSettings):
+    """A camera's settings without its secrets, and how it is doing."""
+
+    id: str
+    url: str
+    name: str | None
+    username: str | None
+    transport: Literal["tcp", "udp"]
+    tls_verify: bool
+    read_only: bool
+    status: Status
+    error: str | None
+
+
+class CameraList(BaseModel):
+    items: list[CameraView]
+
+
+_REPORTED_ONLY = CameraView.model_fields.keys() - CameraSettings.model_fields.keys()
+
+
+def _view(camera: Camera) -> CameraView:
+    settings = camera.settings
+    return CameraView(
+        **settings.model_dump(exclude={"url", "password"}),
+        **camera.health()._asdict(),
+        url=displayed(settings.url),
+        read_only=camera.read_only,
+    )
+
+
+@router.post("", status_code=201, responses={409: {"description": "The id is taken"}})
+def add_camera(settings: NetworkCamera, registry: TheRegistry, response: Response) -> CameraView:
+    """Store a camera and start it. The reply comes before it connects: watch its `status`."""
+    response.headers["Location"] = f"{router.prefix}/{settings.id}"
+    return _view(registry.add(settings))
+
+
+@router.get("")
+async def list_cameras(registry: TheRegistry) -> CameraList:
+    return CameraList(items=[_view(camera) for camera in registry.cameras()])
+
+
+@router.get("/{camera_id}")
+async def get_camera(camera: TheCamera) -> CameraView:
+    return _view(camera)
+
+
+@router.patch("/{camera_id}", responses={409: {"description": "The camera is read-only"}})
+def change_camera(
+    camera_id: str,
+    changes: Annotated[dict[str, Any], Body(examples=[{"name": "North gate", "fps": 2}])],
+    registry: TheRegistry,
+) -> CameraView:
+    """Change the fields given; `null` restores a default. A camera may be sent back as it came."""
+
+    def edit(current: CameraSettings) -> CameraSettings:
+        if changes.get("id", camera_id) != camera_id:
+            problem = {"loc": ("body", "id"), "msg": "cannot be changed", "type": "frozen_field"}
+            raise RequestValidationError([problem])
+        merged = current.model_dump() | changes
+        if merged["url"] == displayed(current.url):
+            merged["url"] = current.url
+        cleared = {key for key in CameraSettings.model_fields if merged[key] is None}
+        try:
+            return NetworkCamera.model_validate(
+                {key: merged[key] for key in merged.keys() - cleared - _REPORTED_ONLY}
+            )
+        except ValidationError as error:
+            errors = [{**each, "loc": ("body", *each["loc"])} for each in error.errors()]
+            raise RequestValidationError(errors) from None
+
+    return _view(registry.change(camera_id, edit))
+
+
+@router.delete(
+    "/{camera_id}", status_code=204, responses={409: {"description": "The camera is read-only"}}
+)
+def delete_camera(camera_id: str, registry: TheRegistry) -> None:
+    registry.remove(camera_id)

@@ -1,0 +1,45 @@
+"""The `headcount` command."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+import headcount
+from headcount.cli.analyze import analyze
+from headcount.cli.export import export
+from headcount.cli.serve import demo, serve
+from headcount.cli.train import train
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (serve, demo, analyze, train, export):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"headcount {headcount.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _headcount(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Count and track heads in cameras, videos and images."""
+
+
+def main() -> None:
+    logging.getLogger().addHandler(logging.NullHandler())
+    try:
+        app(prog_name="headcount")
+    except headcount.HeadcountError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )

@@ -1,0 +1,88 @@
+"""`headcount serve` and `headcount demo`."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from typer import Option
+
+from headcount.bundled import SAMPLE_CLIP
+from headcount.cli.options import BackendOption, ModelOption
+from headcount.settings.camera import CameraSettings
+from headcount.settings.server import Role, ServerSettings
+
+_log = logging.getLogger(__name__)
+
+Host = Annotated[
+    str | None, Option(show_default="127.0.0.1", help="Any other needs HEADCOUNT_TOKEN.")
+]
+Port = Annotated[int | None, Option(show_default="8080", help="0 takes a free one.")]
+DataDir = Annotated[Path | None, Option(metavar="DIR", help="Where cameras are stored.")]
+Config = Annotated[
+    Path | None,
+    Option(metavar="FILE.yaml", envvar="HEADCOUNT_CONFIG", help="Settings and cameras."),
+]
+RedisUrl = Annotated[str | None, Option(metavar="URL", help="Also publish results to this Redis.")]
+RedisPrefix = Annotated[
+    str | None, Option(show_default="headcount", help="Starts every Redis key.")
+]
+RoleOption = Annotated[Role | None, Option(show_default="all", help="This release has only `all`.")]
+
+
+def serve(
+    host: Host = None,
+    port: Port = None,
+    data_dir: DataDir = None,
+    config: Config = None,
+    redis_url: RedisUrl = None,
+    redis_prefix: RedisPrefix = None,
+    backend: BackendOption = None,
+    model: ModelOption = None,
+    role: RoleOption = None,
+) -> None:
+    """Run the service. Each flag is also HEADCOUNT_<FLAG> and a key in the config file."""
+    _run(ServerSettings.load(**locals()), lambda url: _log.info("listening on %s", url))
+
+
+def demo(
+    host: Host = None,
+    port: Port = None,
+    data_dir: DataDir = None,
+    config: Config = None,
+    redis_url: RedisUrl = None,
+    redis_prefix: RedisPrefix = None,
+    backend: BackendOption = None,
+    model: ModelOption = None,
+) -> None:
+    """Run the service with the bundled clip looping as the camera `demo`."""
+    settings = ServerSettings.load(**locals())
+    sample = CameraSettings(id="demo", name="Sample clip", url=str(SAMPLE_CLIP))
+    cameras = [sample, *(camera for camera in settings.cameras if camera.id != sample.id)]
+    with TemporaryDirectory(prefix="headcount-demo-") as scratch:
+        folder = settings.data_dir if "data_dir" in settings.model_fields_set else Path(scratch)
+        _run(settings.model_copy(update={"cameras": cameras, "data_dir": folder}), _show_links)
+
+
+def _show_links(url: str) -> None:
+    camera = f"{url}/v1/cameras/demo"
+    print(
+        f"Picture  {camera}/snapshot.jpg?annotate=true",
+        f"Heads    {camera}/heads",
+        f"Stream   {camera}/stream",
+        f"Metrics  {url}/metrics",
+        f"API      {url}/docs",
+        "Press Ctrl+C to stop.",
+        sep="\n",
+        flush=True,
+    )
+
+
+def _run(settings: ServerSettings, announce: Callable[[str], None]) -> None:
+    # The other commands start sooner without FastAPI and Redis.
+    from headcount.api import server
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
+    logging.getLogger("headcount").setLevel(logging.INFO)
+    server.serve(settings, announce)

@@ -1,0 +1,1 @@
+"""From a camera, file or folder to sampled frames."""

@@ -1,0 +1,135 @@
+"""One camera's thread: connects, samples, and reconnects by itself."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Protocol
+
+from headcount.ingest.decoding import VideoTrack
+from headcount.ingest.frames import Decoded, Frame, FrameShaper
+from headcount.ingest.opening import open_url
+from headcount.ingest.recordings import open_recording
+from headcount.ingest.sampling import Sampler
+from headcount.ingest.watch import stream_frames
+from headcount.settings.addresses import is_url
+from headcount.settings.camera import DEFAULT_FPS, CameraSettings
+from headcount_models.errors import HeadcountError
+
+_log = logging.getLogger(__name__)
+
+_FIRST_RETRY_S = 1.0
+_LAST_RETRY_S = 10.0
+_MAX_CATCH_UP_S = 0.5
+
+
+class Listener(Protocol):
+    """Hears from a reader, on the reader's thread."""
+
+    def on_video(self) -> None:
+        """A video packet came, whether or not it made a picture."""
+
+    def on_frame(self, frame: Frame) -> None: ...
+
+    def on_damage(self) -> None: ...
+
+    def on_failure(self, cause: str) -> None: ...
+
+
+def retry_delay_s(failures: int, rng: random.Random) -> float:
+    """Double the wait with each failure in a row. Jitter keeps cameras from retrying in step."""
+    return min(_FIRST_RETRY_S * 2.0 ** min(failures - 1, 10), _LAST_RETRY_S) * rng.uniform(0.5, 1)
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class CameraReader:
+    """A local file or folder plays at its own speed, in a loop."""
+
+    def __init__(self, settings: CameraSettings, listener: Listener) -> None:
+        self._settings, self._listener = settings, listener
+        self._shaper = FrameShaper(settings)
+        self._sampler = Sampler(settings.fps)
+        self._stopped = threading.Event()
+        self._started_s: float | None = None
+        self._pts_s = 0.0
+        self._thread = threading.Thread(target=self._run, name=f"read-{settings.id}", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Return at once. A read cannot be cancelled, so the thread ends when that does."""
+        self._stopped.set()
+
+    def join(self, timeout_s: float) -> None:
+        self._thread.join(timeout_s)
+
+    def _run(self) -> None:
+        failures, rng = 0, random.Random()
+        while not self._stopped.is_set():
+            connected_s = time.monotonic()
+            try:
+                self._play()
+                continue
+            except _StoppedError:
+                return
+            except HeadcountError as error:
+                cause = str(error)
+            except Exception as error:  # noqa: BLE001 - The camera must outlive any one fault.
+                # Only the kind is logged, as the text may hold the URL.
+                cause = f"cannot be read ({type(error).__name__})"
+                _log.error("camera %s: %s", self._settings.id, cause)
+            self._listener.on_failure(cause)
+            failures = 1 if time.monotonic() - connected_s > 2 * _LAST_RETRY_S else failures + 1
+            self._stopped.wait(retry_delay_s(failures, rng))
+
+    def _play(self) -> None:
+        url = self._settings.url
+        if not is_url(url):
+            fps = self._settings.fps or DEFAULT_FPS
+            with open_recording(url, self._settings, fps, lambda _: None) as recording:
+                self._deliver(self._paced(recording.frames))
+            self._stopped.wait(1 / fps)
+            return
+        with open_url(url, self._settings) as container:
+            track = VideoTrack(container, self._listener.on_damage)
+            # Slice threads would only compete with other cameras and with inference.
+            track.stream.codec_context.thread_count = 1
+            # Segments and files come faster than they play.
+            in_bursts = container.format.name == "hls" or track.duration_s is not None
+            frames = stream_frames(track, self._on_packet, live=not in_bursts)
+            self._deliver(self._paced(frames) if in_bursts else frames)
+        raise HeadcountError("the stream ended")
+
+    def _on_packet(self, is_video: bool) -> None:
+        if self._stopped.is_set():
+            raise _StoppedError
+        if is_video:
+            self._listener.on_video()
+
+    def _paced(self, frames: Iterator[Decoded]) -> Iterator[Decoded]:
+        start_s = time.monotonic()
+        for decoded in frames:
+            wait_s = start_s + decoded.pts_s - time.monotonic()
+            if not -_MAX_CATCH_UP_S < wait_s < _LAST_RETRY_S:
+                start_s, wait_s = start_s - wait_s, 0.0
+            if self._stopped.wait(max(wait_s, 0)):
+                raise _StoppedError
+            self._listener.on_video()
+            yield replace(decoded, source_frame=None, arrival_s=time.time(), name=None)
+
+    def _deliver(self, frames: Iterator[Decoded]) -> None:
+        """Keep one connection's frames. Their `pts` goes on from the connections before."""
+        offset_s = None
+        for decoded in frames:
+            if offset_s is None:
+                self._started_s = self._started_s or time.monotonic()
+                offset_s = max(time.monotonic() - self._started_s, self._pts_s) - decoded.pts_s
+            self._pts_s = offset_s + decoded.pts_s
+            if self._sampler.keep(self._pts_s):
+                self._listener.on_frame(self._shaper.shape(replace(decoded, pts_s=self._pts_s)))

@@ -1,0 +1,127 @@
+"""Decodes an open source's video track, passing over what is damaged."""
+
+import time
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+
+import av
+from av.container import InputContainer
+from av.format import Flags
+
+from headcount.ingest.frames import MAX_PIXELS, Decoded, Display, check_pixels
+from headcount.ingest.opening import IMAGE_FORMATS, NO_VIDEO
+from headcount.ingest.sampling import Timeline
+from headcount_models.errors import HeadcountError
+
+
+class VideoTrack:
+    """The first video track of a container.
+
+    Attributes:
+        damaged: How many packets or pictures were unreadable so far.
+        read_until_s: How far into the source the packets of any track have reached.
+    """
+
+    def __init__(
+        self, container: InputContainer, on_damage: Callable[[], None] = lambda: None
+    ) -> None:
+        cover = av.stream.Disposition.attached_pic
+        videos = [stream for stream in container.streams.video if not stream.disposition & cover]
+        if not videos:
+            raise HeadcountError(NO_VIDEO)
+        self.container, self.stream = container, videos[0]
+        decoder = self.stream.codec_context
+        if decoder is None:
+            raise HeadcountError("the video is in a codec that cannot be decoded")
+        check_pixels(decoder.width, decoder.height)
+        # The header may promise a smaller picture than the packets bring.
+        decoder.options = {"max_pixels": str(MAX_PIXELS * 11 // 10)}
+        self._declared_size = decoder.width, decoder.height
+        self._displays: dict[tuple[int, int], Display] = {}
+        self._on_damage = on_damage
+        self.damaged = 0
+        self.read_until_s = 0.0
+
+    @property
+    def is_image(self) -> bool:
+        return self.container.format.name in IMAGE_FORMATS
+
+    @property
+    def duration_s(self) -> float | None:
+        """The length that the source declares. A stream declares none."""
+        if self.container.format.name == "avi" and self.stream.frames and self.stream.time_base:
+            # FFmpeg shortens an AVI's duration to fit the file, and leaves its frame count.
+            return float(self.stream.frames * self.stream.time_base)
+        return self.container.duration / av.time_base if self.container.duration else None
+
+    def frames(
+        self,
+        *,
+        live: bool,
+        keep_patched: bool = False,
+        on_packet: Callable[[bool], None] = lambda is_video: None,
+    ) -> Iterator[Decoded]:
+        """Yield the pictures. A failure to read on is raised as FFmpeg's error.
+
+        Args:
+            live: Check the timestamps against the clock, and note each arrival.
+            keep_patched: Also yield pictures whose missing parts the decoder made up.
+            on_packet: Hears of each packet, and whether it is of this track.
+        """
+        rate = self.stream.average_rate or self.stream.guessed_rate
+        timeline = Timeline(float(1 / rate) if rate else None)
+        # For such formats, MJPEG over HTTP among them, FFmpeg makes up 25 frames a second.
+        unstamped = Flags.no_timestamps in Flags(self.container.format.flags)
+        for position, stored in enumerate(self._pictures(on_packet)):
+            stamp_s = None if stored.pts is None or (live and unstamped) else stored.time
+            pts_s = timeline.place(stamp_s, time.monotonic() if live else None)
+            if stored.is_corrupt:
+                self._note_damage()
+                if not keep_patched:
+                    continue
+            if live:
+                yield Decoded(stored, self._display(stored), pts_s, arrival_s=time.time())
+            else:
+                yield Decoded(stored, self._display(stored), pts_s, source_frame=position)
+
+    def _pictures(self, on_packet: Callable[[bool], None]) -> Iterator[av.VideoFrame]:
+        try:
+            for packet in self.container.demux():
+                is_video = packet.stream_index == self.stream.index
+                if packet.size:
+                    on_packet(is_video)
+                    self._note_reach(packet)
+                    if is_video:
+                        yield from self._decode(packet)
+        except av.FFmpegError:
+            yield from self._decode(None)
+            raise
+        yield from self._decode(None)
+
+    def _decode(self, packet: "av.Packet[av.stream.Stream] | None") -> list[av.VideoFrame]:
+        try:
+            pictures = self.stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self._note_damage()
+            return []
+        for picture in pictures:
+            picture.time_base = self.stream.time_base or Fraction(1)
+        return pictures
+
+    def _note_reach(self, packet: "av.Packet[av.stream.Stream]") -> None:
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is not None and packet.time_base:
+            end_s = float((stamp + (packet.duration or 0)) * packet.time_base)
+            self.read_until_s = max(self.read_until_s, end_s)
+
+    def _note_damage(self) -> None:
+        self.damaged += 1
+        self._on_damage()
+
+    def _display(self, stored: av.VideoFrame) -> Display:
+        size = stored.width, stored.height
+        if size not in self._displays:
+            # The container's word on pixel shape holds only for the size that it declares.
+            owner = self.stream if size == self._declared_size else self.stream.codec_context
+            self._displays = {size: Display.of(stored, owner.sample_aspect_ratio)}
+        return self._displays[size]

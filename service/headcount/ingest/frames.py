@@ -1,0 +1,122 @@
+"""A kept frame: turned upright, cropped and scaled for the network."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Self
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+from headcount.settings.camera import AnalysisSettings
+from headcount_models.errors import HeadcountError
+
+MAX_PIXELS = 64_000_000
+Picture = NDArray[np.uint8]
+
+
+class TooLargeError(HeadcountError):
+    """The input is over a stated limit."""
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise TooLargeError(
+            f"{width}×{height} is over the limit of {MAX_PIXELS // 10**6} million pixels"
+        )
+
+
+@dataclass(frozen=True)
+class Display:
+    """How stored pixels are shown: stretched to `width` by `height` after the turn or mirror."""
+
+    width: int
+    height: int
+    transposed: bool = False
+    x_step: int = 1
+    y_step: int = 1
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Self:
+        width, height = max(1, round(frame.width * (pixel_aspect or 1))), frame.height
+        check_pixels(width, height)
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return cls(width, height)
+        # A stored (x, y) is shown at (ax + cy, bx + dy).
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        if abs(b) > abs(a):
+            return cls(height, width, True, -1 if c < 0 else 1, -1 if b < 0 else 1)
+        return cls(width, height, False, -1 if a < 0 else 1, -1 if d < 0 else 1)
+
+    def render(
+        self, frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReformatter
+    ) -> Picture:
+        """Give the upright picture in RGB at (width, height), scaled and converted in one pass."""
+        width, height = size[::-1] if self.transposed else size
+        converted = reformatter.reformat(
+            frame, width, height, "rgb24", interpolation="BILINEAR", threads=1
+        )
+        pixels = np.asarray(converted.to_ndarray(), np.uint8)
+        upright = pixels.transpose(1, 0, 2) if self.transposed else pixels
+        return upright[:: self.y_step, :: self.x_step]
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A picture as the decoder gave it.
+
+    Attributes:
+        pts_s: Seconds from the start of the source.
+        source_frame: Its position in a file or folder.
+        arrival_s: When it came from a stream, in seconds since the epoch.
+        name: Its file's name, if it is an image.
+    """
+
+    stored: av.VideoFrame
+    display: Display
+    pts_s: float
+    source_frame: int | None = None
+    arrival_s: float | None = None
+    name: str | None = None
+
+    def render(self) -> Picture:
+        """Give the whole picture as displayed, in RGB."""
+        size = self.display.width, self.display.height
+        return np.array(self.display.render(self.stored, size, VideoReformatter()), order="C")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The network's view of a frame. Its point p is displayed at `origin + p * scale`."""
+
+    source: Decoded
+    picture: Picture
+    origin: tuple[float, float]
+    scale: tuple[float, float]
+
+
+class FrameShaper:
+    """Makes `Frame`s for one source, with one scaler."""
+
+    def __init__(self, settings: AnalysisSettings) -> None:
+        self._crop = np.reshape(settings.crop or (0, 0, 1, 1), (2, 2))
+        self._max_side = settings.max_side
+        self._reformatter = VideoReformatter()
+
+    def shape(self, decoded: Decoded) -> Frame:
+        displayed = np.array([decoded.display.width, decoded.display.height])
+        cropped_side = ((self._crop[1] - self._crop[0]) * displayed).max()
+        size = np.rint(displayed * min(1, self._max_side / cropped_side)).clip(1).astype(int)
+        start, end = np.rint(self._crop * size).astype(int)
+        start = np.minimum(start, size - 1)
+        end = np.maximum(end, start + 1)
+        picture = decoded.display.render(decoded.stored, tuple(size.tolist()), self._reformatter)
+        scale = displayed / size
+        return Frame(
+            decoded,
+            picture[start[1] : end[1], start[0] : end[0]],
+            tuple(start * scale),
+            tuple(scale),
+        )

@@ -1,0 +1,122 @@
+"""Sources that are read once, start to end, with no frame lost: files, folders and URLs."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import av
+
+from headcount.ingest.decoding import VideoTrack
+from headcount.ingest.frames import Decoded
+from headcount.ingest.opening import open_path, open_url
+from headcount.ingest.watch import stream_frames
+from headcount.settings.addresses import displayed, is_url
+from headcount.settings.camera import SourceSettings
+from headcount_models.errors import HeadcountError
+
+Warn = Callable[[str], None]
+
+_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+_SHORTFALL_S = 0.5
+_TRANSPORT_PACKET_BYTES = (188, 192, 204)
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    duration_s: float | None
+    frames: Iterator[Decoded]
+
+
+@contextmanager
+def open_recording(
+    source: str, settings: SourceSettings, folder_fps: float, warn: Warn
+) -> Iterator[Recording]:
+    """Open a URL, file or folder. Errors and warnings about a path start with the path."""
+    if is_url(source):
+        with open_url(source, settings) as container:
+            track = VideoTrack(container)
+            live = track.duration_s is None and not track.is_image
+            frames = stream_frames(track) if live else file_frames(track, warn)
+            yield Recording(displayed(source), track.duration_s, frames)
+        return
+    path = Path(source)
+    with _naming(path):
+        if path.is_dir():
+            images = _images_in(path)
+            frames = _folder_frames(images, folder_fps, warn)
+            yield Recording(path.resolve().name, len(images) / folder_fps, frames)
+            return
+        with open_path(path) as container:
+            track = VideoTrack(container)
+            frames = file_frames(track, lambda message: warn(f"{path}: {message}"))
+            yield Recording(path.name, track.duration_s, frames)
+
+
+def file_frames(track: VideoTrack, warn: Warn) -> Iterator[Decoded]:
+    """Yield the readable pictures of a file, and warn once if some were not."""
+    count, broken_off = 0, False
+    try:
+        for decoded in track.frames(live=False, keep_patched=True):
+            count += 1
+            yield decoded
+    except av.FFmpegError:
+        broken_off = True
+    if not count:
+        raise HeadcountError("not a video or image, or so damaged that no frame can be read")
+    if broken_off or _ends_early(track):
+        warn(f"the recording is cut short; read {count} frames")
+    elif track.damaged:
+        warn(f"the recording is damaged or cut short; read {count} frames")
+
+
+def _ends_early(track: VideoTrack) -> bool:
+    if track.container.format.name == "mpegts":
+        size = track.container.size or 0
+        return size > 0 and all(size % packet for packet in _TRANSPORT_PACKET_BYTES)
+    return (track.duration_s or 0) - track.read_until_s > _SHORTFALL_S and track.read_until_s > 0
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except HeadcountError as error:
+        raise HeadcountError(f"{path}: {error}") from None
+
+
+def _images_in(folder: Path) -> list[Path]:
+    """List the images in the order of their numbers, so that 2.jpg comes before 10.jpg."""
+    try:
+        images = [
+            path
+            for path in folder.iterdir()
+            if path.suffix.lower() in _IMAGE_SUFFIXES and not path.name.startswith(".")
+        ]
+    except OSError as error:
+        raise HeadcountError(error.strerror or "cannot be read") from error
+    if not images:
+        raise HeadcountError(f"the folder holds no images ({' '.join(_IMAGE_SUFFIXES)})")
+
+    def order(path: Path) -> tuple[list[str | int], str]:
+        parts = re.split(r"(\d+)", path.stem.casefold())
+        return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
+
+    return sorted(images, key=order)
+
+
+def _folder_frames(images: list[Path], fps: float, warn: Warn) -> Iterator[Decoded]:
+    readable = False
+    for position, path in enumerate(images):
+        try:
+            with _naming(path), open_path(path) as container:
+                decoded = next(file_frames(VideoTrack(container), warn))
+        except HeadcountError as error:
+            warn(f"{error}; skipped")
+            continue
+        readable = True
+        yield replace(decoded, pts_s=position / fps, source_frame=position, name=path.name)
+    if not readable:
+        raise HeadcountError("none of the folder's images can be read")

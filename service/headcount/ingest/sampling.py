@@ -1,0 +1,54 @@
+"""Gives frames a time that only goes forward, and picks those to keep by it."""
+
+_MAX_LIVE_LEAD_S = 5.0
+_USUAL_STEP_S = 0.04
+
+
+class Timeline:
+    """Turns a source's timestamps into seconds from its first frame.
+
+    A timestamp that is absent or goes back, or on a stream one that leaps ahead of the clock, is
+    replaced: by the time since the last arrival on a stream, and by the usual step in a file.
+    """
+
+    def __init__(self, step_s: float | None = None) -> None:
+        self._step_s = step_s or _USUAL_STEP_S
+        self._elapsed_s: float | None = None
+        self._stamp_s: float | None = None
+        self._arrival_s: float | None = None
+
+    def place(self, stamp_s: float | None, arrival_s: float | None = None) -> float:
+        waited_s = None
+        if arrival_s is not None and self._arrival_s is not None:
+            waited_s = arrival_s - self._arrival_s
+        step_s = self._step_s if waited_s is None else waited_s
+        if stamp_s is not None and self._stamp_s is not None:
+            stamped_s = stamp_s - self._stamp_s
+            if stamped_s > 0 and (waited_s is None or stamped_s < waited_s + _MAX_LIVE_LEAD_S):
+                step_s = stamped_s
+            elif -1 < stamped_s <= 0 and waited_s is None:
+                # Out of order, as B-frames are in AVI: the newest stamp stays the reference.
+                step_s, stamp_s = 0.0, self._stamp_s
+        self._elapsed_s = 0.0 if self._elapsed_s is None else self._elapsed_s + step_s
+        self._stamp_s, self._arrival_s = stamp_s, arrival_s
+        return self._elapsed_s
+
+
+class Sampler:
+    """Keeps the frame nearest to each tick of an `fps` clock; every frame if `fps` is 0."""
+
+    def __init__(self, fps: float) -> None:
+        self._interval_s = 1 / fps if fps else 0.0
+        self._due_s: float | None = None
+        self._previous_s = 0.0
+
+    def keep(self, pts_s: float) -> bool:
+        # A frame that is early by under half a step is nearer to the tick than the next will be.
+        early_s = min((pts_s - self._previous_s) / 2, self._interval_s / 4)
+        self._previous_s = pts_s
+        if self._due_s is None or pts_s > self._due_s + self._interval_s / 2:
+            self._due_s = pts_s
+        elif pts_s < self._due_s - early_s:
+            return False
+        self._due_s += self._interval_s
+        return True

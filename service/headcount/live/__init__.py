@@ -1,0 +1,1 @@
+"""Runs cameras: their readers, the inference thread and the registry."""

@@ -1,0 +1,1 @@
+"""Where results go: memory, Redis, Prometheus and files."""

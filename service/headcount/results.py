@@ -1,0 +1,53 @@
+"""A frame's result, as every output gives it."""
+
+import json
+from datetime import UTC, datetime
+
+from typing_extensions import TypedDict
+
+FORMAT_VERSION = 1
+
+
+class Head(TypedDict):
+    """A head's centre and size in pixels of the displayed picture, from its top left."""
+
+    x: float
+    y: float
+    score: float
+    size: float
+    track: int | None
+
+
+class ZoneCount(TypedDict):
+    count: int
+
+
+LineCount = TypedDict("LineCount", {"in": int, "out": int, "since": str | None})
+
+
+class FrameResult(TypedDict):
+    """What was found in one kept frame."""
+
+    version: int
+    camera: str
+    frame: int
+    source_frame: int | None
+    pts: float
+    time: str | None
+    width: int
+    height: int
+    model: str
+    counter: str
+    count: int
+    heads: list[Head]
+    zones: dict[str, ZoneCount]
+    lines: dict[str, LineCount]
+
+
+def to_json(record: object) -> str:
+    return json.dumps(record, separators=(",", ":"), allow_nan=False)
+
+
+def timestamp(epoch_s: float) -> str:
+    moment = datetime.fromtimestamp(epoch_s, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,101 @@
+"""Reads a YAML config file, and words what is wrong with settings."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from headcount_models.errors import HeadcountError
+
+FORMAT_VERSION = 1
+_MAX_BYTES = 1 << 20
+_MAX_PROBLEMS = 5
+_MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
+
+
+class _RepeatedKeyError(yaml.MarkedYAMLError):
+    pass
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves values as text for Pydantic to read: YAML would make 83 of the password 0123."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012 - PyYAML declares it so.
+        first: [resolver for resolver in resolvers if resolver[0] in (_MERGE, _NULL)]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                key.value = key.value.lower().replace("-", "_")
+                if key.value in seen:
+                    raise _RepeatedKeyError(problem_mark=key.start_mark)
+                seen.add(key.value)
+        mapping = super().construct_mapping(node, deep)
+        return {str(key): value for key, value in mapping.items() if value is not None}
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """Give the file's keys in lower case, with `_` for `-`. A key with no value is left out."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise HeadcountError(f"{path}: {error.strerror}") from error
+    if len(content) > _MAX_BYTES:
+        raise HeadcountError(f"{path}: a config file may hold at most 1 MB")
+    # PyYAML's own messages quote the line, which may hold a password.
+    try:
+        settings = yaml.load(content, _Loader) or {}
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = (
+            "this key is given twice"
+            if isinstance(error, _RepeatedKeyError)
+            else "not valid YAML; indent with spaces, and quote values that hold punctuation"
+        )
+        raise HeadcountError(f"{path}, line {line}: {cause}") from None
+    except yaml.YAMLError:
+        raise HeadcountError(f"{path}: not text in UTF-8; save it in that encoding") from None
+    except RecursionError:
+        raise HeadcountError(f"{path}: is nested too deeply") from None
+    if not isinstance(settings, dict):
+        raise HeadcountError(f"{path}: must hold `key: value` lines")
+    if settings.pop("version", str(FORMAT_VERSION)) != str(FORMAT_VERSION):
+        raise HeadcountError(f"{path}: this release reads only `version: {FORMAT_VERSION}`")
+    return settings
+
+
+def problems(errors: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Reduce Pydantic's errors to place, message and type. The rest may quote a secret."""
+    return [
+        {
+            "loc": [_safe_key(part) for part in error["loc"]],
+            "msg": error["msg"].removeprefix("Value error, "),
+            "type": error["type"],
+        }
+        for error in errors
+    ]
+
+
+def _safe_key(key: str | int) -> str | int:
+    """Hide a key that is really a value, as in YAML's `{password:secret}`."""
+    return key if isinstance(key, int) else re.sub(r"(?s)[^\w -].*", "***", key)[:64]
+
+
+@contextmanager
+def explaining_settings() -> Iterator[None]:
+    """Turn a failed validation into one line that names each field."""
+    try:
+        yield
+    except ValidationError as error:
+        found = problems(error.errors()[:_MAX_PROBLEMS])
+        lines = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in found)
+        message = "; ".join(lines).replace("Extra inputs are not permitted", "unknown setting")
+        raise HeadcountError(message.removeprefix(": ")) from None
