@@ -1,0 +1,40 @@
+PYTHON ?= python3
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+BIN := .venv/bin
+SERVERS := mediamtx prometheus redis-server
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+
+.PHONY: demo test lint bench servers
+
+demo: .venv/.plain
+	$(BIN)/headcount demo
+
+test: lint servers
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev servers
+	$(BIN)/python -m bench.speed
+
+servers:
+	@missing=$$(for name in $(SERVERS); do command -v $$name >/dev/null || echo $$name; done); \
+	if [ -z "$$missing" ]; then exit 0; fi; \
+	if [ -z "$(CONDA)" ]; then echo "Install micromamba, or put on PATH:" $$missing >&2; exit 1; fi; \
+	if [ -d .tools/conda-meta ]; then action=install; else action=create; fi; \
+	$(CONDA) $$action -q -y -p $(CURDIR)/.tools --override-channels -c conda-forge $$missing
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.plain: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -q -c constraints.txt -e '.[train,dev]'
+	touch $@ .venv/.plain

@@ -1,0 +1,89 @@
+"""Scores a model, with default settings, on the test sets.
+
+python -m bench.accuracy DATA [--model PATH] [--shanghaitech SPLIT ...]
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+import headcount
+from headcount_models.data.head_sets import read_shanghaitech
+from headcount_models.metrics.points import Score, head_in_box, within_radius
+
+RADIUS_PX = 8
+
+
+def _points(result):
+    return np.reshape([(head["x"], head["y"]) for head in result["heads"]], (-1, 2))
+
+
+def shanghaitech(split, model="default"):
+    labels = {picture.path.name: picture.labels.xy for picture in read_shanghaitech(split)}
+    score = Score()
+    for result in headcount.analyze(split / "images", still=True, model=model):
+        score = score.add(within_radius(_points(result), labels[result["camera"]], RADIUS_PX))
+    return score
+
+
+def mall(folder, model="default"):
+    rows = np.loadtxt(folder / "heads.csv", delimiter=",", skiprows=1)
+    score = Score()
+    for result in headcount.analyze(folder / "mall.mp4", model=model):
+        labelled = rows[rows[:, 0] == result["source_frame"], 1:]
+        score = score.add(within_radius(_points(result), labelled, RADIUS_PX))
+    return score
+
+
+def bodies(video, model="default"):
+    """Score heads against MOTChallenge body boxes. This is not a MOTChallenge figure."""
+    rows = np.loadtxt(video.with_suffix(".txt"), delimiter=",")
+    rows = rows[rows[:, 6] != 0]
+    score = Score()
+    for result in headcount.analyze(video, model=model):
+        boxes = rows[rows[:, 0] == result["source_frame"] + 1, 2:6]
+        score = score.add(head_in_box(_points(result), boxes))
+    return score
+
+
+def mean_count(video, model="default"):
+    return np.mean([result["count"] for result in headcount.analyze(video, model=model)])
+
+
+def one_visitor(video, model="default"):
+    """Give the share of occupied frames with a count of 1, and of empty ones with 0."""
+    occupied = [(7, 19), (23, 44), (51, 69), (75, 86), (93, 119), (124, 135)]
+    empty = [(0, 5), (21, 22), (46, 50), (71, 74), (88, 92), (121, 123), (137, 139)]
+    counts = [(result["pts"], result["count"]) for result in headcount.analyze(video, model=model)]
+    return [
+        np.mean([count == people for pts, count in counts if any(a <= pts <= b for a, b in spans)])
+        for people, spans in ((1, occupied), (0, empty))
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="has shanghaitech-b, mall, tracks and rooms")
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--shanghaitech", type=Path, nargs="*", default=[], help="more splits")
+    options = parser.parse_args()
+    data, model = options.data, options.model
+
+    def report(name, score):
+        precision, recall = score.matched / score.predicted, score.matched / score.labelled
+        figures = f"MAE {score.mae:.2f}, F1 {score.f1:.3f} (P {precision:.3f}, R {recall:.3f})"
+        print(f"{name}, {score.pictures} pictures: {figures}", flush=True)
+
+    for split in [data / "shanghaitech-b" / "test_data", *options.shanghaitech]:
+        report(split.parent.name, shanghaitech(split, model))
+    report("mall", mall(data / "mall", model))
+    for video in sorted((data / "tracks").glob("*.mp4")):
+        report(video.stem, bodies(video, model))
+    print(f"car park: mean count {mean_count(data / 'rooms' / 'car-detection.mp4', model):.3f}")
+    one, none = one_visitor(data / "rooms" / "one-by-one-person-detection.mp4", model)
+    print(f"room: right in {one:.1%} of occupied frames and {none:.1%} of empty ones")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+import httpx
+import pytest
+
+from tests.rig.service import Service
+
+
+@pytest.fixture(scope="module")
+def stranger(tmp_path_factory):
+    """A client without the token, of a service that has one."""
+    with (
+        Service(tmp_path_factory.mktemp("guarded"), token="sesame") as service,
+        httpx.Client(base_url=service.url, trust_env=False) as client,
+    ):
+        yield client
+
+
+def test_only_the_probes_answer_without_the_token(stranger):
+    paths = stranger.get("/openapi.json", headers={"Authorization": "Bearer sesame"}).json()[
+        "paths"
+    ]
+    routes = [(method, path) for path, methods in paths.items() for method in methods]
+    routes += [("get", "/docs"), ("get", "/openapi.json")]
+    answered = {
+        path for method, path in routes if stranger.request(method, path).status_code != 401
+    }
+    assert answered == {"/healthz", "/readyz"}
+
+
+@pytest.mark.parametrize(
+    "header", [b"Bearer", b"Bearer sesam", b"Bearer s\xe9same", b"sesame", b"Basic ???"]
+)
+def test_a_wrong_token_is_refused(stranger, header):
+    assert stranger.get("/v1/cameras", headers={"Authorization": header}).status_code == 401
+
+
+def test_a_browser_may_give_the_token_as_a_password_but_not_from_another_site(stranger):
+    assert stranger.get("/docs", auth=("", "sesame")).is_success
+    foreign = {"Origin": "http://site.example"}
+    assert stranger.get("/docs", auth=("", "sesame"), headers=foreign).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:8080"}, 200),
+        ({"Host": "[::1]:8080"}, 200),
+        ({"Host": "localhost:8080", "Origin": "http://localhost:8080"}, 200),
+        ({"Host": "site.example"}, 403),
+        ({"Host": "127.0.0.1.site.example"}, 403),
+        ({"Origin": "http://site.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_without_a_token_a_web_page_cannot_drive_the_service(service, headers, status):
+    assert service.http.get("/v1/cameras", headers=headers).status_code == status

@@ -1,0 +1,69 @@
+import hypothesis
+import pytest
+
+from headcount.inference.loading import load_model
+from tests.rig import media
+from tests.rig.servers import MediaServer, redis_server
+from tests.rig.service import Service
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not media.SHARED_DATA.is_dir():
+        pytest.skip("../shared/data is absent")
+    return media.SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def model():
+    return load_model()
+
+
+@pytest.fixture(scope="session")
+def small_clip(tmp_path_factory):
+    """Four seconds of the sample at 25 FPS and 256×192: cheap to decode and to analyse."""
+    path = tmp_path_factory.mktemp("media") / "small.mp4"
+    return media.write_video(path, media.sample_at_25_fps(4, (256, 192)))
+
+
+@pytest.fixture(scope="session")
+def sample_clip(tmp_path_factory):
+    """Three seconds of the sample at 25 FPS and full size."""
+    path = tmp_path_factory.mktemp("media") / "walkers.mp4"
+    return media.write_video(path, media.sample_at_25_fps(3, (768, 576)))
+
+
+@pytest.fixture(scope="session")
+def mediamtx(tmp_path_factory, small_clip):
+    """A media server on which the small clip is always live, at the path `small`."""
+    with (
+        MediaServer(tmp_path_factory.mktemp("mediamtx")) as server,
+        server.publishing("small", small_clip),
+    ):
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis_url(tmp_path_factory):
+    with redis_server(tmp_path_factory.mktemp("redis")) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def _shared_service(tmp_path_factory, redis_url, mediamtx):
+    folder = tmp_path_factory.mktemp("service")
+    env = {"SSL_CERT_FILE": str(mediamtx.authority)}
+    with Service(folder, "--redis-url", redis_url, env=env) as service:
+        yield service
+
+
+@pytest.fixture
+def service(_shared_service):
+    """A running `headcount serve` with Redis and no cameras."""
+    yield _shared_service
+    for camera in _shared_service.http.get("/v1/cameras").json()["items"]:
+        _shared_service.http.delete(f"/v1/cameras/{camera['id']}")
+    assert "Traceback" not in _shared_service.log()

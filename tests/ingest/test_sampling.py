@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from headcount.ingest.sampling import Sampler, Timeline
+
+
+def kept(times_s, fps=5):
+    sampler = Sampler(fps)
+    return [time_s for time_s in times_s if sampler.keep(time_s)]
+
+
+def test_25_fps_gives_every_fifth_frame():
+    assert kept([n / 25 for n in range(100)]) == [n / 25 for n in range(0, 100, 5)]
+
+
+@given(st.floats(5, 120))
+def test_c7_any_faster_source_gives_five_a_second(rate):
+    assert len(kept(np.arange(0, 20, 1 / rate))) == pytest.approx(100, abs=1)
+
+
+@given(st.floats(0.2, 5), st.integers(0, 99))
+def test_c7_a_slower_source_keeps_every_frame_despite_jitter(rate, seed):
+    times_s = np.arange(60) / rate + np.random.default_rng(seed).uniform(-0.02, 0.02, 60)
+    assert kept(times_s) == list(times_s)
+
+
+@given(st.lists(st.floats(0, 2), max_size=200))
+def test_c7_a_pause_is_not_made_up_for_by_a_burst(steps_s):
+    times_s = kept(np.cumsum(steps_s))
+    assert all(later - earlier > 0.8 for earlier, later in zip(times_s, times_s[5:], strict=False))
+
+
+def test_fps_0_keeps_all():
+    assert kept([0, 0, 0.001, 0.001, 5], fps=0) == [0, 0, 0.001, 0.001, 5]
+
+
+@pytest.mark.parametrize("jump_s", [-60, 60, 2**32 / 90_000, -(2**32) / 90_000])
+def test_a_streams_clock_jump_is_bridged_by_arrival_time(jump_s):
+    timeline = Timeline()
+    placed = [timeline.place(500 + n / 25 + jump_s * (n >= 10), n / 25) for n in range(20)]
+    assert placed == pytest.approx([n / 25 for n in range(20)])
+
+
+def test_a_file_keeps_its_pauses_and_bridges_a_restart_of_its_clock():
+    timeline = Timeline(0.1)
+    placed = [timeline.place(stamp) for stamp in (7, 7.1, 37.1, 0, 0.1, None, None)]
+    assert placed == pytest.approx([0, 0.1, 30.1, 30.2, 30.3, 30.4, 30.5])
+
+
+@given(st.lists(st.none() | st.floats(-1e6, 1e6)))
+def test_time_never_goes_back(stamps):
+    timeline = Timeline()
+    placed = [timeline.place(stamp) for stamp in stamps]
+    assert placed == sorted(placed)

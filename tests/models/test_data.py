@@ -1,0 +1,93 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.io import savemat
+
+from headcount import HeadcountError
+from headcount_models.data.crops import random_crop
+from headcount_models.data.head_sets import read_shanghaitech
+from headcount_models.data.labels import LabelledPicture, Labels
+from headcount_models.data.layouts import read_set
+from tests.rig import media
+
+GREY = np.full((40, 40, 3), 128, np.uint8)
+
+
+def test_shanghaitech_as_published(shared_data):
+    pictures = read_shanghaitech(shared_data / "shanghaitech-b" / "test_data")
+    lines = (shared_data / "scorer" / "B_gt.txt").read_text().splitlines()
+    counts = {f"IMG_{line.split()[0]}": int(line.split()[1]) for line in lines}
+    assert len(pictures) == 32
+    assert all(len(picture.labels.xy) == counts[picture.path.stem] for picture in pictures)
+
+
+def test_mall_leaves_its_test_frames_unread_and_validates_on_its_end(tmp_path):
+    frames = np.empty((1, 900), object)
+    frames[0] = [{"loc": np.array([[n, 2.0]])} for n in range(900)]
+    savemat(tmp_path / "mall_gt.mat", {"frame": frames})
+    (tmp_path / "frames").mkdir()
+    for number in range(1, 901):
+        (tmp_path / "frames" / f"seq_{number:06}.jpg").touch()
+    mall = read_set(tmp_path)
+    assert [each.labels.xy[0, 0] for each in mall.training] == list(range(720))
+    assert [each.labels.xy[0, 0] for each in mall.validation] == list(range(720, 800, 2))
+    assert [path.stem for path in mall.training[4].neighbours] == ["seq_000004", "seq_000006"]
+
+
+def test_voc_drops_boxes_without_area_and_allows_empty_pictures(tmp_path):
+    root = media.write_voc(tmp_path, [(GREY, [(2, 4, 6, 13), (5, 5, 5, 9)]), (GREY, [])])
+    first, second = read_set(root).training
+    assert (first.labels.xy.tolist(), first.labels.size.tolist()) == ([[4, 8.5]], [6])
+    assert len(second.labels.xy) == 0
+
+
+def test_a_body_box_gives_a_head_unless_someone_stands_in_front(tmp_path):
+    for folder in ("gt", "img1"):
+        (tmp_path / folder).mkdir()
+    for number in range(1, 6):
+        (tmp_path / "img1" / f"{number:06}.jpg").touch()
+    (tmp_path / "seqinfo.ini").write_text("[Sequence]\nframeRate=10\n")
+    rows = ["3,1,100,100,80,200,1,1,1", "3,2,120,120,40,100,1,1,0.5", "3,3,400,100,80,200,0,3,1"]
+    (tmp_path / "gt" / "gt.txt").write_text("\n".join(rows))
+    frame = read_set(tmp_path).training[2]
+    assert frame.labels.xy.tolist() == [[140, 116]]
+    assert len(frame.labels.ignore) == 1
+    assert [path.stem for path in frame.neighbours] == ["000001", "000005"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda root: (root / "Annotations/000.xml").write_text("<a>\n<b"), r"000\.xml: .*line 2"),
+        (lambda root: (root / "JPEGImages/000.jpg").unlink(), r"000\.jpg: .*does not exist"),
+        (lambda root: (root / "Annotations/000.xml").unlink(), "holds no labelled pictures"),
+        (lambda root: (root / "Annotations").rename(root / "x"), "not a labelled set"),
+    ],
+)
+def test_a_bad_set_is_named(tmp_path, damage, message):
+    damage(media.write_voc(tmp_path, [(GREY, [])]))
+    with pytest.raises(HeadcountError, match=message):
+        read_set(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def dot(tmp_path_factory):
+    picture = np.zeros((400, 600, 3), np.uint8)
+    cv2.circle(picture, (333, 177), 14, (255, 255, 255), -1)
+    path = media.write_image(tmp_path_factory.mktemp("dot") / "dot.jpg", picture)
+    return LabelledPicture(path, Labels(np.array([(333.5, 177.5)]), np.array([29.0])))
+
+
+@given(st.integers(0, 10_000))
+def test_a_label_follows_its_head_into_any_crop(dot, seed):
+    crop = random_crop(dot, 256, np.random.default_rng(seed))
+    (xy,), (size,) = crop.labels.xy, crop.labels.size
+    if size < xy.min() and xy.max() < 256 - size:
+        rows, columns = np.indices((256, 256)) + 0.5
+        near = np.hypot(columns - xy[0], rows - xy[1]) < size
+        grey = crop.centre.mean(2)
+        bright = near & (grey > (grey[near].max() + grey[near].min()) / 2)
+        assert (columns[bright].mean(), rows[bright].mean()) == pytest.approx(tuple(xy), abs=0.6)
+        assert 2 * np.sqrt(bright.sum() / np.pi) == pytest.approx(size, rel=0.15)

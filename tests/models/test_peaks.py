@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import logit
+
+from headcount_models.data.labels import Labels
+from headcount_models.gnanet.peaks import find_heads
+from headcount_models.gnanet.targets import make_targets
+from headcount_models.metrics.points import Score, head_in_box, within_radius
+
+
+def blank():
+    return np.zeros((4, 64, 64), np.float32)
+
+
+def perfect_maps(xy, size):
+    maps = make_targets(Labels(np.array(xy), np.full(len(xy), size)), blank()).maps
+    maps[0] = logit(maps[0].clip(1e-4, 1 - 1e-4))
+    return maps
+
+
+@given(st.floats(1, 127), st.floats(1, 127), st.floats(5, 120))
+def test_a_target_reads_back_as_its_head(x, y, size):
+    heads = find_heads(perfect_maps([(x, y)], size), (128, 128), 0.5)
+    assert np.column_stack([heads.xy, heads.size]) == pytest.approx(
+        np.array([[x, y, size]]), abs=0.01
+    )
+
+
+def test_small_heads_5_px_apart_stay_apart():
+    heads = find_heads(perfect_maps([(51.0, 51.0), (56.0, 51.0)], 6.0), (128, 128), 0.5)
+    assert sorted(heads.xy[:, 0]) == pytest.approx([51, 56], abs=0.01)
+
+
+def test_a_plateau_is_one_head_and_the_padding_has_none():
+    maps = blank()
+    maps[0] = -9
+    maps[0, 10:12, 10:12] = maps[0, 60, 60] = 3
+    assert len(find_heads(maps, (100, 100), 0.5)) == 1
+
+
+def test_a_point_label_teaches_no_size_and_an_ignored_region_nothing():
+    labels = Labels(np.array([(30.0, 30.0)]), np.array([np.nan]), np.array([[80, 80, 100, 100]]))
+    weights = make_targets(labels, blank()).weights
+    assert weights[1].any()
+    assert not weights[3].any()
+    assert not weights[:, 40:50, 40:50].any()
+
+
+def test_a_head_guessed_from_a_body_moves_to_where_the_network_sees_one():
+    seen = perfect_maps([(69.0, 61.0)], 20.0)
+    guess = Labels(np.array([(62.0, 60.0)]), np.array([20.0]), approximate=True)
+    heat = make_targets(guess, seen).maps[0]
+    assert np.unravel_index(heat.argmax(), heat.shape) == (30, 34)
+
+
+def test_scores_use_the_best_one_to_one_matching():
+    predicted, labelled = np.array([(4, 0), (-5, 0), (90, 0)]), np.array([(0, 0), (10, 0)])
+    score = Score().add(within_radius(predicted, labelled, 8)).add(np.zeros((0, 3), bool))
+    assert (score.matched, score.mae, score.f1) == (2, 2, 0.5)
+
+
+def test_the_head_in_box_rule():
+    points = np.array([(20, 91), (20, 89), (20, 129), (20, 131), (9, 100), (31, 100)])
+    allowed = head_in_box(points, np.array([(10, 100, 20, 100)]))
+    assert allowed.ravel().tolist() == [True, False, True, False, False, False]

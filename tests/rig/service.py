@@ -1,0 +1,111 @@
+"""Runs the real `headcount` command."""
+
+import os
+import re
+import subprocess
+import sys
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.rig.waiting import eventually
+
+COMMAND = (sys.executable, "-m", "headcount")
+
+
+def _environment(extra):
+    inherited = {
+        key: value for key, value in os.environ.items() if not key.startswith("HEADCOUNT_")
+    }
+    return inherited | dict(extra)
+
+
+def headcount(*arguments, env=(), command=COMMAND, cwd=None):
+    return subprocess.run(
+        [*command, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env=_environment(env),
+        cwd=cwd,
+        timeout=400,
+    )
+
+
+class Service:
+    """`headcount serve` on a free port, with its data and log in `folder`."""
+
+    def __init__(self, folder, *flags, env=(), token=None, command=(*COMMAND, "serve")):
+        self._log = folder / "service.log"
+        env = _environment(dict(env) | ({"HEADCOUNT_TOKEN": token} if token else {}))
+        arguments = [*command, "--port", "0", "--data-dir", folder / "data", *flags]
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(arguments, stdout=log, stderr=log, env=env, cwd=folder)
+        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+
+    def __enter__(self):
+        def address():
+            assert self.process.poll() is None, self.log()
+            return re.search(r"http://(127\.0\.0\.1:\d+)", self.log())
+
+        try:
+            self.address = eventually(address, 60)[1]
+        except AssertionError:
+            self.process.kill()
+            raise
+        self.url = f"http://{self.address}"
+        self.http = httpx.Client(
+            base_url=self.url, headers=self._headers, timeout=60, trust_env=False
+        )
+        return self
+
+    def __exit__(self, *_):
+        self.http.close()
+        self.process.terminate()
+        try:
+            self.process.wait(20)
+        finally:
+            self.process.kill()
+
+    def log(self):
+        return self._log.read_text()
+
+    def add(self, camera, url, **settings):
+        reply = self.http.post("/v1/cameras", json={"id": camera, "url": url, **settings})
+        assert reply.status_code == 201, reply.text
+        return reply.json()
+
+    def camera(self, camera):
+        return self.http.get(f"/v1/cameras/{camera}").json()
+
+    def wait_for(self, camera, status, timeout_s=30):
+        seen = {}
+
+        def reached():
+            seen.update(self.camera(camera))
+            return seen["status"] == status
+
+        try:
+            eventually(reached, timeout_s)
+        except AssertionError:
+            raise AssertionError(f"not {status}: {seen}") from None
+        return seen
+
+    def frames(self, camera, count=1):
+        """Give the next `count` results."""
+        route = f"/v1/cameras/{camera}/frames"
+        after = self.http.get(route).json()["next"]
+        self.wait_for(camera, "online")
+
+        def enough():
+            items = self.http.get(route, params={"after": after}).json()["items"]
+            return items[:count] if len(items) >= count else None
+
+        return eventually(enough, 60)
+
+    def metric(self, name, **labels):
+        """Give a sample's value, or None if it is absent."""
+        for family in text_string_to_metric_families(self.http.get("/metrics").text):
+            for sample in family.samples:
+                if sample.name == name and labels.items() <= sample.labels.items():
+                    return sample.value
+        return None

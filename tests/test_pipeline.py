@@ -1,0 +1,44 @@
+import av
+import numpy as np
+
+from headcount.inference.backend import Model
+from headcount.ingest.frames import Decoded, Display, Frame
+from headcount.pipeline import Pipeline
+from headcount.settings.camera import AnalysisSettings
+from headcount_models.gnanet.peaks import Heads
+
+
+class Recorder:
+    """A back end whose features are the frame's number."""
+
+    def __init__(self):
+        self.encoded, self.clips = [], []
+
+    def encode(self, picture):
+        self.encoded.append(int(picture[0, 0, 0]))
+        return self.encoded[-1]
+
+    def locate(self, clip, size, threshold):
+        self.clips.append(clip)
+        return Heads(np.empty((0, 2)), np.empty(0), np.empty(0))
+
+
+def run(*frames):
+    recorder = Recorder()
+    pipeline = Pipeline("cam", Model("m", 0.5, "recorder", recorder), AnalysisSettings())
+    for number, (pts_s, side) in enumerate(frames):
+        source = Decoded(av.VideoFrame(side, side), Display(side, side), pts_s)
+        pipeline.push(Frame(source, np.full((side, side, 3), number, np.uint8), (0, 0), (1, 1)))
+    pipeline.flush()
+    return recorder
+
+
+def test_clips_are_centred_and_each_frame_is_encoded_once():
+    recorder = run((0, 8), (0.2, 8), (0.4, 8), (0.6, 8))
+    assert recorder.clips == [(0, 0, 1), (0, 1, 2), (1, 2, 3), (2, 3, 3)]
+    assert recorder.encoded == [0, 1, 2, 3]
+
+
+def test_no_clip_spans_a_gap_or_a_change_of_size():
+    recorder = run((0, 8), (0.2, 8), (5, 8), (5.2, 8), (5.4, 16))
+    assert recorder.clips == [(0, 0, 1), (0, 1, 1), (2, 2, 3), (2, 3, 3), (4, 4, 4)]
