@@ -4,6 +4,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils import fuse_conv_bn_eval
 
 
 class _Block(nn.Module):
@@ -38,8 +39,7 @@ class ResNet18(nn.Module):
         self.layer3 = nn.Sequential(_Block(128, 256, 2), _Block(256, 256, 1))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        stem = functional.max_pool2d(self.bn1(self.conv1(pictures)).relu_(), 3, 2, 1)
-        stride4 = self.layer1(stem)
+        stride4 = self.layer1(functional.max_pool2d(self._stem(pictures), 3, 2, 1).relu_())
         stride8 = self.layer2(stride4)
         return stride4, stride8, self.layer3(stride8)
 
@@ -52,3 +52,12 @@ class ResNet18(nn.Module):
         """Keep the first filters as they are: their gradients are the dearest on a CPU."""
         self.conv1.requires_grad_(False)
         self.bn1.requires_grad_(False)
+
+    def _stem(self, pictures: Tensor) -> Tensor:
+        if self.conv1.weight.requires_grad:
+            filtered: Tensor = self.bn1(self.conv1(pictures))
+            return filtered
+        # Frozen statistics fold into the filters, which saves a pass over the largest tensor.
+        folded = fuse_conv_bn_eval(self.conv1.eval(), self.bn1.eval())
+        filtered = folded(pictures)
+        return filtered
