@@ -39,7 +39,8 @@ def serve(folder, url, cameras):
         status = Path(f"/proc/{service.process.pid}/status").read_text()
     peak_mb = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
     return (
-        f"{frames / elapsed_s / cameras:.1f} FPS each, mean latency {1000 * latency_s / frames:.0f} ms, "
+        f"{frames / elapsed_s / cameras:.1f} FPS each, "
+        f"mean latency {1000 * latency_s / frames:.0f} ms, "
         f"{cpu_s / elapsed_s:.2f} cores, peak memory {peak_mb:.0f} MB"
     )
 

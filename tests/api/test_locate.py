@@ -44,8 +44,9 @@ def test_a_missing_file_field_is_named(service):
 
 
 def test_an_upload_cannot_name_a_local_file(service, small_clip):
+    header = "#EXTM3U\n#EXT-X-TARGETDURATION:4\n#EXTINF:4,"
     playlists = {
-        "list.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:4\n#EXTINF:4,\n{small_clip}\n#EXT-X-ENDLIST\n",
+        "list.m3u8": f"{header}\n{small_clip}\n#EXT-X-ENDLIST\n",
         "list.ffconcat": f"ffconcat version 1.0\nfile {small_clip}\n",
     }
     for name, text in playlists.items():

@@ -68,7 +68,7 @@ def test_the_maps_depend_on_all_three_frames_and_train_every_weight():
     for frame in clip:
         frame.context.retain_grad()
     maps = network(clip, inference_draw(COMPACT, (3, 5)))
-    assert maps.shape == (2, 4, 24, 40)
+    assert maps.shape == (2, 5, 24, 40)
     maps.square().sum().backward()
     assert all(frame.context.grad.any() for frame in clip)
     assert all(parameter.grad.any() for parameter in network.parameters())

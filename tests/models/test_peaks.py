@@ -11,7 +11,7 @@ from headcount_models.metrics.points import Score, head_in_box, within_radius
 
 
 def blank():
-    return np.zeros((4, 64, 64), np.float32)
+    return np.tile(np.float32([-9, 0, 0, 0, 0])[:, None, None], (64, 64))
 
 
 def perfect_maps(xy, size):
@@ -35,7 +35,6 @@ def test_small_heads_5_px_apart_stay_apart():
 
 def test_a_plateau_is_one_head_and_the_padding_has_none():
     maps = blank()
-    maps[0] = -9
     maps[0, 10:12, 10:12] = maps[0, 60, 60] = 3
     assert len(find_heads(maps, (100, 100), 0.5)) == 1
 
@@ -53,6 +52,21 @@ def test_a_head_guessed_from_a_body_moves_to_where_the_network_sees_one():
     guess = Labels(np.array([(62.0, 60.0)]), np.array([20.0]), approximate=True)
     heat = make_targets(guess, seen).maps[0]
     assert np.unravel_index(heat.argmax(), heat.shape) == (30, 34)
+
+
+def test_each_head_claims_one_peak_and_the_rest_are_false_unless_ignored():
+    peaks = [(21.0, 21.0), (27.0, 21.0), (61.0, 61.0), (101.0, 101.0)]
+    labels = Labels(np.array([(22.0, 21.0)]), np.array([8.0]), np.array([[90, 90, 110, 110]]))
+    maps, weights = make_targets(labels, perfect_maps(peaks, 8.0))
+    assert np.argwhere(weights[4]).tolist() == [[10, 10], [10, 13], [30, 30]]
+    assert np.argwhere(maps[4]).tolist() == [[10, 10]]
+
+
+def test_the_correction_decides_between_equally_hot_peaks():
+    maps = blank()
+    maps[0, 10, 10] = maps[0, 30, 30] = maps[0, 50, 50] = -1
+    maps[4, 30, 30], maps[4, 50, 50] = 2, 3
+    assert find_heads(maps, (128, 128), 0.5).xy.tolist() == [[101, 101], [61, 61]]
 
 
 def test_scores_use_the_best_one_to_one_matching():

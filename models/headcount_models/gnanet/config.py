@@ -5,6 +5,8 @@ from dataclasses import dataclass
 CLIP_FRAMES = 3
 CONTEXT_STRIDE_PX = 16
 MAP_STRIDE_PX = 2
+# The heat's logit, the x and y offset in head sizes, the size, and a correction to the score.
+MAPS = 5
 # The size map holds log(size / SIZE_UNIT_PX).
 SIZE_UNIT_PX = 16.0
 

@@ -8,16 +8,18 @@ from torch import Tensor
 from torch.nn import functional
 
 from headcount_models.data.labels import Labels
+from headcount_models.gnanet.peaks import score_logits
 from headcount_models.gnanet.targets import make_targets
 
 _OFFSET_WEIGHT = 0.15
 _SIZE_WEIGHT = 0.3
+_SCORE_WEIGHT = 0.25
 # What the offset weights of one whole head add up to.
 _WEIGHT_PER_HEAD = 7.0
 
 
 def localisation_loss(maps: Tensor, labels: Sequence[Labels]) -> Tensor:
-    """Focal cross-entropy on the heat map, and L1 on offset and size around each head."""
+    """Focal cross-entropy on the heat, L1 on offset and size, and cross-entropy on peak scores."""
     predicted = maps.detach().cpu().contiguous().numpy()
     targets = [make_targets(*crop) for crop in zip(labels, predicted, strict=True)]
     wanted, weights = (
@@ -26,9 +28,15 @@ def localisation_loss(maps: Tensor, labels: Sequence[Labels]) -> Tensor:
 
     heat = functional.binary_cross_entropy_with_logits(maps[:, 0], wanted[:, 0], reduction="none")
     heat = heat * (maps[:, 0].sigmoid() - wanted[:, 0]).square() * weights[:, 0]
-    errors = ((maps[:, 1:] - wanted[:, 1:]).abs() * weights[:, 1:]).sum((2, 3))
+    errors = ((maps[:, 1:4] - wanted[:, 1:4]).abs() * weights[:, 1:4]).sum((2, 3))
+    # Lowering the heat of a false peak's one cell would only move the peak to the next.
+    scores = functional.binary_cross_entropy_with_logits(
+        score_logits(maps[:, 0].detach(), maps[:, 4]), wanted[:, 4], weights[:, 4], reduction="none"
+    )
     per_crop = (
-        heat.sum((1, 2)) + _OFFSET_WEIGHT * errors[:, :2].sum(1) + _SIZE_WEIGHT * errors[:, 2]
+        (heat + _SCORE_WEIGHT * scores).sum((1, 2))
+        + _OFFSET_WEIGHT * errors[:, :2].sum(1)
+        + _SIZE_WEIGHT * errors[:, 2]
     )
 
     # Halfway between counting every head alike, where crowds would drown the sparse scenes, and

@@ -8,13 +8,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from headcount_models.gnanet.attention import Neighbourhood, attend
-from headcount_models.gnanet.config import CLIP_FRAMES, GNANetConfig
+from headcount_models.gnanet.config import CLIP_FRAMES, MAPS, GNANetConfig
 from headcount_models.gnanet.inputs import CONTRAST, GREY
 from headcount_models.gnanet.sampling import Draw
 from headcount_models.resnet import ResNet18
 
 _DETAIL_CHANNELS = 32
-_MAPS = 4
 _SUBCELLS = 4
 _PRIOR_LOGIT = -3.5
 
@@ -72,9 +71,9 @@ class Decoder(nn.Module):
         self.stride16 = _conv(channels, channels)
         self.stride8 = _conv(channels, _DETAIL_CHANNELS)
         self.stride4 = _conv(_DETAIL_CHANNELS, _DETAIL_CHANNELS)
-        self.maps = nn.Conv2d(_DETAIL_CHANNELS, _MAPS * _SUBCELLS, 1)
+        self.maps = nn.Conv2d(_DETAIL_CHANNELS, MAPS * _SUBCELLS, 1)
         nn.init.normal_(self.maps.weight, std=0.01)
-        prior = torch.zeros(_MAPS * _SUBCELLS)
+        prior = torch.zeros(MAPS * _SUBCELLS)
         prior[:_SUBCELLS] = _PRIOR_LOGIT
         self.maps.bias = nn.Parameter(prior)
 
@@ -131,7 +130,7 @@ class GNANet(nn.Module):
         self.head = ClipHead(config)
 
     def forward(self, clip: Sequence[Features], draw: Draw) -> Tensor:
-        """Give (batch, 4, height / 2, width / 2): heat logit, x offset, y offset and log size."""
+        """Give the maps, as (batch, `MAPS`, height / 2, width / 2)."""
         before, centre, after = clip
         tables = (torch.from_numpy(table).to(centre.context.device) for table in draw)
         maps: Tensor = self.head(

@@ -1,7 +1,7 @@
 """Reads heads out of the network's maps."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import cv2
 import numpy as np
@@ -11,6 +11,15 @@ from scipy.special import expit, logit
 
 from headcount_models.gnanet.config import MAP_STRIDE_PX, SIZE_UNIT_PX
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
+ArrayT = TypeVar("ArrayT", NDArray[np.float64], "Tensor")
+Indices = NDArray[np.intp]
+
+_MIN_HEAT = 0.1
+_HEAT_GAIN = 2.5
+_HEAT_BIAS = 1.5
 # Two peaks nearer than this share of the stronger one's size are one head.
 _SAME_HEAD = 0.4
 _SIZE_RANGE_PX = (3.0, 400.0)
@@ -18,7 +27,7 @@ _SIZE_RANGE_PX = (3.0, 400.0)
 
 @dataclass(frozen=True)
 class Heads:
-    """Parallel arrays, strongest head first: `xy` is (n, 2); `score` and `size` are (n,)."""
+    """Parallel arrays: `xy` is (n, 2); `score` and `size` are (n,)."""
 
     xy: NDArray[np.float64]
     score: NDArray[np.float64]
@@ -27,7 +36,7 @@ class Heads:
     def __len__(self) -> int:
         return len(self.score)
 
-    def select(self, which: NDArray[np.bool_]) -> Self:
+    def select(self, which: NDArray[np.bool_] | Indices) -> Self:
         return type(self)(self.xy[which], self.score[which], self.size[which])
 
 
@@ -37,27 +46,44 @@ def sizes_px(log_sizes: NDArray[np.floating]) -> NDArray[np.float64]:
     return sizes.clip(*_SIZE_RANGE_PX)
 
 
+def score_logits(heat: ArrayT, correction: ArrayT) -> ArrayT:
+    """Give the log-odds that a peak is a head.
+
+    Heat alone ranks peaks well within a scene, but stays low on tiny heads, whose exact place is
+    uncertain. The learnt correction lets one threshold serve all scenes.
+    """
+    return _HEAT_GAIN * heat + _HEAT_BIAS + correction
+
+
 def find_heads(maps: NDArray[np.float32], size: tuple[int, int], threshold: float) -> Heads:
-    """Take the local maxima that score at least `threshold`.
+    """Take the peaks that score at least `threshold`, strongest first.
 
     Args:
-        maps: (4, rows, columns): heat logit, x and y offset in head sizes, and log size.
+        maps: (`MAPS`, rows, columns), as the network gives them.
         size: (width, height) of the picture before padding.
         threshold: Lowest score kept, between 0 and 1.
     """
+    peaks, _ = find_peaks(maps, size)
+    order = np.argsort(-peaks.score, kind="stable")
+    return peaks.select(order[peaks.score[order] >= threshold])
+
+
+def find_peaks(maps: NDArray[np.float32], size: tuple[int, int]) -> tuple[Heads, Indices]:
+    """Give the distinct maxima of the heat, hottest first, and their cells as (2, n)."""
     width, height = size
     heat = maps[0, : -(-height // MAP_STRIDE_PX), : -(-width // MAP_STRIDE_PX)]
     highest_nearby = cv2.dilate(heat, np.ones((3, 3), np.uint8))
-    peaks = np.flatnonzero((heat >= highest_nearby) & (heat >= logit(threshold)))
-    rows, columns = np.divmod(peaks, heat.shape[1])
+    maxima = np.flatnonzero((heat >= highest_nearby) & (heat >= logit(_MIN_HEAT)))
+    rows, columns = np.divmod(maxima, heat.shape[1])
     order = np.argsort(-heat[rows, columns], kind="stable")
     rows, columns = rows[order], columns[order]
 
     values = maps[:, rows, columns].astype(np.float64)
     sizes = sizes_px(values[3])
     xy = (np.stack([columns, rows], 1) + 0.5) * MAP_STRIDE_PX + values[1:3].T * sizes[:, None]
-    heads = Heads(xy.clip(0, size), expit(values[0]), sizes)
-    return heads.select(_distinct(heads))
+    peaks = Heads(xy.clip(0, size), expit(score_logits(values[0], values[4])), sizes)
+    distinct = _distinct(peaks)
+    return peaks.select(distinct), np.stack([rows, columns])[:, distinct]
 
 
 def _distinct(heads: Heads) -> NDArray[np.bool_]:

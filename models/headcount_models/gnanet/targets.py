@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from scipy.special import log_expit
 
 from headcount_models.data.labels import Floats, Labels
 from headcount_models.gnanet.config import MAP_STRIDE_PX, SIZE_UNIT_PX
-from headcount_models.gnanet.peaks import sizes_px
+from headcount_models.gnanet.peaks import find_peaks, sizes_px
 
 Maps = NDArray[np.float32]
 
@@ -22,10 +24,16 @@ _TYPICAL_SIGMA_PX = 3.0
 _REACH_SIGMAS = 3.0
 # How far a head may be from where its body box suggests, as (x, y) sigmas in head sizes.
 _GUESS_SIGMAS = np.array([0.45, 0.22])
+# A head may claim a peak this far away: in head sizes, and at least in pixels.
+_CLAIM_SIZES = 0.7
+_MIN_CLAIM_PX = 9.0
 
 
 class Targets(NamedTuple):
-    """`maps` is laid out as the network's output; `weights` says how much each value counts."""
+    """`maps` is laid out as the network's output; `weights` says how much each value counts.
+
+    The last map counts only at the present peaks, and is 1 at those that are heads.
+    """
 
     maps: Maps
     weights: Maps
@@ -48,12 +56,13 @@ def make_targets(labels: Labels, predicted: Maps) -> Targets:
     margin = np.nan_to_num(labels.size, nan=SIZE_UNIT_PX)[:, None] / 2
     near = ((labels.xy > -margin) & (labels.xy < extent + margin)).all(1)
     xy, labelled_size = labels.xy[near], labels.size[near]
-    if not len(xy):
-        return Targets(maps, weights)
     columns, rows = (xy.clip(0, extent - 1) // MAP_STRIDE_PX).astype(int).T
     size = np.where(np.isnan(labelled_size), sizes_px(predicted[3, rows, columns]), labelled_size)
-    if labels.approximate:
+    if labels.approximate and len(xy):
         xy = np.array([_settle(*head, predicted[0]) for head in zip(xy, size, strict=True)])
+    _judge_peaks(xy, size, predicted, Targets(maps, weights))
+    if not len(xy):
+        return Targets(maps, weights)
     gap = np.ravel(KDTree(xy).query(xy, k=[2])[0])
     sigma = np.minimum(_SIGMA_PER_SIZE * size, _SIGMA_PER_GAP * gap).clip(_MIN_SIGMA_PX)
 
@@ -69,10 +78,22 @@ def make_targets(labels: Labels, predicted: Maps) -> Targets:
         # A wide bump has many cells; without this, one large head would outweigh a crowd.
         share = _TYPICAL_SIGMA_PX / sigma[head]
         weight[0, own] = share
-        weight[1:, own] = share**2 * bump[own] ** 2
+        weight[1:4, own] = share**2 * bump[own] ** 2
         if np.isnan(labelled_size[head]):
             weight[3, own] = 0
     return Targets(maps, weights)
+
+
+def _judge_peaks(xy: Floats, size: Floats, predicted: Maps, targets: Targets) -> None:
+    """Let each head claim one peak, a near and strong one. The peaks left over are false."""
+    height, width = np.multiply(predicted.shape[1:], MAP_STRIDE_PX)
+    peaks, cells = find_peaks(predicted, (width, height))
+    reach = cdist(peaks.xy, xy) / np.maximum(_CLAIM_SIZES * size, _MIN_CLAIM_PX)
+    gain = np.where(reach <= 1, 1 - reach + peaks.score[:, None], 0)
+    claimed, heads = linear_sum_assignment(gain, maximize=True)
+    true_cells = cells[:, claimed[gain[claimed, heads] > 0]]
+    targets.weights[4, *cells] = targets.weights[0, *cells]
+    targets.maps[4, *true_cells] = targets.weights[4, *true_cells] = 1
 
 
 def _window(xy: Floats, reach: float, heat: Maps) -> tuple[tuple[slice, slice], Floats, Floats]:

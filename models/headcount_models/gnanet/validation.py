@@ -9,7 +9,7 @@ from headcount_models.gnanet.peaks import find_heads
 from headcount_models.gnanet.running import FeaturesT, Runner, encode_clip
 from headcount_models.metrics.points import Score, within_radius
 
-_THRESHOLDS = [percent / 100 for percent in range(25, 66)]
+_THRESHOLDS = [percent / 100 for percent in range(20, 66)]
 _MIN_RADIUS_PX = 8.0
 
 

@@ -73,7 +73,7 @@ class VideoTrack:
         # For such formats, MJPEG over HTTP among them, FFmpeg makes up 25 frames a second.
         unstamped = Flags.no_timestamps in Flags(self.container.format.flags)
         for position, stored in enumerate(self._pictures(on_packet)):
-            stamp_s = None if stored.pts is None or (live and unstamped) else stored.time
+            stamp_s = None if live and unstamped else self._stamp_s(stored)
             pts_s = timeline.place(stamp_s, time.monotonic() if live else None)
             if stored.is_corrupt:
                 self._note_damage()
@@ -83,6 +83,11 @@ class VideoTrack:
                 yield Decoded(stored, self._display(stored), pts_s, arrival_s=time.time())
             else:
                 yield Decoded(stored, self._display(stored), pts_s, source_frame=position)
+
+    def _stamp_s(self, stored: av.VideoFrame) -> float | None:
+        # AVI stores the order of decoding alone, which B-frames make differ from that of display.
+        stamp = stored.dts if self.container.format.name == "avi" else stored.pts
+        return None if stamp is None or not stored.time_base else float(stamp * stored.time_base)
 
     def _pictures(self, on_packet: Callable[[bool], None]) -> Iterator[av.VideoFrame]:
         try:

@@ -27,7 +27,7 @@ class Timeline:
             if stamped_s > 0 and (waited_s is None or stamped_s < waited_s + _MAX_LIVE_LEAD_S):
                 step_s = stamped_s
             elif -1 < stamped_s <= 0 and waited_s is None:
-                # Out of order, as B-frames are in AVI: the newest stamp stays the reference.
+                # Stamped out of order: the newest stamp stays the reference.
                 step_s, stamp_s = 0.0, self._stamp_s
         self._elapsed_s = 0.0 if self._elapsed_s is None else self._elapsed_s + step_s
         self._stamp_s, self._arrival_s = stamp_s, arrival_s
@@ -46,7 +46,8 @@ class Sampler:
         # A frame that is early by under half a step is nearer to the tick than the next will be.
         early_s = min((pts_s - self._previous_s) / 2, self._interval_s / 4)
         self._previous_s = pts_s
-        if self._due_s is None or pts_s > self._due_s + self._interval_s / 2:
+        # Only a pause or a source slower than the clock is this late; the clock restarts there.
+        if self._due_s is None or pts_s > self._due_s + self._interval_s * 3 / 4:
             self._due_s = pts_s
         elif pts_s < self._due_s - early_s:
             return False
