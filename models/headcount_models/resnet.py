@@ -54,10 +54,10 @@ class ResNet18(nn.Module):
         self.bn1.requires_grad_(False)
 
     def _stem(self, pictures: Tensor) -> Tensor:
+        filtered: Tensor
         if self.conv1.weight.requires_grad:
-            filtered: Tensor = self.bn1(self.conv1(pictures))
-            return filtered
-        # Frozen statistics fold into the filters, which saves a pass over the largest tensor.
-        folded = fuse_conv_bn_eval(self.conv1.eval(), self.bn1.eval())
-        filtered = folded(pictures)
+            filtered = self.bn1(self.conv1(pictures))
+        else:
+            # Frozen statistics fold into the filters, which saves a pass over the largest tensor.
+            filtered = fuse_conv_bn_eval(self.conv1.eval(), self.bn1.eval())(pictures)
         return filtered
