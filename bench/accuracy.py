@@ -1,6 +1,6 @@
 """Scores a model, with default settings, on the test sets.
 
-python -m bench.accuracy DATA [--model PATH] [--shanghaitech SPLIT ...]
+python -m bench.accuracy DATA [--model PATH]
 """
 
 import argparse
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import headcount
-from headcount_models.data.head_sets import read_shanghaitech
+from headcount_models.data.still_sets import read_shanghaitech
 from headcount_models.metrics.points import Score, head_in_box, within_radius
 
 RADIUS_PX = 8
@@ -19,10 +19,10 @@ def _points(result):
     return np.reshape([(head["x"], head["y"]) for head in result["heads"]], (-1, 2))
 
 
-def shanghaitech(split, model="default"):
-    labels = {picture.path.name: picture.labels.xy for picture in read_shanghaitech(split)}
+def shanghaitech(root, model="default"):
+    labels = {picture.path.name: picture.labels.xy for picture in read_shanghaitech(root, "test")}
     score = Score()
-    for result in headcount.analyze(split / "images", still=True, model=model):
+    for result in headcount.analyze(root / "test_data" / "images", still=True, model=model):
         score = score.add(within_radius(_points(result), labels[result["camera"]], RADIUS_PX))
     return score
 
@@ -66,17 +66,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="has shanghaitech-b, mall, tracks and rooms")
     parser.add_argument("--model", default="default")
-    parser.add_argument("--shanghaitech", type=Path, nargs="*", default=[], help="more splits")
     options = parser.parse_args()
     data, model = options.data, options.model
 
     def report(name, score):
-        precision, recall = score.matched / score.predicted, score.matched / score.labelled
+        precision, recall = score.precision, score.recall
         figures = f"MAE {score.mae:.2f}, F1 {score.f1:.3f} (P {precision:.3f}, R {recall:.3f})"
         print(f"{name}, {score.pictures} pictures: {figures}", flush=True)
 
-    for split in [data / "shanghaitech-b" / "test_data", *options.shanghaitech]:
-        report(split.parent.name, shanghaitech(split, model))
+    report("shanghaitech-b", shanghaitech(data / "shanghaitech-b", model))
     report("mall", mall(data / "mall", model))
     for video in sorted((data / "tracks").glob("*.mp4")):
         report(video.stem, bodies(video, model))

@@ -4,7 +4,7 @@ from bench import accuracy
 
 
 def test_shanghaitech_b(shared_data):
-    score = accuracy.shanghaitech(shared_data / "shanghaitech-b" / "test_data")
+    score = accuracy.shanghaitech(shared_data / "shanghaitech-b")
     assert score.pictures == 32
     assert score.mae <= 15
     assert score.f1 >= 0.75

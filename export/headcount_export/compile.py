@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 import numpy as np
 
@@ -22,8 +23,10 @@ _MAX_FLOAT_ERROR = 0.01
 _MIN_INT8_AGREEMENT = 0.9
 
 
-def compile_folder(folder: Path, sets: Sequence[LabelledSet], *, int8: bool) -> dict[str, Parity]:
-    """Add the graphs to `folder` if they agree with torch, and give the parity by precision."""
+def compile_folder(
+    folder: Path, sets: Sequence[LabelledSet], precision: Literal["auto", "int8", "fp32"]
+) -> tuple[str, dict[str, Parity]]:
+    """Add graphs that agree with torch to `folder`. Give their precision, and each one's parity."""
     manifest = Manifest.read(folder)
     network = load_network(folder)
     held_out = _spread([each.validation or each.training for each in sets], _PARITY_PICTURES)
@@ -44,19 +47,22 @@ def compile_folder(folder: Path, sets: Sequence[LabelledSet], *, int8: bool) -> 
                 f"the float32 graphs differ from torch by {parities['fp32'].map_error:.3g}, more "
                 f"than {_MAX_FLOAT_ERROR}; nothing was written"
             )
-        if int8:
+        chosen = float_graphs
+        if precision != "fp32":
             calibration = _spread([each.training for each in sets], _CALIBRATION_PICTURES)
             quantise(float_graphs, int8_graphs, calibration)
             parities["int8"] = parity(int8_graphs)
-            if parities["int8"].agreement < _MIN_INT8_AGREEMENT:
+            if parities["int8"].agreement >= _MIN_INT8_AGREEMENT:
+                chosen = int8_graphs
+            elif precision == "int8":
                 raise HeadcountError(
                     f"the int8 heads agree with torch's at F1 {parities['int8'].agreement:.3f}, "
                     f"under {_MIN_INT8_AGREEMENT}; nothing was written. Train for longer, or "
                     "export with --precision fp32"
                 )
         for graph in (ENCODER_GRAPH, HEAD_GRAPH):
-            ((int8_graphs if int8 else float_graphs) / graph).replace(folder / graph)
-    return parities
+            (chosen / graph).replace(folder / graph)
+    return chosen.name, parities
 
 
 def _spread(groups: Sequence[Sequence[LabelledPicture]], total: int) -> list[LabelledPicture]:

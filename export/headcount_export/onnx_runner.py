@@ -13,10 +13,15 @@ from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, Manifest
 from headcount_models.gnanet.sampling import Draw, inference_draw
 
 ENCODER_INPUT = "pictures"
+# The paper preset has only the first.
 ENCODER_OUTPUTS = ("context", "middle", "detail")
-HEAD_INPUTS = ("before", "context", "after", "middle", "detail", *Draw._fields)
 
 Features = Sequence[NDArray[np.float32]]
+
+
+def head_input_names(features: int) -> tuple[str, ...]:
+    """Name the clip head's inputs, for an encoder with that many outputs."""
+    return ("before", "context", "after", *ENCODER_OUTPUTS[1:features], *Draw._fields)
 
 
 class OnnxRunner:
@@ -28,7 +33,7 @@ class OnnxRunner:
         self._head = _session(folder / HEAD_GRAPH)
 
     def encode(self, picture: NDArray[np.uint8]) -> Features:
-        features: Features = self._encoder.run(ENCODER_OUTPUTS, {ENCODER_INPUT: picture[None]})
+        features: Features = self._encoder.run(None, {ENCODER_INPUT: picture[None]})
         return features
 
     def maps(self, clip: Sequence[Features]) -> NDArray[np.float32]:
@@ -36,9 +41,10 @@ class OnnxRunner:
         return maps
 
     def head_inputs(self, clip: Sequence[Features]) -> dict[str, NDArray[np.generic]]:
-        (before, *_), (context, middle, detail), (after, *_) = clip
+        (before, *_), (context, *skips), (after, *_) = clip
         draw = inference_draw(self._config, context.shape[2:])
-        return dict(zip(HEAD_INPUTS, (before, context, after, middle, detail, *draw), strict=True))
+        values: list[NDArray[np.generic]] = [before, context, after, *skips, *draw]
+        return dict(zip(head_input_names(len(clip[1])), values, strict=True))
 
 
 def _session(path: Path) -> onnxruntime.InferenceSession:

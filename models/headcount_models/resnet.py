@@ -1,7 +1,5 @@
 """ResNet-18 through its third stage, with the parameter names of the published weights."""
 
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
@@ -43,21 +41,16 @@ class ResNet18(nn.Module):
         stride8 = self.layer2(stride4)
         return stride4, stride8, self.layer3(stride8)
 
-    def load_pretrained(self, name: str) -> None:
-        """Take the weights of a ResNet-18 on the Hugging Face hub."""
-        published = load_file(hf_hub_download(name, "model.safetensors"))
-        self.load_state_dict({key: published[key] for key in self.state_dict()})
-
     def freeze_stem(self) -> None:
         """Keep the first filters as they are: their gradients are the dearest on a CPU."""
         self.conv1.requires_grad_(False)
         self.bn1.requires_grad_(False)
 
     def _stem(self, pictures: Tensor) -> Tensor:
-        filtered: Tensor
-        if self.conv1.weight.requires_grad:
-            filtered = self.bn1(self.conv1(pictures))
-        else:
-            # Frozen statistics fold into the filters, which saves a pass over the largest tensor.
-            filtered = fuse_conv_bn_eval(self.conv1.eval(), self.bn1.eval())(pictures)
+        # Frozen statistics fold into the filters, which saves a pass over the largest tensor.
+        filtered: Tensor = (
+            self.bn1(self.conv1(pictures))
+            if self.conv1.weight.requires_grad
+            else fuse_conv_bn_eval(self.conv1.eval(), self.bn1.eval())(pictures)
+        )
         return filtered

@@ -1,6 +1,8 @@
 """The training loop. What is particular to a model is in its `Task`."""
 
 import json
+import math
+import pickle
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,12 +14,13 @@ import torch
 from torch import Tensor, nn
 
 from headcount_models.errors import HeadcountError
-from headcount_models.folder import replacing
+from headcount_models.folder import MANIFEST, replacing
 
 STATE = "training-state.pt"
 _STATE_FORMAT = 1
 _SAVE_EVERY_S = 60.0
 _WARM_UP_SHARE = 0.015
+_MIN_WARM_UP_STEPS = 20
 _MAX_GRADIENT_NORM = 10.0
 
 
@@ -26,6 +29,10 @@ class Task(Protocol):
 
     @property
     def network(self) -> nn.Module: ...
+
+    @property
+    def identity(self) -> str:
+        """What must be the same for a run to resume."""
 
     def optimiser(self) -> torch.optim.Optimizer:
         """Make the optimiser, at its peak learning rates."""
@@ -42,9 +49,13 @@ class Task(Protocol):
 
 @dataclass(frozen=True)
 class Schedule:
+    """With `validate_start`, the first weights compete too, so a run cannot leave worse ones."""
+
     steps: int
     validate_every: int
     seed: int = 0
+    decays: bool = True
+    validate_start: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,61 +63,100 @@ class Progress:
     """A finished step. `figures` is set after those that were validated."""
 
     step: int
-    loss: float
+    loss: float | None
     figures: dict[str, float] | None
 
 
 def fit(task: Task, schedule: Schedule, folder: Path) -> Iterator[Progress]:
     """Train, keeping the best validated weights in `folder`. A stopped run there is resumed."""
-    folder.mkdir(parents=True, exist_ok=True)
     optimiser = task.optimiser()
     peak_rates = [group["lr"] for group in optimiser.param_groups]
-    done, best = _resume(task.network, optimiser, folder / STATE)
-    saved_at = time.monotonic()
+    run = _Run(task, optimiser, folder)
+    if schedule.validate_start and run.best == -math.inf:
+        yield Progress(run.step, None, run.validate())
 
-    for step in range(done + 1, schedule.steps + 1):
+    while run.step < schedule.steps:
+        run.step += 1
+        share = _rate_share(run.step, schedule.steps) if schedule.decays else 1.0
         for group, peak in zip(optimiser.param_groups, peak_rates, strict=True):
-            group["lr"] = peak * _rate_share(step, schedule.steps)
+            group["lr"] = peak * share
         task.network.train()
         # Seeding by step makes a resumed run see the batches that an unbroken one would.
-        loss = task.loss(np.random.default_rng([schedule.seed, step]))
+        loss = task.loss(np.random.default_rng([schedule.seed, run.step]))
         if not loss.isfinite():
             raise HeadcountError(
-                f"training diverged at step {step}; {folder} keeps the best weights"
+                f"training diverged at step {run.step}; {folder} keeps the best weights"
             )
         optimiser.zero_grad()
         torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(task.network.parameters(), _MAX_GRADIENT_NORM)
+        if schedule.decays:
+            nn.utils.clip_grad_norm_(task.network.parameters(), _MAX_GRADIENT_NORM)
         optimiser.step()
 
         figures = None
-        if step % schedule.validate_every == 0 or step == schedule.steps:
-            task.network.eval()
-            figures = task.validate()
-            with (folder / "validation.jsonl").open("a") as log:
-                print(json.dumps({"step": step, **figures}), file=log)
-            if figures["quality"] > best:
-                best = figures["quality"]
-                task.save(folder, step, figures)
-        if figures or time.monotonic() - saved_at > _SAVE_EVERY_S:
-            state = {"network": task.network.state_dict(), "optimiser": optimiser.state_dict()}
-            with replacing(folder / STATE) as path:
-                torch.save(state | {"format": _STATE_FORMAT, "step": step, "best": best}, path)
-            saved_at = time.monotonic()
-        yield Progress(step, loss.item(), figures)
+        if run.step % schedule.validate_every == 0 or run.step == schedule.steps:
+            figures = run.validate()
+        elif time.monotonic() - run.saved_s > _SAVE_EVERY_S:
+            run.save()
+        yield Progress(run.step, loss.item(), figures)
 
 
 def _rate_share(step: int, steps: int) -> float:
     """Rise over the warm-up, then fall in a line to nothing."""
-    return min(1.0, step / (_WARM_UP_SHARE * steps)) * (1 - (step - 1) / steps)
+    warm_up = max(_WARM_UP_SHARE * steps, min(_MIN_WARM_UP_STEPS, steps / 4))
+    return min(1.0, step / warm_up) * (1 - (step - 1) / steps)
 
 
-def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, path: Path) -> tuple[int, float]:
-    if not path.exists():
-        return 0, -np.inf
-    state = torch.load(path, map_location="cpu", weights_only=True)
-    if state["format"] != _STATE_FORMAT:
-        raise HeadcountError(f"{path}: was written by a later release; upgrade headcount")
-    network.load_state_dict(state["network"])
-    optimiser.load_state_dict(state["optimiser"])
-    return state["step"], state["best"]
+class _Run:
+    """How far training has come, kept in its folder."""
+
+    def __init__(self, task: Task, optimiser: torch.optim.Optimizer, folder: Path) -> None:
+        self._task, self._optimiser, self._folder = task, optimiser, folder
+        self.step, self.best, self.saved_s = 0, -math.inf, time.monotonic()
+        if (folder / STATE).exists():
+            self._resume(folder / STATE)
+        elif (folder / MANIFEST).exists():
+            raise HeadcountError(f"{folder}: holds a model already; choose another folder")
+        else:
+            folder.mkdir(parents=True, exist_ok=True)
+            self.save()
+
+    def validate(self) -> dict[str, float]:
+        self._task.network.eval()
+        figures = self._task.validate()
+        with (self._folder / "validation.jsonl").open("a") as log:
+            print(json.dumps({"step": self.step, **figures}), file=log)
+        if figures["quality"] > self.best:
+            self.best = figures["quality"]
+            self._task.save(self._folder, self.step, figures)
+        self.save()
+        return figures
+
+    def save(self) -> None:
+        state = {
+            "format": _STATE_FORMAT,
+            "identity": self._task.identity,
+            "network": self._task.network.state_dict(),
+            "optimiser": self._optimiser.state_dict(),
+            "step": self.step,
+            "best": self.best,
+        }
+        with replacing(self._folder / STATE) as path:
+            torch.save(state, path)
+        self.saved_s = time.monotonic()
+
+    def _resume(self, path: Path) -> None:
+        try:
+            state = torch.load(path, map_location="cpu", weights_only=True)
+        except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
+            raise HeadcountError(f"{path}: is damaged, so the run cannot resume") from error
+        if state["format"] != _STATE_FORMAT:
+            raise HeadcountError(f"{path}: was written by a later release; upgrade headcount")
+        if state["identity"] != self._task.identity:
+            raise HeadcountError(
+                f"{path.parent}: holds a run with another model or other data; "
+                "repeat its command to resume it, or choose another folder"
+            )
+        self._task.network.load_state_dict(state["network"])
+        self._optimiser.load_state_dict(state["optimiser"])
+        self.step, self.best = state["step"], state["best"]

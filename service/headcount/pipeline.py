@@ -1,7 +1,7 @@
 """The one way from frames to results, for cameras, files and uploads."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,7 +86,8 @@ class Pipeline:
         if size != self._size:
             self._size = size
             self._forget_tracks()
-        found = self._locate(pending, after)
+        clip = pending.before, pending.features, after
+        found = locate(self._model, self.settings, pending.frame, clip)
         heads = _listed(found, self._tracker.update(found, source.pts_s))
         time = None if source.arrival_s is None else timestamp(source.arrival_s)
 
@@ -118,15 +119,13 @@ class Pipeline:
         }
         return Analysed(source, result)
 
-    def _locate(self, pending: _Pending, after: object) -> Heads:
-        """Give the heads in pixels of the displayed picture."""
-        frame = pending.frame
-        height, width = frame.picture.shape[:2]
-        threshold = self.settings.threshold or self._model.threshold
-        clip = pending.before, pending.features, after
-        heads = self._model.backend.locate(clip, (width, height), threshold)
-        xy = np.add(frame.origin, heads.xy * frame.scale)
-        return Heads(xy, heads.score, heads.size * np.mean(frame.scale))
+
+def locate(model: Model, settings: AnalysisSettings, frame: Frame, clip: Sequence[object]) -> Heads:
+    """Give the heads of an encoded clip, in pixels of its centre `frame` as displayed."""
+    height, width = frame.picture.shape[:2]
+    heads = model.backend.locate(clip, (width, height), settings.threshold or model.threshold)
+    xy = np.add(frame.origin, heads.xy * frame.scale)
+    return Heads(xy, heads.score, heads.size * np.mean(frame.scale))
 
 
 def _adjoin(earlier: Frame, later: Frame) -> bool:

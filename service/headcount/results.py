@@ -44,6 +44,11 @@ class FrameResult(TypedDict):
     lines: dict[str, LineCount]
 
 
+def position_of(result: FrameResult) -> int:
+    """Give the number that labels and exports know a frame by."""
+    return result["frame"] if result["source_frame"] is None else result["source_frame"]
+
+
 def to_json(record: object) -> str:
     return json.dumps(record, separators=(",", ":"), allow_nan=False)
 

@@ -55,7 +55,7 @@ def test_graphs_that_disagree_with_torch_are_not_written(folder, clips, monkeypa
     monkeypatch.setattr(compiling, "write_graphs", write_other_graphs)
     before = {path: path.stat().st_mtime_ns for path in folder.iterdir()}
     with pytest.raises(HeadcountError, match="differ from torch"):
-        compiling.compile_folder(folder, [LabelledSet("sample", clips[:1], [])], int8=False)
+        compiling.compile_folder(folder, [LabelledSet("sample", clips[:1], [])], "fp32")
     assert {path: path.stat().st_mtime_ns for path in folder.iterdir()} == before
 
 

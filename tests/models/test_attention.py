@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from headcount_models.gnanet.attention import Neighbourhood, attend
-from headcount_models.gnanet.config import PRESETS
-from headcount_models.gnanet.network import GNANet
+from headcount_models.gnanet.config import PRESETS, configure
 from headcount_models.gnanet.sampling import draw, inference_draw
 
 COMPACT = PRESETS["compact"]
@@ -18,6 +17,62 @@ def temporal(drawn):
     return Neighbourhood(
         *map(torch.from_numpy, (*drawn[:2], drawn.temporal_keys, drawn.temporal_bias))
     )
+
+
+def literal_gna(query, frames, focuses, keys, draws, rng):
+    """The paper's equations, word for word, on (rows, columns, d) maps. Draws its own keys."""
+    rows, columns, d = query.shape
+    output = np.zeros_like(query)
+    for x in np.ndindex(rows, columns):
+        for focus in focuses:
+            for _ in range(draws):
+                sampled = []
+                for frame in frames:
+                    at = np.rint(rng.normal(x, focus, (keys, 2))).clip(0, (rows - 1, columns - 1))
+                    sampled += list(frame[*at.astype(int).T])
+                similarity = np.exp(np.array(sampled) @ query[x] / np.sqrt(d))
+                output[x] += similarity / similarity.sum() @ sampled / draws / len(focuses)
+    return output
+
+
+def gna(query, frames, config, draws, seed):
+    rows, columns, d = query.shape
+    drawn = draw(config, (rows, columns), draws, np.random.default_rng(seed))
+    cells = (torch.tensor(np.reshape(each, (1, -1, d))) for each in (query, frames))
+    return attend(*cells, temporal(drawn)).numpy().reshape(query.shape)
+
+
+@pytest.fixture(scope="module")
+def clip():
+    """A query and three frames that vary smoothly over a 6×8 grid, so that position matters."""
+    rng = np.random.default_rng(0)
+    waves = np.sin(
+        np.indices((6, 8)).transpose(1, 2, 0) @ rng.normal(0, 0.4, (2, 32)) + np.arange(32)
+    )
+    query, *frames = waves.astype(np.float32).reshape(6, 8, 4, 8).transpose(2, 0, 1, 3)
+    return query, np.array(frames)
+
+
+@pytest.mark.parametrize("tile", [1, 4])
+def test_gna_converges_on_a_literal_reading_of_the_paper(clip, tile):
+    config = replace(PRESETS["paper"], focuses=(1.5, 2.5), tile=tile)
+    expected = literal_gna(*clip, config.focuses, config.keys, 30, np.random.default_rng(1))
+
+    def error(config):
+        return np.sqrt(np.square(gna(*clip, config, 100, 2) - expected).mean())
+
+    assert error(config) < 0.02
+    assert error(replace(config, focuses=(3.0, 5.0))) > 0.06
+
+
+@pytest.mark.parametrize("tile", [1, 4])
+def test_the_variance_of_the_monte_carlo_mean_falls_as_one_over_the_draws(clip, tile):
+    config = replace(COMPACT, tile=tile)
+    variances = [
+        np.var([gna(*clip, config, draws, seed) for seed in range(60)], 0).mean() * draws
+        for draws in (1, 3, 9)
+    ]
+    assert variances == pytest.approx([variances[0]] * 3, rel=0.15)
 
 
 def test_with_tile_1_attention_is_the_papers_sum_with_one_softmax_over_all_frames():
@@ -59,16 +114,20 @@ def test_inference_takes_three_draws_of_each_focus():
     assert inference_draw(COMPACT, (8, 8)).scene_keys.shape == (4, 3 * 3, COMPACT.keys)
 
 
-def test_the_maps_depend_on_all_three_frames_and_train_every_weight():
-    torch.manual_seed(0)
-    network = GNANet(COMPACT)
-    clip = [
-        network.encoder(torch.randint(256, (2, 48, 80, 3), dtype=torch.uint8)) for _ in range(3)
-    ]
-    for frame in clip:
-        frame.context.retain_grad()
-    maps = network(clip, inference_draw(COMPACT, (3, 5)))
-    assert maps.shape == (2, 5, 24, 40)
-    maps.square().sum().backward()
-    assert all(frame.context.grad.any() for frame in clip)
-    assert all(parameter.grad.any() for parameter in network.parameters())
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("sampling", ["local", "disk", "random"])
+def test_the_other_neighbourhoods_have_the_papers_shapes(preset, sampling):
+    config = configure(preset, ["one-focus", sampling])
+    drawn = draw(config, (36, 36), 60, np.random.default_rng(0))
+    tile, query = np.divmod(drawn.restore[17 * 36 + 18], config.tile**2)
+    seen = drawn.target_keys[tile][drawn.target_bias[tile, query] > -1]
+    away = np.stack(np.divmod(seen, 36), 1) - (17, 18)
+    if sampling == "local":
+        side = {"paper": 9, "compact": 5}[preset]
+        assert (len(np.unique(seen)), abs(away).max()) == (side**2, side // 2)
+    elif sampling == "disk":
+        radius = 3 * config.focuses[0]
+        assert np.hypot(*away.T).max() == pytest.approx(radius, abs=0.75)
+        assert np.hypot(*away.T).mean() == pytest.approx(2 / 3 * radius, rel=0.06)
+    else:
+        assert away.std() == pytest.approx(36 / np.sqrt(12), rel=0.06)

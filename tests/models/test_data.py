@@ -1,3 +1,6 @@
+import io
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -7,16 +10,19 @@ from scipy.io import savemat
 
 from headcount import HeadcountError
 from headcount_models.data.crops import random_crop
-from headcount_models.data.head_sets import read_shanghaitech
-from headcount_models.data.labels import LabelledPicture, Labels
-from headcount_models.data.layouts import read_set
+from headcount_models.data.labels import LabelledPicture, LabelledSet, Labels
+from headcount_models.data.layouts import read_pictures
 from tests.rig import media
 
 GREY = np.full((40, 40, 3), 128, np.uint8)
 
 
+def read_set(root):
+    return LabelledSet.split(root.name, read_pictures(root, "train"))
+
+
 def test_shanghaitech_as_published(shared_data):
-    pictures = read_shanghaitech(shared_data / "shanghaitech-b" / "test_data")
+    pictures = read_pictures(shared_data / "shanghaitech-b", "test")
     lines = (shared_data / "scorer" / "B_gt.txt").read_text().splitlines()
     # That file numbers the pictures in alphabetical order, and a few have one head more in it.
     names = sorted(f"IMG_{number}" for number in range(1, 317))
@@ -36,6 +42,7 @@ def test_mall_leaves_its_test_frames_unread_and_validates_on_its_end(tmp_path):
     assert [each.labels.xy[0, 0] for each in mall.training] == list(range(720))
     assert [each.labels.xy[0, 0] for each in mall.validation] == list(range(720, 800, 2))
     assert [path.stem for path in mall.training[4].neighbours] == ["seq_000004", "seq_000006"]
+    assert [each.labels.xy[0, 0] for each in read_pictures(tmp_path, "test")] == [*range(800, 900)]
 
 
 def test_voc_drops_boxes_without_area_and_allows_empty_pictures(tmp_path):
@@ -62,7 +69,7 @@ def test_a_body_box_gives_a_head_unless_someone_stands_in_front(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda root: (root / "Annotations/000.xml").write_text("<a>\n<b"), r"000\.xml: .*line 2"),
+        (lambda root: (root / "Annotations/000.xml").write_text("<a>\n<b"), r"000\.xml, line 2"),
         (lambda root: (root / "JPEGImages/000.jpg").unlink(), r"000\.jpg: .*does not exist"),
         (lambda root: (root / "Annotations/000.xml").unlink(), "holds no labelled pictures"),
         (lambda root: (root / "Annotations").rename(root / "x"), "not a labelled set"),
@@ -72,6 +79,90 @@ def test_a_bad_set_is_named(tmp_path, damage, message):
     damage(media.write_voc(tmp_path, [(GREY, [])]))
     with pytest.raises(HeadcountError, match=message):
         read_set(tmp_path)
+
+
+def mat(**variables):
+    file = io.BytesIO()
+    savemat(file, variables)
+    return file.getvalue()
+
+
+def via(*boxes):
+    keys = ("x", "y", "width", "height")
+    regions = [{"shape_attributes": dict(zip(keys, box, strict=True))} for box in boxes]
+    return json.dumps({"001.jpg123": {"regions": regions}})
+
+
+# In each, the first test picture has a head at (10, 20), and the second has none.
+LAYOUTS = {
+    "qnrf": {
+        "Test/img_0001_ann.mat": mat(annPoints=[[10, 20]]),
+        "Test/img_0002_ann.mat": mat(annPoints=np.zeros((0, 2))),
+        "Test/img_0001.jpg": "",
+        "Test/img_0002.jpg": "",
+    },
+    "nwpu": {
+        "jsons/3110.json": '{"points": [[10, 20]]}',
+        "jsons/3111.json": '{"points": []}',
+        "val.txt": "3110 1 1\n3111 0 0\n",
+        "images_part4/3110.jpg": "",
+        "images_part4/3111.jpg": "",
+    },
+    "jhu": {
+        "test/gt/0001.txt": "10 20 6 7 1 0\n",
+        "test/gt/0002.txt": "",
+        "test/images/0001.jpg": "",
+        "test/images/0002.jpg": "",
+    },
+    "fdst": {
+        "test_data/4/001.json": via((7, 16, 6, 8)),
+        "test_data/4/002.json": via(),
+        "test_data/4/001.jpg": "",
+        "test_data/4/002.jpg": "",
+    },
+    "vscrowd": {
+        "annotations/test_001.txt": "0001 68 1 2 30 40 10 20 \n0002\n",
+        "annotations/train_001.txt": "not read",
+        "videos/test_001/000001.jpg": "",
+        "videos/test_001/000002.jpg": "",
+    },
+    "sensecrowd": {
+        "label_list_all/test_001.txt": "a.jpg 64 48 1 2 30 40 10 20 68\nb.jpg 64 48\n",
+        "video_ori/test_001/a.jpg": "",
+        "video_ori/test_001/b.jpg": "",
+    },
+}
+
+
+def lay_out(root, files):
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return root
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_published_layout(tmp_path, layout):
+    pictures = read_pictures(lay_out(tmp_path, LAYOUTS[layout]), "test")
+    assert [each.labels.xy.tolist() for each in pictures] == [[[10, 20]], []]
+    assert bool(pictures[0].neighbours) == (layout in ("fdst", "vscrowd", "sensecrowd"))
+
+
+@pytest.mark.parametrize(
+    ("layout", "content", "message"),
+    [
+        ("qnrf", mat(other=[1]), "_ann.mat: 'annPoints' is missing"),
+        ("qnrf", "words", "_ann.mat: "),
+        ("nwpu", '{"points":\n [[10, ]]}', "3110.json, line 2: not valid JSON"),
+        ("jhu", "1 2 3 4 1 0\n\n1 2\n", "0001.txt, line 3: expected the six"),
+        ("fdst", via((1, 2, "wide", 4)), "001.json: expected a number, and found 'wide'"),
+        ("vscrowd", "0001\n0002 68 1 2 30\n", "test_001.txt, line 2: expected 7 values"),
+    ],
+)
+def test_a_bad_file_of_a_published_set_is_named(tmp_path, layout, content, message):
+    files = LAYOUTS[layout] | {next(iter(LAYOUTS[layout])): content}
+    with pytest.raises(HeadcountError, match=message):
+        read_pictures(lay_out(tmp_path, files), "test")
 
 
 @pytest.fixture(scope="module")

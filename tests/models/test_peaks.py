@@ -6,8 +6,7 @@ from scipy.special import logit
 
 from headcount_models.data.labels import Labels
 from headcount_models.gnanet.peaks import find_heads
-from headcount_models.gnanet.targets import make_targets
-from headcount_models.metrics.points import Score, head_in_box, within_radius
+from headcount_models.gnanet.targets import make_targets, plus_signs
 
 
 def blank():
@@ -69,13 +68,8 @@ def test_the_correction_decides_between_equally_hot_peaks():
     assert find_heads(maps, (128, 128), 0.5).xy.tolist() == [[101, 101], [61, 61]]
 
 
-def test_scores_use_the_best_one_to_one_matching():
-    predicted, labelled = np.array([(4, 0), (-5, 0), (90, 0)]), np.array([(0, 0), (10, 0)])
-    score = Score().add(within_radius(predicted, labelled, 8)).add(np.zeros((0, 3), bool))
-    assert (score.matched, score.mae, score.f1) == (2, 2, 0.5)
-
-
-def test_the_head_in_box_rule():
-    points = np.array([(20, 91), (20, 89), (20, 129), (20, 131), (9, 100), (31, 100)])
-    allowed = head_in_box(points, np.array([(10, 100, 20, 100)]))
-    assert allowed.ravel().tolist() == [True, False, True, False, False, False]
+def test_the_papers_plus_sign_reads_back_as_its_head():
+    signs = plus_signs(Labels.of_points([(10.2, 20.7), (40, 5), (-3, 9)]), (32, 48)).maps
+    assert signs[0, 19:22, 9:12].tolist() == [[0, 1, 0], [1, 1, 1], [0, 1, 0]]
+    heads = find_heads(signs * 20 - 10, (48, 32), 0.5)
+    assert sorted(heads.xy.tolist()) == [[10.5, 20.5], [40.5, 5.5]]

@@ -1,19 +1,17 @@
-import json
 from itertools import islice
 
 import numpy as np
 import pytest
 import torch
-from scipy.spatial.distance import cdist
 
-from headcount import HeadcountError, analyze
-from headcount_models.training import Schedule, fit
-from tests.rig import media
-from tests.rig.service import headcount
+from headcount import HeadcountError
+from headcount_models.training import STATE, Schedule, fit
 
 
 class Toy:
     """Fits one number, and reports the qualities that it is given."""
+
+    identity = "toy"
 
     def __init__(self, qualities, noise=1.0):
         self.network = torch.nn.Linear(1, 1, bias=False)
@@ -48,22 +46,18 @@ def test_divergence_is_named(tmp_path):
         list(fit(Toy([], noise=np.nan), Schedule(5, 5), tmp_path))
 
 
-def test_train_then_export_gives_a_model_that_finds_what_it_was_taught(tmp_path):
-    data, out = media.write_voc(tmp_path / "discs", media.discs(30)), tmp_path / "spots"
-    run = headcount("train", "--data", data, "--out", out, "--steps", 120, "--batch", 2)
-    assert run.returncode == 0, run.stderr
-    assert json.loads((out / "model.json").read_text())["training"]["validation"]["discs F1"] > 0.9
+def test_fine_tuning_keeps_the_first_weights_if_none_beat_them(tmp_path):
+    toy = Toy([5, 4, 3])
+    list(fit(toy, Schedule(4, 2, validate_start=True), tmp_path))
+    assert toy.saved == [0]
 
-    picture, boxes = next(media.discs(1, seed=1))
-    unseen = media.write_image(tmp_path / "unseen.png", picture)
-    with pytest.raises(HeadcountError, match="run `headcount export`"):
-        next(analyze(unseen, model=out))
-    run = headcount("export", out, "--data", data)
-    assert (run.returncode, run.stderr) == (0, "")
-    assert "int8 against torch" in run.stdout
-    assert b"site-packages" not in (out / "head.onnx").read_bytes()
 
-    (result,) = analyze(unseen, model=out)
-    assert (result["model"], result["count"]) == ("spots", 5)
-    found = [(head["x"], head["y"]) for head in result["heads"]]
-    assert cdist(np.reshape(boxes, (-1, 2, 2)).mean(1), found).min(1).max() < 5
+def test_a_folder_with_another_run_or_a_model_is_left_alone(tmp_path):
+    list(fit(Toy([1]), Schedule(2, 2), tmp_path))
+    other = Toy([1])
+    other.identity = "other"
+    with pytest.raises(HeadcountError, match="another model or other data"):
+        list(fit(other, Schedule(4, 2), tmp_path))
+    (tmp_path / STATE).rename(tmp_path / "model.json")
+    with pytest.raises(HeadcountError, match="holds a model already"):
+        list(fit(other, Schedule(4, 2), tmp_path))

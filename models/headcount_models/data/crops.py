@@ -29,7 +29,7 @@ class Crop:
 
 
 def random_crop(picture: LabelledPicture, side_px: int, rng: np.random.Generator) -> Crop:
-    scale = _random_scale(picture.labels, rng)
+    scale = _random_scale(picture, rng)
     # Decoding at a reduced size is quicker, and keeps the warp from aliasing.
     reduction = 1 if scale > 0.6 else 2 if scale > 0.3 else 4
     source = read_rgb(picture.path, reduction)
@@ -64,9 +64,11 @@ def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def _random_scale(labels: Labels, rng: np.random.Generator) -> float:
-    if np.isfinite(labels.size).any():
-        wanted = _log_uniform(*_HEAD_SIZES_PX, rng) / np.nanmedian(labels.size)
+def _random_scale(picture: LabelledPicture, rng: np.random.Generator) -> float:
+    if picture.own:
+        return _log_uniform(0.8, 1.25, rng)
+    if np.isfinite(picture.labels.size).any():
+        wanted = _log_uniform(*_HEAD_SIZES_PX, rng) / np.nanmedian(picture.labels.size)
         return float(np.clip(wanted, 0.18, 3.0))
     return _log_uniform(0.5, 2.5, rng) if rng.random() < 0.3 else _log_uniform(0.75, 1.3, rng)
 

@@ -1,14 +1,31 @@
-"""The shape of a GNANet, and its named presets."""
+"""The shape of a GNANet, its named presets and the paper's variants of them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal, assert_never
 
 CLIP_FRAMES = 3
-CONTEXT_STRIDE_PX = 16
+CLIP_INTERVAL_S = 0.2
+PAD_TO_PX = 16
 MAP_STRIDE_PX = 2
 # The heat's logit, the x and y offset in head sizes, the size, and a correction to the score.
 MAPS = 5
 # The size map holds log(size / SIZE_UNIT_PX).
 SIZE_UNIT_PX = 16.0
+
+Preset = Literal["compact", "paper"]
+Sampling = Literal["gaussian", "random", "local", "disk", "deformable"]
+Variant = Literal[
+    "single-image",
+    "no-scene",
+    "no-target",
+    "no-temporal",
+    "one-focus",
+    "random",
+    "local",
+    "disk",
+    "deformable",
+]
 
 
 @dataclass(frozen=True)
@@ -22,6 +39,12 @@ class GNANetConfig:
         keys: Keys for each focus, draw and frame.
         tile: Side of the square of queries that share keys. 1 draws for each query.
         draws: Monte Carlo draws averaged at inference. Training takes one.
+        preset: Whose encoder, decoder and training recipe to use.
+        sampling: How key positions are chosen.
+        scene: Whether the clip attends to itself to make the scene context.
+        target: Whether the context attends to the centre frame.
+        temporal: Whether the context attends to all frames.
+        single_image: S-GNANet, whose context is the centre frame itself.
     """
 
     backbone: str
@@ -30,9 +53,15 @@ class GNANetConfig:
     keys: int
     tile: int
     draws: int
+    preset: Preset = "compact"
+    sampling: Sampling = "gaussian"
+    scene: bool = True
+    target: bool = True
+    temporal: bool = True
+    single_image: bool = False
 
 
-PRESETS = {
+PRESETS: dict[Preset, GNANetConfig] = {
     # The paper's focuses of 3, 5 and 10 cells at stride 8 span the same pixels as these at 16.
     "compact": GNANetConfig(
         backbone="timm/resnet18.a1_in1k",
@@ -42,4 +71,35 @@ PRESETS = {
         tile=4,
         draws=3,
     ),
+    "paper": GNANetConfig(
+        backbone="timm/vgg16.tv_in1k",
+        channels=512,
+        focuses=(3.0, 5.0, 10.0),
+        keys=32,
+        tile=1,
+        draws=3,
+        preset="paper",
+    ),
 }
+
+
+def configure(preset: Preset, variants: Iterable[Variant] = ()) -> GNANetConfig:
+    """Give a preset with the paper's single-image form (V-B-5) or ablations (V-D) applied."""
+    config = PRESETS[preset]
+    for variant in variants:
+        match variant:
+            case "single-image":
+                config = replace(config, single_image=True, scene=False, temporal=False)
+            case "no-scene":
+                config = replace(config, scene=False)
+            case "no-target":
+                config = replace(config, target=False)
+            case "no-temporal":
+                config = replace(config, temporal=False)
+            case "one-focus":
+                config = replace(config, focuses=PRESETS[preset].focuses[1:2])
+            case "random" | "local" | "disk" | "deformable":
+                config = replace(config, sampling=variant)
+            case _:
+                assert_never(variant)
+    return config

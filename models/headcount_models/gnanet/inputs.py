@@ -1,20 +1,32 @@
 """How a picture enters the network."""
 
+from typing import TYPE_CHECKING
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from headcount_models.gnanet.config import CONTEXT_STRIDE_PX
+from headcount_models.gnanet.config import PAD_TO_PX
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 # ImageNet's statistics, averaged over the colours so that int8 holds the input exactly.
-GREY = 114
-CONTRAST = 58.0
+_GREY = 114
+_CONTRAST = 58.0
+
+
+def normalised(pictures: "Tensor") -> "Tensor":
+    """Take (batch, height, width, 3) RGB bytes to what a backbone expects."""
+    return ((pictures.float() - _GREY) / _CONTRAST).permute(0, 3, 1, 2)
 
 
 def pad(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Extend an (height, width, 3) picture down and to the right, to whole attention cells."""
-    below, beside = (-side % CONTEXT_STRIDE_PX for side in picture.shape[:2])
+    below, beside = (-side % PAD_TO_PX for side in picture.shape[:2])
     if not below and not beside:
         return np.ascontiguousarray(picture)
-    padded = cv2.copyMakeBorder(picture, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=[GREY] * 3)
+    padded = cv2.copyMakeBorder(
+        picture, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=[_GREY] * 3
+    )
     return np.asarray(padded, np.uint8)

@@ -1,4 +1,4 @@
-"""The training loss of the compact GNANet."""
+"""The training losses of the two presets."""
 
 from collections.abc import Sequence
 
@@ -9,22 +9,31 @@ from torch.nn import functional
 
 from headcount_models.data.labels import Labels
 from headcount_models.gnanet.peaks import score_logits
-from headcount_models.gnanet.targets import make_targets
+from headcount_models.gnanet.targets import Targets, make_targets, plus_signs
 
 _OFFSET_WEIGHT = 0.15
 _SIZE_WEIGHT = 0.3
 _SCORE_WEIGHT = 0.25
 # What the offset weights of one whole head add up to.
 _WEIGHT_PER_HEAD = 7.0
+_POSITIVE_WEIGHT = 50.0
+
+
+def weighted_cross_entropy(maps: Tensor, labels: Sequence[Labels]) -> Tensor:
+    """The paper's loss (IV-C), summed over a crop's pixels and averaged over the crops."""
+    shape = maps.shape[2], maps.shape[3]
+    wanted, weights = _batch([plus_signs(each, shape) for each in labels], maps.device)
+    total = functional.binary_cross_entropy_with_logits(
+        maps, wanted, weights, reduction="sum", pos_weight=maps.new_tensor(_POSITIVE_WEIGHT)
+    )
+    return total / len(labels)
 
 
 def localisation_loss(maps: Tensor, labels: Sequence[Labels]) -> Tensor:
     """Focal cross-entropy on the heat, L1 on offset and size, and cross-entropy on peak scores."""
     predicted = maps.detach().cpu().contiguous().numpy()
     targets = [make_targets(*crop) for crop in zip(labels, predicted, strict=True)]
-    wanted, weights = (
-        torch.from_numpy(np.stack(part)).to(maps.device) for part in zip(*targets, strict=True)
-    )
+    wanted, weights = _batch(targets, maps.device)
 
     heat = functional.binary_cross_entropy_with_logits(maps[:, 0], wanted[:, 0], reduction="none")
     heat = heat * (maps[:, 0].sigmoid() - wanted[:, 0]).square() * weights[:, 0]
@@ -43,3 +52,7 @@ def localisation_loss(maps: Tensor, labels: Sequence[Labels]) -> Tensor:
     # counting every crop alike.
     heads = weights[:, 1].sum((1, 2)) / _WEIGHT_PER_HEAD
     return (per_crop / (heads + 4).sqrt()).mean()
+
+
+def _batch(targets: Sequence[Targets], device: torch.device) -> list[Tensor]:
+    return [torch.from_numpy(np.stack(part)).to(device) for part in zip(*targets, strict=True)]

@@ -59,11 +59,11 @@ def find_heads(maps: NDArray[np.float32], size: tuple[int, int], threshold: floa
     """Take the peaks that score at least `threshold`, strongest first.
 
     Args:
-        maps: (`MAPS`, rows, columns), as the network gives them.
+        maps: As the network gives them: `MAPS` of them, or the paper preset's one.
         size: (width, height) of the picture before padding.
         threshold: Lowest score kept, between 0 and 1.
     """
-    peaks, _ = find_peaks(maps, size)
+    peaks = _plain_peaks(maps[0], size, threshold) if len(maps) == 1 else find_peaks(maps, size)[0]
     order = np.argsort(-peaks.score, kind="stable")
     return peaks.select(order[peaks.score[order] >= threshold])
 
@@ -72,25 +72,36 @@ def find_peaks(maps: NDArray[np.float32], size: tuple[int, int]) -> tuple[Heads,
     """Give the distinct maxima of the heat, hottest first, and their cells as (2, n)."""
     width, height = size
     heat = maps[0, : -(-height // MAP_STRIDE_PX), : -(-width // MAP_STRIDE_PX)]
-    highest_nearby = cv2.dilate(heat, np.ones((3, 3), np.uint8))
-    maxima = np.flatnonzero((heat >= highest_nearby) & (heat >= logit(_MIN_HEAT)))
-    rows, columns = np.divmod(maxima, heat.shape[1])
-    order = np.argsort(-heat[rows, columns], kind="stable")
-    rows, columns = rows[order], columns[order]
-
+    rows, columns = _maxima(heat, logit(_MIN_HEAT))
     values = maps[:, rows, columns].astype(np.float64)
     sizes = sizes_px(values[3])
     xy = (np.stack([columns, rows], 1) + 0.5) * MAP_STRIDE_PX + values[1:3].T * sizes[:, None]
     peaks = Heads(xy.clip(0, size), expit(score_logits(values[0], values[4])), sizes)
-    distinct = _distinct(peaks)
+    distinct = _distinct(peaks.xy, np.maximum(_SAME_HEAD * sizes, 1.5 * MAP_STRIDE_PX))
     return peaks.select(distinct), np.stack([rows, columns])[:, distinct]
 
 
-def _distinct(heads: Heads) -> NDArray[np.bool_]:
+def _plain_peaks(logits: NDArray[np.float32], size: tuple[int, int], threshold: float) -> Heads:
+    """Read the paper's map as RAZNet does: maxima of its 3×3 mean. It tells no size."""
+    width, height = size
+    mean = np.asarray(cv2.blur(expit(logits[:height, :width]), (3, 3)), np.float32)
+    rows, columns = _maxima(mean, threshold)
+    xy = np.stack([columns, rows], 1).astype(np.float64) + 0.5
+    peaks = Heads(xy, mean[rows, columns].astype(np.float64), np.full(len(xy), SIZE_UNIT_PX))
+    return peaks.select(_distinct(xy, np.full(len(xy), 1.5)))
+
+
+def _maxima(values: NDArray[np.float32], floor: float) -> tuple[Indices, Indices]:
+    """Give the rows and columns of the local maxima, highest first."""
+    highest_nearby = cv2.dilate(values, np.ones((3, 3), np.uint8))
+    cells = np.flatnonzero((values >= highest_nearby) & (values >= floor))
+    return np.divmod(cells[np.argsort(-values.flat[cells], kind="stable")], values.shape[1])
+
+
+def _distinct(xy: NDArray[np.float64], radii: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Mark the peaks that no stronger one covers. This also breaks ties on a plateau."""
-    keep = np.ones(len(heads), bool)
-    radii = np.maximum(_SAME_HEAD * heads.size, 1.5 * MAP_STRIDE_PX)
-    for stronger, covered in enumerate(KDTree(heads.xy).query_ball_point(heads.xy, radii)):
+    keep = np.ones(len(xy), bool)
+    for stronger, covered in enumerate(KDTree(xy).query_ball_point(xy, radii)):
         if keep[stronger] and len(covered) > 1:
             keep[[index for index in covered if index > stronger]] = False
     return keep

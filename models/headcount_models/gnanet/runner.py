@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from headcount_models.gnanet.checkpoint import load_network
-from headcount_models.gnanet.network import Features, GNANet
+from headcount_models.gnanet.network import Features, GNANet, grid_of
 from headcount_models.gnanet.sampling import inference_draw
 
 
@@ -31,5 +31,6 @@ class TorchRunner:
 
     @torch.no_grad()
     def maps(self, clip: Sequence[Features]) -> NDArray[np.float32]:
-        maps: torch.Tensor = self._network(clip, inference_draw(self._network.config, clip[1].grid))
+        draw = inference_draw(self._network.config, grid_of(clip[1]))
+        maps: torch.Tensor = self._network(clip, draw)
         return maps[0].cpu().contiguous().numpy()

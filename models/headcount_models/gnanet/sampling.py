@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount_models.gnanet.config import CLIP_FRAMES, GNANetConfig
+from headcount_models.gnanet.neighbourhoods import NEIGHBOURHOODS, Floats, Request
 
 Indices = NDArray[np.int64]
-Floats = NDArray[np.float32]
 
 
 class Draw(NamedTuple):
@@ -44,23 +44,22 @@ def draw(config: GNANetConfig, grid: tuple[int, int], draws: int, rng: np.random
     tile_of_cell = row // tile * -(-columns // tile) + column // tile
     restore = tile_of_cell * tile**2 + row % tile * tile + column % tile
 
-    middle = (tile - 1) / 2
-    query_offsets = (within - middle).astype(np.float32)
-    focus = np.tile(np.array(config.focuses, np.float32), draws)[:, None]
-    # A tile's keys must cover the neighbourhoods of all its queries, so they spread wider.
-    spread = np.sqrt(focus**2 + query_offsets.var())
+    middle = np.float32(tile - 1) / 2
+    # A window is the same in every draw.
+    focus = np.tile(
+        np.array(config.focuses, np.float32), 1 if config.sampling == "local" else draws
+    )
+    centres, queries = corners.astype(np.float32) + middle, within.astype(np.float32) - middle
+    request = Request(grid, centres, queries, focus[:, None], config.keys)
 
     def keys_and_bias(frames: int) -> tuple[Indices, Floats]:
-        shape = (len(corners), len(focus), frames * config.keys, 2)
-        offsets = rng.standard_normal(shape, dtype=np.float32) * spread[..., None]
-        cells = _cell_numbers(np.rint(corners[:, None, None] + middle + offsets), grid)
-        frame_starts = np.repeat(np.arange(frames), config.keys) * rows * columns
-        # Importance weights, log N(key; query, focus²) - log N(key; tile centre, spread²), less
-        # the terms that are constant under a softmax. With tile 1 they vanish.
-        towards_query = np.einsum("qd,tgkd->tqgk", query_offsets, offsets, optimize=True) / focus**2
-        narrowing = (offsets**2).sum(-1) * (0.5 / focus**2 - 0.5 / spread**2)
-        bias = np.ascontiguousarray(towards_query - narrowing[:, None], dtype=np.float32)
-        return cells + frame_starts, bias
+        keys, biases = [], []
+        for frame in range(frames):
+            offsets, bias = NEIGHBOURHOODS[config.sampling](request, rng)
+            cells = _cell_numbers(np.rint(centres[:, None, None] + offsets), grid)
+            keys.append(cells + frame * rows * columns)
+            biases.append(bias)
+        return np.concatenate(keys, -1), np.ascontiguousarray(np.concatenate(biases, -1))
 
     return Draw(
         _cell_numbers(corners[:, None] + within, grid),

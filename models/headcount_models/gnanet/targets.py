@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import binary_dilation
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
@@ -48,9 +49,7 @@ def make_targets(labels: Labels, predicted: Maps) -> Targets:
             head that has only a point, and the exact place of one guessed from a body box.
     """
     maps, weights = np.zeros_like(predicted), np.zeros_like(predicted)
-    weights[0] = 1
-    for left, top, right, bottom in (labels.ignore / MAP_STRIDE_PX).clip(0).round().astype(int):
-        weights[0, top:bottom, left:right] = 0
+    weights[0] = _not_ignored(labels, predicted.shape[1:], MAP_STRIDE_PX)
 
     extent = np.array(predicted.shape[:0:-1]) * MAP_STRIDE_PX
     margin = np.nan_to_num(labels.size, nan=SIZE_UNIT_PX)[:, None] / 2
@@ -82,6 +81,23 @@ def make_targets(labels: Labels, predicted: Maps) -> Targets:
         if np.isnan(labelled_size[head]):
             weight[3, own] = 0
     return Targets(maps, weights)
+
+
+def plus_signs(labels: Labels, shape: tuple[int, int]) -> Targets:
+    """Draw the paper's target, which is RAZNet's: a 3×3 plus sign at each head."""
+    centres = np.zeros(shape, bool)
+    inside = ((labels.xy >= 0) & (labels.xy < shape[::-1])).all(1)
+    centres[*labels.xy[inside, ::-1].astype(int).T] = True
+    signs = binary_dilation(centres)
+    weights = np.maximum(signs, _not_ignored(labels, shape, 1))
+    return Targets(signs[None].astype(np.float32), weights[None])
+
+
+def _not_ignored(labels: Labels, shape: tuple[int, ...], stride_px: int) -> Maps:
+    weights = np.ones(shape, np.float32)
+    for left, top, right, bottom in (labels.ignore / stride_px).clip(0).round().astype(int):
+        weights[top:bottom, left:right] = 0
+    return weights
 
 
 def _judge_peaks(xy: Floats, size: Floats, predicted: Maps, targets: Targets) -> None:

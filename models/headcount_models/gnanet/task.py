@@ -1,6 +1,8 @@
 """What the training loop needs to fit a GNANet."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
@@ -9,95 +11,103 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from headcount_models.data.crops import Crop, random_crop
-from headcount_models.data.labels import LabelledSet
+from headcount_models.data.labels import MIN_PICTURES, LabelledSet
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import Manifest
-from headcount_models.gnanet import sampling
+from headcount_models.gnanet import compact, sampling
 from headcount_models.gnanet.checkpoint import save_network
-from headcount_models.gnanet.config import PRESETS
-from headcount_models.gnanet.loss import localisation_loss
-from headcount_models.gnanet.network import Features, GNANet
+from headcount_models.gnanet.config import GNANetConfig
+from headcount_models.gnanet.network import Features, GNANet, grid_of
+from headcount_models.gnanet.recipes import RECIPES
 from headcount_models.gnanet.runner import TorchRunner
 from headcount_models.gnanet.validation import validate
+from headcount_models.pretrained import load_pretrained
 
 _CROP_PX = 256
-_BACKBONE_RATE = 1e-3
-_RATE = 3e-3
-_WEIGHT_DECAY = 0.05
 
 
-def pretrained_network(preset: str, seed: int) -> GNANet:
-    """Make a new network whose backbone has its ImageNet weights."""
+def new_network(config: GNANetConfig, seed: int, *, pretrained: bool) -> GNANet:
+    """Make an untrained network, whose backbone has its ImageNet weights if `pretrained`."""
     torch.manual_seed(seed)
-    network = GNANet(PRESETS[preset])
-    network.encoder.backbone.load_pretrained(network.config.backbone)
+    network = GNANet(config)
+    if pretrained:
+        load_pretrained(network.encoder.backbone, config.backbone)
     return network
 
 
-class GNANetTask:
-    """Fits `network` to crops drawn from `sets` in the proportions `shares`."""
+@dataclass(frozen=True)
+class Plan:
+    """What a run trains on, and how.
 
-    def __init__(
-        self,
-        name: str,
-        network: GNANet,
-        sets: Sequence[LabelledSet],
-        shares: Sequence[float],
-        batch: int,
-    ) -> None:
-        if not any(each.validation for each in sets):
+    Attributes:
+        name: What results will give as their `model`.
+        origin: Where the first weights came from: `imagenet`, `scratch` or a model's name.
+        shares: Each set's share of the crops.
+        rate: A factor on the recipe's learning rates.
+    """
+
+    name: str
+    origin: str
+    sets: Sequence[LabelledSet]
+    shares: Sequence[float]
+    batch: int
+    rate: float = 1.0
+
+
+class GNANetTask:
+    def __init__(self, network: GNANet, plan: Plan) -> None:
+        if not any(each.validation for each in plan.sets):
             raise HeadcountError(
-                "nothing to validate on: one set must have at least 10 pictures with head labels"
+                f"nothing to validate on: one set must have at least {MIN_PICTURES} pictures "
+                "with head labels"
             )
-        self._name, self._sets, self._batch = name, sets, batch
-        self._shares = np.divide(shares, sum(shares))
+        self._plan, self._recipe = plan, RECIPES[network.config.preset]
+        self._shares = np.divide(plan.shares, sum(plan.shares))
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self._bfloat16 = _has_bfloat16(self._device)
-        network.encoder.backbone.freeze_stem()
+        if isinstance(network.encoder, compact.Encoder) and plan.origin != "scratch":
+            network.encoder.backbone.freeze_stem()
         network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.network = network
+        # Fields at their defaults are left out, so that a later release may add some.
+        config = network.config
+        shape = {
+            field.name: getattr(config, field.name)
+            for field in fields(config)
+            if getattr(config, field.name) != field.default
+        }
+        self.identity = json.dumps([shape, plan.origin, [each.name for each in plan.sets]])
 
     def optimiser(self) -> torch.optim.Optimizer:
-        groups: dict[tuple[float, float], list[Tensor]] = {}
-        for name, parameter in self.network.named_parameters():
-            rate = _BACKBONE_RATE if ".backbone." in name else _RATE
-            decay = _WEIGHT_DECAY if parameter.ndim > 1 else 0.0
-            groups.setdefault((rate, decay), []).append(parameter)
-        return torch.optim.AdamW(
-            [
-                {"params": p, "lr": rate, "weight_decay": decay}
-                for (rate, decay), p in groups.items()
-            ],
-            betas=(0.9, 0.99),
-            fused=True,
-        )
+        return self._recipe.optimiser(self.network, self._plan.rate)
 
     def loss(self, rng: np.random.Generator) -> Tensor:
         crops = []
-        for index in rng.choice(len(self._sets), self._batch, p=self._shares):
-            pictures = self._sets[index].training
+        for index in rng.choice(len(self._shares), self._plan.batch, p=self._shares):
+            pictures = self._plan.sets[index].training
             crops.append(random_crop(pictures[rng.integers(len(pictures))], _CROP_PX, rng))
         with self._autocast():
             clip = self._encode_clips(crops)
-            draw = sampling.draw(self.network.config, clip[1].grid, 1, rng)
-            maps = self.network(clip, draw)
-        return localisation_loss(maps, [crop.labels for crop in crops])
+            maps = self.network(clip, sampling.draw(self.network.config, grid_of(clip[1]), 1, rng))
+        return self._recipe.loss(maps, [crop.labels for crop in crops])
 
     def validate(self) -> dict[str, float]:
         with self._autocast():
-            return validate(TorchRunner(self.network), self._sets)
+            return validate(TorchRunner(self.network), self._plan.sets)
 
     def save(self, folder: Path, step: int, figures: dict[str, float]) -> None:
-        training = {
+        plan = self._plan
+        training: dict[str, object] = {
+            "from": plan.origin,
             "shares": {
                 each.name: round(float(share), 3)
-                for each, share in zip(self._sets, self._shares, strict=True)
+                for each, share in zip(plan.sets, self._shares, strict=True)
             },
             "step": step,
-            "batch": self._batch,
+            "batch": plan.batch,
             "validation": {name: round(value, 4) for name, value in figures.items()},
         }
-        manifest = Manifest(self._name, self.network.config, figures["threshold"], dict(training))
+        manifest = Manifest(plan.name, self.network.config, figures["threshold"], training)
         save_network(self.network, manifest, folder)
 
     def _autocast(self) -> torch.autocast:
@@ -113,24 +123,22 @@ class GNANetTask:
         return features
 
     def _encode_clips(self, crops: Sequence[Crop]) -> list[Features]:
-        """Encode neighbours without gradients, at a third of the cost of the centre frames."""
+        """Without gradients, a neighbour costs a third of what a centre frame does."""
         moving = [index for index, crop in enumerate(crops) if crop.neighbours]
-        neighbours = [frame for crop in crops for frame in crop.neighbours or ()]
-        if neighbours:
-            self.network.eval()
-            with torch.no_grad():
-                contexts = self._encode(neighbours).context
-            self.network.train()
+        if not moving or self.network.config.single_image:
+            return [self._encode([crop.centre for crop in crops])] * 3
+        self.network.eval()
+        with torch.set_grad_enabled(self._recipe.trains_neighbours):
+            contexts = self._encode([frame for crop in crops for frame in crop.neighbours or ()])[0]
+        self.network.train()
         centre = self._encode([crop.centre for crop in crops])
-        if not neighbours:
-            return [centre] * 3
-        before, after = centre.context.clone(), centre.context.clone()
+        before, after = centre[0].clone(), centre[0].clone()
         before[moving], after[moving] = contexts[0::2], contexts[1::2]
-        return [centre._replace(context=before), centre, centre._replace(context=after)]
+        return [(before,), centre, (after,)]
 
 
 def _has_bfloat16(device: torch.device) -> bool:
     """Tell whether the hardware multiplies in bfloat16. Emulating it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())

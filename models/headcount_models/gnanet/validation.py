@@ -7,9 +7,12 @@ import numpy as np
 from headcount_models.data.labels import LabelledPicture, LabelledSet
 from headcount_models.gnanet.peaks import find_heads
 from headcount_models.gnanet.running import FeaturesT, Runner, encode_clip
-from headcount_models.metrics.points import Score, within_radius
+from headcount_models.metrics.points import Score, outside, within_radius
 
-_THRESHOLDS = [percent / 100 for percent in range(20, 66)]
+_THRESHOLDS = [percent / 100 for percent in range(20, 91)]
+# With few heads to go by, many thresholds tie. This pulls the choice towards a usual one.
+_USUAL_THRESHOLD = 0.45
+_PULL_HEADS = 20
 _MIN_RADIUS_PX = 8.0
 
 
@@ -17,7 +20,9 @@ def validate(runner: Runner[FeaturesT], sets: Sequence[LabelledSet]) -> dict[str
     """Give `threshold`, its `quality` (higher is better), and each set's MAE and F1 there."""
     scores = {each.name: _sweep(runner, each.validation) for each in sets if each.validation}
     quality = np.mean([[_quality(score) for score in sweep] for sweep in scores.values()], 0)
-    best = int(quality.argmax())
+    heads = 1 + sum(sweep[0].labelled for sweep in scores.values())
+    pull = _PULL_HEADS / heads * np.subtract(_THRESHOLDS, _USUAL_THRESHOLD) ** 2
+    best = int((quality - pull).argmax())
     figures = {"threshold": _THRESHOLDS[best], "quality": float(quality[best])}
     for name, sweep in scores.items():
         figures |= {f"{name} MAE": sweep[best].mae, f"{name} F1": sweep[best].f1}
@@ -33,6 +38,7 @@ def _sweep(runner: Runner[FeaturesT], pictures: Sequence[LabelledPicture]) -> li
     for picture in pictures:
         clip, size = encode_clip(runner, picture)
         heads = find_heads(runner.maps(clip), size, _THRESHOLDS[0])
+        heads = heads.select(outside(heads.xy, picture.labels.ignore))
         radius = np.fmax(picture.labels.size / 2, _MIN_RADIUS_PX)
         allowed = within_radius(heads.xy, picture.labels.xy, radius)
         scores = [

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-import cv2
 from fastapi import APIRouter, Header, HTTPException, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel
@@ -13,6 +12,7 @@ from headcount.api.dependencies import TheCamera
 from headcount.live.camera import Camera
 from headcount.pipeline import Analysed
 from headcount.publish.drawing import draw_result
+from headcount.publish.pictures import jpeg
 from headcount.results import FrameResult, to_json
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["results"])
@@ -80,13 +80,10 @@ def snapshot(camera: TheCamera, annotate: bool = False) -> Response:
     picture = analysed.source.render()
     if annotate:
         draw_result(picture, analysed.result, camera.settings)
-    _, jpeg = cv2.imencode(
-        ".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85]
-    )
     headers = {
         "X-Headcount-Frame": str(analysed.result["frame"]),
         "Cache-Control": "no-store",
         # An <img> on another site sends no Origin, so the access rules cannot stop it.
         "Cross-Origin-Resource-Policy": "same-origin",
     }
-    return Response(jpeg.tobytes(), headers=headers, media_type="image/jpeg")
+    return Response(jpeg(picture), headers=headers, media_type="image/jpeg")

@@ -8,6 +8,7 @@ import typer
 
 import headcount
 from headcount.cli.analyze import analyze
+from headcount.cli.evaluate import evaluate
 from headcount.cli.export import export
 from headcount.cli.serve import demo, serve
 from headcount.cli.train import train
@@ -15,6 +16,7 @@ from headcount.cli.train import train
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (serve, demo, analyze, train, export):
     app.command()(command)
+app.command("eval")(evaluate)
 
 
 def _print_version(asked: bool) -> None:

@@ -11,35 +11,40 @@ from typing import Annotated
 from typer import Argument, Option
 
 from headcount import offline
-from headcount.cli.options import BackendOption, ModelOption
+from headcount.cli.options import BackendOption, MaxSideOption, ModelOption, ThresholdOption
+from headcount.cli.targets import check_target
 from headcount.cli.terminal import Warnings, console, progress_bar
 from headcount.inference.loading import load_model
 from headcount.ingest.recordings import Recording
 from headcount.pipeline import Analysed
+from headcount.publish.cvat_file import picture_name
 from headcount.publish.drawing import draw_result
+from headcount.publish.pictures import jpeg
 from headcount.publish.text_files import format_of, json_lines
 from headcount.publish.video_file import VideoFile, check_video_name
 from headcount_models.errors import HeadcountError
+
+_SAVED_QUALITY = 95
 
 
 def analyze(
     source: Annotated[str, Argument(help="A video, URL, image or folder of frames.")],
     out: Annotated[
-        Path | None, Option(metavar="FILE", help=".jsonl, .csv, or .txt for MOTChallenge.")
+        Path | None,
+        Option(metavar="FILE", help=".jsonl, .csv, .txt (MOTChallenge) or .xml (CVAT)."),
     ] = None,
     video: Annotated[Path | None, Option(metavar="FILE.mp4", help="Also draw the results.")] = None,
+    frames: Annotated[
+        Path | None, Option(metavar="DIR", help="Also save the kept frames, to label them.")
+    ] = None,
     fps: Annotated[
         float | None, Option(show_default="5", help="Frames kept a second; 0 keeps all.")
     ] = None,
     source_fps: Annotated[
         float | None, Option(help="The rate of a folder's frames. Without it, all are kept.")
     ] = None,
-    max_side: Annotated[
-        int | None, Option(show_default="1280", help="Scale larger pictures down to this.")
-    ] = None,
-    threshold: Annotated[
-        float | None, Option(show_default="the model's", help="The lowest score of a head.")
-    ] = None,
+    max_side: MaxSideOption = None,
+    threshold: ThresholdOption = None,
     still: Annotated[bool, Option("--still", help="Each image is a scene of its own.")] = False,
     config: Annotated[
         Path | None, Option(metavar="FILE.yaml", help="A camera's settings, such as zones.")
@@ -51,10 +56,7 @@ def analyze(
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
     settings = offline.read_settings(config, fps=fps, max_side=max_side, threshold=threshold)
     writer_for = format_of(out) if out else json_lines
-    if video:
-        check_video_name(video)
-    for target in filter(None, (out, video)):
-        _check_target(target, source)
+    _check_outputs(source, out, video, frames)
     loaded = load_model(model or "default", backend or "auto")
 
     with ExitStack() as stack:
@@ -73,24 +75,31 @@ def analyze(
             file = stack.enter_context(
                 out.open("w", encoding="utf-8", errors="replace", newline="")
             )
-        write = writer_for(file)
+        write = stack.enter_context(writer_for(file))
+        if frames:
+            frames.mkdir(parents=True, exist_ok=True)
 
         # A bar among results that scroll on the same terminal would garble both.
         show = console.is_terminal and not file.isatty()
         watched = _with_progress(itertools.chain([first], results), recording, show)
         for analysed in stack.enter_context(closing(watched)):
             write(analysed.result)
+            if frames:
+                saved = (frames / picture_name(analysed.result)).with_suffix(".jpg")
+                saved.write_bytes(jpeg(analysed.source.render(), _SAVED_QUALITY))
             if film:
                 picture = analysed.source.render()
                 draw_result(picture, analysed.result, settings)
                 film.write(picture, analysed.source.pts_s)
 
 
-def _check_target(target: Path, source: str) -> None:
-    if not target.parent.is_dir():
-        raise HeadcountError(f"{target}: its folder does not exist")
-    if target.exists() and Path(source).exists() and target.samefile(source):
-        raise HeadcountError(f"{target}: is the source, and would be overwritten")
+def _check_outputs(source: str, out: Path | None, video: Path | None, frames: Path | None) -> None:
+    if video:
+        check_video_name(video)
+    for target in filter(None, (out, video)):
+        check_target(target, source)
+    if frames and frames.exists() and any(frames.iterdir()):
+        raise HeadcountError(f"{frames}: --frames needs a new or empty folder")
 
 
 def _with_progress(

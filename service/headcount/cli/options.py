@@ -14,10 +14,16 @@ ModelOption = Annotated[
 BackendOption = Annotated[
     BackendName | None, Option(show_default="auto", help="What runs the model.")
 ]
+MaxSideOption = Annotated[
+    int | None, Option(show_default="1280", help="Scale larger pictures down to this.")
+]
+OwnMaxSideOption = Annotated[
+    int | None, Option(show_default="1280", help="The camera's, for frames from a label file.")
+]
+ThresholdOption = Annotated[
+    float | None, Option(show_default="the model's", help="The lowest score of a head.")
+]
 DataOption = Annotated[
     list[Path],
-    Option(
-        metavar="DIR",
-        help="A ShanghaiTech, Mall, Pascal VOC or MOTChallenge folder. Repeat it for more.",
-    ),
+    Option(metavar="PATH", help="A label file, or a published set's folder. Repeat it for more."),
 ]

@@ -1,6 +1,5 @@
 """Sources that are read once, start to end, with no frame lost: files, folders and URLs."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,11 +13,11 @@ from headcount.ingest.opening import open_path, open_url
 from headcount.ingest.watch import stream_frames
 from headcount.settings.addresses import displayed, is_url
 from headcount.settings.camera import SourceSettings
+from headcount_models.data.labels import IMAGE_SUFFIXES, is_image, number_order
 from headcount_models.errors import HeadcountError
 
 Warn = Callable[[str], None]
 
-_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 _SHORTFALL_S = 0.5
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
@@ -84,35 +83,33 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except HeadcountError as error:
-        raise HeadcountError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
 
 
 def _images_in(folder: Path) -> list[Path]:
-    """List the images in the order of their numbers, so that 2.jpg comes before 10.jpg."""
     try:
         images = [
             path
             for path in folder.iterdir()
-            if path.suffix.lower() in _IMAGE_SUFFIXES and not path.name.startswith(".")
+            if is_image(path.name) and not path.name.startswith(".")
         ]
     except OSError as error:
         raise HeadcountError(error.strerror or "cannot be read") from error
     if not images:
-        raise HeadcountError(f"the folder holds no images ({' '.join(_IMAGE_SUFFIXES)})")
+        raise HeadcountError(f"the folder holds no images ({' '.join(IMAGE_SUFFIXES)})")
+    return sorted(images, key=number_order)
 
-    def order(path: Path) -> tuple[list[str | int], str]:
-        parts = re.split(r"(\d+)", path.stem.casefold())
-        return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
 
-    return sorted(images, key=order)
+def read_image(path: Path) -> Decoded:
+    with _naming(path), open_path(path) as container:
+        return next(file_frames(VideoTrack(container), lambda _: None))
 
 
 def _folder_frames(images: list[Path], fps: float, warn: Warn) -> Iterator[Decoded]:
     readable = False
     for position, path in enumerate(images):
         try:
-            with _naming(path), open_path(path) as container:
-                decoded = next(file_frames(VideoTrack(container), warn))
+            decoded = read_image(path)
         except HeadcountError as error:
             warn(f"{error}; skipped")
             continue

@@ -1,14 +1,16 @@
-"""Writes results as JSON Lines, CSV or MOTChallenge text."""
+"""Writes results as JSON Lines, CSV, MOTChallenge text or CVAT XML."""
 
 import csv
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
-from headcount.results import FrameResult, to_json
+from headcount.publish.cvat_file import cvat_xml
+from headcount.results import FrameResult, position_of, to_json
 from headcount_models.errors import HeadcountError
 
-Writer = Callable[[FrameResult], None]
+Writer = AbstractContextManager[Callable[[FrameResult], None]]
 
 _FRAME_COLUMNS = ("camera", "frame", "source_frame", "pts", "time", "count")
 _HEAD_COLUMNS = ("x", "y", "score", "size", "track")
@@ -16,7 +18,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def json_lines(file: TextIO) -> Writer:
-    return lambda result: print(to_json(result), file=file, flush=True)
+    return nullcontext(lambda result: print(to_json(result), file=file, flush=True))
 
 
 def _csv(file: TextIO) -> Writer:
@@ -29,24 +31,29 @@ def _csv(file: TextIO) -> Writer:
         frame = {**result, "camera": f"'{name}" if name.startswith(_FORMULA_STARTS) else name}
         table.writerows([{**frame, **head} for head in result["heads"]] or [frame])
 
-    return write
+    return nullcontext(write)
 
 
 def _motchallenge(file: TextIO) -> Writer:
     """A square box for each confirmed head, with frames counted from 1."""
 
     def write(result: FrameResult) -> None:
-        frame = 1 + (result["frame"] if result["source_frame"] is None else result["source_frame"])
+        frame = 1 + position_of(result)
         for head in result["heads"]:
             if head["track"] is not None:
                 side = head["size"]
                 box = f"{head['x'] - side / 2:.2f},{head['y'] - side / 2:.2f},{side},{side}"
                 print(f"{frame},{head['track']},{box},{head['score']},-1,-1,-1", file=file)
 
-    return write
+    return nullcontext(write)
 
 
-_FORMATS = {".jsonl": json_lines, ".csv": _csv, ".txt": _motchallenge}
+_FORMATS: dict[str, Callable[[TextIO], Writer]] = {
+    ".jsonl": json_lines,
+    ".csv": _csv,
+    ".txt": _motchallenge,
+    ".xml": cvat_xml,
+}
 
 
 def format_of(path: Path) -> Callable[[TextIO], Writer]:

@@ -1,0 +1,66 @@
+"""The compact preset's encoder and decoder."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from headcount_models.gnanet.config import MAPS
+from headcount_models.gnanet.inputs import normalised
+from headcount_models.resnet import ResNet18
+
+_DETAIL_CHANNELS = 32
+_SUBCELLS = 4
+_PRIOR_LOGIT = -3.5
+
+
+def conv(inputs: int, outputs: int, kernel: int = 3, dilation: int = 1) -> nn.Sequential:
+    padding = dilation * (kernel // 2)
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, padding=padding, dilation=dilation, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class Encoder(nn.Module):
+    """Gives the context at stride 16, and for the decoder features at strides 8 and 4."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.backbone = ResNet18()
+        stride4, stride8, stride16 = self.backbone.widths
+        self.detail = conv(stride4, _DETAIL_CHANNELS, 1)
+        self.middle = conv(stride8, channels, 1)
+        self.context = conv(stride16, channels, 1)
+        # Large heads need a wider view than three ResNet stages have.
+        self.widen = nn.Sequential(
+            conv(channels, channels, dilation=2), conv(channels, channels, dilation=3)
+        )
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
+        stride4, stride8, stride16 = self.backbone(normalised(pictures))
+        context = self.context(stride16)
+        return context + self.widen(context), self.middle(stride8), self.detail(stride4)
+
+
+class Decoder(nn.Module):
+    """From attended features to `MAPS` maps at stride 2."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.stride16 = conv(channels, channels)
+        self.stride8 = conv(channels, _DETAIL_CHANNELS)
+        self.stride4 = conv(_DETAIL_CHANNELS, _DETAIL_CHANNELS)
+        self.maps = nn.Conv2d(_DETAIL_CHANNELS, MAPS * _SUBCELLS, 1)
+        nn.init.normal_(self.maps.weight, std=0.01)
+        prior = torch.zeros(MAPS * _SUBCELLS)
+        prior[:_SUBCELLS] = _PRIOR_LOGIT
+        self.maps.bias = nn.Parameter(prior)
+
+    def forward(self, attended: Tensor, middle: Tensor, detail: Tensor) -> Tensor:
+        features = self.stride16(attended)
+        features = self.stride8(functional.interpolate(features, scale_factor=2.0) + middle)
+        features = self.stride4(functional.interpolate(features, scale_factor=2.0) + detail)
+        # Half precision would flatten the tops of the peaks.
+        with torch.autocast(features.device.type, enabled=False):
+            return functional.pixel_shuffle(self.maps(features.float()), 2)

@@ -1,0 +1,68 @@
+"""How each preset is trained."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from headcount_models.data.labels import Labels
+from headcount_models.gnanet.config import Preset
+from headcount_models.gnanet.loss import localisation_loss, weighted_cross_entropy
+
+_BACKBONE_RATE = 1e-3
+_RATE = 3e-3
+_WEIGHT_DECAY = 0.05
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A preset's training settings.
+
+    Attributes:
+        optimiser: Makes it, with the peak learning rates times a factor.
+        crops: How many crops a run sees, given the number of training pictures.
+        decays: Whether the rate warms up and then falls, with gradients clipped.
+        trains_neighbours: Whether gradients reach the encoder through a clip's outer frames.
+    """
+
+    optimiser: Callable[[nn.Module, float], torch.optim.Optimizer]
+    loss: Callable[[Tensor, Sequence[Labels]], Tensor]
+    batch: int
+    crops: Callable[[int], int]
+    decays: bool
+    trains_neighbours: bool
+
+
+def _adamw(network: nn.Module, factor: float) -> torch.optim.Optimizer:
+    groups: dict[tuple[float, float], list[Tensor]] = {}
+    for name, parameter in network.named_parameters():
+        rate = factor * (_BACKBONE_RATE if ".backbone." in name else _RATE)
+        decay = _WEIGHT_DECAY if parameter.ndim > 1 else 0.0
+        groups.setdefault((rate, decay), []).append(parameter)
+    return torch.optim.AdamW(
+        [{"params": p, "lr": rate, "weight_decay": decay} for (rate, decay), p in groups.items()],
+        betas=(0.9, 0.99),
+        fused=True,
+    )
+
+
+RECIPES: dict[Preset, Recipe] = {
+    "compact": Recipe(
+        optimiser=_adamw,
+        loss=localisation_loss,
+        batch=8,
+        crops=lambda _: 57_600,
+        decays=True,
+        trains_neighbours=False,
+    ),
+    # Section IV-C: plain SGD at a fixed rate, for 30 epochs in batches of 16.
+    "paper": Recipe(
+        optimiser=lambda network, factor: torch.optim.SGD(network.parameters(), factor * 2e-6),
+        loss=weighted_cross_entropy,
+        batch=16,
+        crops=lambda pictures: 30 * pictures,
+        decays=False,
+        trains_neighbours=True,
+    ),
+}

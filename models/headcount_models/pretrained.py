@@ -1,0 +1,19 @@
+"""Fetches ImageNet weights."""
+
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import nn
+
+from headcount_models.errors import HeadcountError
+
+
+def load_pretrained(backbone: nn.Module, name: str) -> None:
+    """Fill `backbone` from the model `name` on the Hugging Face hub, whose keys it shares."""
+    try:
+        published = load_file(hf_hub_download(name, "model.safetensors"))
+    except OSError as error:
+        raise HeadcountError(
+            f"cannot fetch {name} from the Hugging Face hub ({type(error).__name__}); "
+            "check the connection, or give --from scratch or a model"
+        ) from error
+    backbone.load_state_dict({key: published[key] for key in backbone.state_dict()})

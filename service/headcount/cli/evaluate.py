@@ -1,0 +1,81 @@
+"""`headcount eval`."""
+
+import json
+import logging
+import math
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from headcount import offline
+from headcount.cli.options import BackendOption, MaxSideOption, ModelOption, ThresholdOption
+from headcount.cli.targets import check_target
+from headcount.cli.terminal import Warnings, console, progress_bar
+from headcount.inference.loading import load_model
+from headcount_models.errors import HeadcountError
+
+
+def evaluate(
+    data: Annotated[Path, Argument(help="A label file, or the folder of a published set.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE.json", help="In place of standard output.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a page with the worst frames.")
+    ] = None,
+    predictions: Annotated[
+        Path | None, Option(metavar="FILE", help="Score this file in place of a model.")
+    ] = None,
+    radius: Annotated[float, Option(help="How many pixels a match may be off.")] = 8.0,
+    split: Annotated[
+        Literal["test", "validation", "train"], Option(help="Which part of a published set.")
+    ] = "test",
+    max_side: MaxSideOption = None,
+    threshold: ThresholdOption = None,
+    model: ModelOption = None,
+    backend: BackendOption = None,
+) -> None:
+    """Score a model, or a file of predictions, on labelled frames. Writes JSON."""
+    # The other commands start sooner without the label readers.
+    from headcount.labelled import predictions as sources
+    from headcount.labelled import report as page
+    from headcount.labelled.evaluation import Evaluation
+
+    logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
+    if not 0 < radius < math.inf:
+        raise HeadcountError("--radius: must be a number above 0")
+    if predictions and any(each is not None for each in (model, backend, max_side, threshold)):
+        raise HeadcountError("--predictions takes no --model, --backend, --max-side or --threshold")
+    settings = offline.read_settings(None, max_side=max_side, threshold=threshold)
+    for target in filter(None, (out, report)):
+        check_target(target, data, predictions)
+
+    cases = sources.read_cases(data, split, need_pictures=not predictions)
+    subject: dict[str, object] = {"data": data.resolve().name}
+    if predictions:
+        found = sources.of_file(cases, predictions)
+        subject |= {"model": None, "predictions": predictions.name}
+    else:
+        loaded = load_model(model or "default", backend or "auto")
+        found = sources.of_model(cases, loaded, settings)
+        subject |= {"model": loaded.name, "backend": loaded.backend_name}
+        subject |= {"threshold": threshold or loaded.threshold, "max_side": settings.max_side}
+
+    evaluation = Evaluation(radius)
+    with progress_bar(show=console.is_terminal) as bar:
+        row = bar.add_task("scoring", total=len(cases), detail="")
+        for prediction in found:
+            evaluation.add(prediction)
+            bar.advance(row)
+    figures = evaluation.figures(**subject)
+    if out:
+        out.write_text(json.dumps(figures, indent=2) + "\n")
+    else:
+        print(json.dumps(figures, indent=2))
+    if report:
+        report.write_text(page.report(figures, evaluation.worst), "utf-8", "replace")
+    console.print(
+        "{pictures} pictures: MAE {mae:.2f}, RMSE {rmse:.2f}, precision {precision:.3f}, "
+        "recall {recall:.3f}, F1 {f1:.3f}".format(**figures)
+    )
