@@ -37,7 +37,7 @@ class ResNet18(nn.Module):
         self.layer3 = nn.Sequential(_Block(128, 256, 2), _Block(256, 256, 1))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        stride4 = self.layer1(functional.max_pool2d(self._stem(pictures), 3, 2, 1).relu_())
+        stride4 = self.layer1(functional.max_pool2d(self._stem(pictures).relu_(), 3, 2, 1))
         stride8 = self.layer2(stride4)
         return stride4, stride8, self.layer3(stride8)
 

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -19,7 +18,7 @@ from headcount_models.gnanet.task import new_network
 from headcount_models.metrics.points import Score, within_radius
 from tests.rig import media
 
-VARIANTS = [(), *[(variant,) for variant in get_args(Variant)], ("no-target", "no-temporal")]
+VARIANTS = [(), *[(variant,) for variant in Variant], ("no-target", "no-temporal")]
 BASELINE = ("no-scene", "no-target", "no-temporal")
 
 

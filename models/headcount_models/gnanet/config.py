@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Literal, assert_never
 
 CLIP_FRAMES = 3
@@ -15,17 +16,20 @@ SIZE_UNIT_PX = 16.0
 
 Preset = Literal["compact", "paper"]
 Sampling = Literal["gaussian", "random", "local", "disk", "deformable"]
-Variant = Literal[
-    "single-image",
-    "no-scene",
-    "no-target",
-    "no-temporal",
-    "one-focus",
-    "random",
-    "local",
-    "disk",
-    "deformable",
-]
+
+
+class Variant(StrEnum):
+    """The paper's single-image form (V-B-5) and its ablations (V-D)."""
+
+    SINGLE_IMAGE = "single-image"
+    NO_SCENE = "no-scene"
+    NO_TARGET = "no-target"
+    NO_TEMPORAL = "no-temporal"
+    ONE_FOCUS = "one-focus"
+    RANDOM = "random"
+    LOCAL = "local"
+    DISK = "disk"
+    DEFORMABLE = "deformable"
 
 
 @dataclass(frozen=True)
@@ -83,23 +87,23 @@ PRESETS: dict[Preset, GNANetConfig] = {
 }
 
 
-def configure(preset: Preset, variants: Iterable[Variant] = ()) -> GNANetConfig:
-    """Give a preset with the paper's single-image form (V-B-5) or ablations (V-D) applied."""
+def configure(preset: Preset, variants: Iterable[str] = ()) -> GNANetConfig:
+    """Give a preset with the named `Variant`s applied."""
     config = PRESETS[preset]
-    for variant in variants:
+    for variant in map(Variant, variants):
         match variant:
-            case "single-image":
+            case Variant.SINGLE_IMAGE:
                 config = replace(config, single_image=True, scene=False, temporal=False)
-            case "no-scene":
+            case Variant.NO_SCENE:
                 config = replace(config, scene=False)
-            case "no-target":
+            case Variant.NO_TARGET:
                 config = replace(config, target=False)
-            case "no-temporal":
+            case Variant.NO_TEMPORAL:
                 config = replace(config, temporal=False)
-            case "one-focus":
+            case Variant.ONE_FOCUS:
                 config = replace(config, focuses=PRESETS[preset].focuses[1:2])
-            case "random" | "local" | "disk" | "deformable":
-                config = replace(config, sampling=variant)
+            case Variant.RANDOM | Variant.LOCAL | Variant.DISK | Variant.DEFORMABLE:
+                config = replace(config, sampling=variant.value)
             case _:
                 assert_never(variant)
     return config

@@ -19,9 +19,9 @@ class DeformableAttention(nn.Module):
         keys = frames * len(config.focuses) * config.keys
         self.offsets = nn.Conv2d(config.channels, 2 * keys, 1)
         self.logits = nn.Conv2d(config.channels, keys, 1, bias=False)
-        # It starts as one fixed draw of GNA, with equal weights.
-        nn.init.zeros_(self.offsets.weight)
-        nn.init.zeros_(self.logits.weight)
+        # It starts near one fixed draw of GNA, with almost equal weights.
+        nn.init.normal_(self.offsets.weight, std=1e-3)
+        nn.init.normal_(self.logits.weight, std=1e-3)
         focuses = torch.tensor(config.focuses)[:, None, None]
         self.offsets.bias = nn.Parameter((torch.randn(*self._shape, 2) * focuses).flatten())
 
