@@ -52,7 +52,7 @@ RECIPES: dict[Preset, Recipe] = {
         optimiser=_adamw,
         loss=localisation_loss,
         batch=8,
-        crops=lambda _: 112_000,
+        crops=lambda _: 96_000,
         decays=True,
         trains_neighbours=False,
     ),
