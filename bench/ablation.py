@@ -13,7 +13,14 @@ from bench.command import run
 from headcount_models.folder import HEAD_GRAPH, Manifest
 
 STEPS = 600
-SHARES = {"Mall": 40, "MOT20-01": 22, "MOT16-09": 14, "MOT16-11": 16, "KITTI-17": 4, "TUD-Campus": 4}
+SHARES = {
+    "Mall": 40,
+    "MOT20-01": 22,
+    "MOT16-09": 14,
+    "MOT16-11": 16,
+    "KITTI-17": 4,
+    "TUD-Campus": 4,
+}
 MODELS = {
     "no-attention": ["no-scene", "no-target", "no-temporal"],
     "target-frame": ["no-scene", "no-temporal"],

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Literal, assert_never
+from typing import Literal, assert_never, cast
 
 CLIP_FRAMES = 3
 CLIP_INTERVAL_S = 0.2
@@ -103,7 +103,7 @@ def configure(preset: Preset, variants: Iterable[str] = ()) -> GNANetConfig:
             case Variant.ONE_FOCUS:
                 config = replace(config, focuses=PRESETS[preset].focuses[1:2])
             case Variant.RANDOM | Variant.LOCAL | Variant.DISK | Variant.DEFORMABLE:
-                config = replace(config, sampling=variant.value)
+                config = replace(config, sampling=cast("Sampling", variant.value))
             case _:
                 assert_never(variant)
     return config
