@@ -9,8 +9,9 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 demo: .venv/.plain
 	$(BIN)/headcount demo
 
+# Half of the tests wait on live streams, and half compute on one core.
 test: lint servers
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -5,33 +5,45 @@ from pathlib import Path
 
 import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
-from torch import nn
+from torch import Tensor, nn
 from torch.export import Dim
 
 from headcount_export.onnx_runner import ENCODER_INPUT, ENCODER_OUTPUTS, head_input_names
 from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH
 from headcount_models.gnanet.config import CLIP_FRAMES
-from headcount_models.gnanet.network import GNANet, grid_of
+from headcount_models.gnanet.network import Features, GNANet, grid_of
 from headcount_models.gnanet.sampling import inference_draw
 
 _OPSET = 18
 
 
 def write_graphs(network: GNANet, folder: Path) -> None:
-    # Tracing fixes any dimension that happens to be 1, so the example is a batch of two.
-    pictures = torch.zeros(2, 112, 176, 3, dtype=torch.uint8)
-    with torch.no_grad():
-        features = network.encoder(pictures)
+    write_encoder(network, folder)
+    write_head(network, folder)
+
+
+def write_encoder(network: GNANet, folder: Path) -> None:
+    pictures, features = _example(network)
     free = {0: Dim.DYNAMIC, 1: Dim.DYNAMIC, 2: Dim.DYNAMIC}
     names = [ENCODER_INPUT], ENCODER_OUTPUTS[: len(features)]
     _export(network.encoder, (pictures,), (free,), *names, folder / ENCODER_GRAPH)
 
+
+def write_head(network: GNANet, folder: Path) -> None:
+    _, features = _example(network)
     contexts, skips = tuple(features[0].clone() for _ in range(CLIP_FRAMES)), features[1:]
     tables = tuple(map(torch.from_numpy, inference_draw(network.config, grid_of(features))))
     free = {0: Dim.DYNAMIC, 2: Dim.DYNAMIC, 3: Dim.DYNAMIC}
     shapes = (free,) * len(contexts), (free,) * len(skips), ({0: Dim.DYNAMIC},) * len(tables)
     inputs = head_input_names(len(features))
     _export(network.head, (contexts, skips, tables), shapes, inputs, ["maps"], folder / HEAD_GRAPH)
+
+
+def _example(network: GNANet) -> tuple[Tensor, Features]:
+    # Tracing fixes any dimension that happens to be 1, so the example is a batch of two.
+    pictures = torch.zeros(2, 112, 176, 3, dtype=torch.uint8)
+    with torch.no_grad():
+        return pictures, network.encoder(pictures)
 
 
 def _export(

@@ -102,6 +102,16 @@ def test_label_studio_is_in_percent_and_finds_its_uploads(tmp_path):
     assert found == {"a.jpg": [[20, 10], [104, 54]], "b c.png": []}
 
 
+def test_label_studio_passes_over_remarks_but_never_over_a_shape(tmp_path):
+    (tmp_path / "a.jpg").touch()
+    point, remark = ("keypoint", {"x": 10, "y": 10}), ("choices", {"choices": ["night"]})
+    (tmp_path / "export.json").write_text(json.dumps([task("a.jpg", point, remark)]))
+    assert read_pictures(tmp_path, "test")[0].labels.xy.tolist() == [[20, 10]]
+    (tmp_path / "export.json").write_text(json.dumps([task("a.jpg", ("brushlabels", {}))]))
+    with pytest.raises(HeadcountError, match="task 7: has a result of type 'brushlabels'"):
+        read_pictures(tmp_path, "test")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

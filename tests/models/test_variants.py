@@ -1,10 +1,12 @@
+import shutil
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 import torch
 
-from headcount_export.graphs import write_graphs
+from headcount_export.graphs import write_encoder, write_head
 from headcount_export.onnx_runner import OnnxRunner
 from headcount_models.data.labels import Labels
 from headcount_models.folder import Manifest
@@ -44,17 +46,31 @@ def test_forward_and_backward_reach_every_weight_and_the_frames_in_use(preset, v
     assert (clip[0][0].grad is None) == ("single-image" in variants)
 
 
+@pytest.fixture(scope="module")
+def encoder_folder(tmp_path_factory):
+    """With one seed, a preset's variants have the same encoder, so it is exported once."""
+
+    @cache
+    def export(preset):
+        folder = tmp_path_factory.mktemp(preset)
+        write_encoder(new_network(PRESETS[preset], 0, pretrained=False).eval(), folder)
+        return folder
+
+    return export
+
+
 @pytest.mark.parametrize(
     ("preset", "variants"),
     [("paper", ()), *[("compact", variants) for variants in [*VARIANTS[1:], BASELINE]]],
     ids=name,
 )
-def test_the_export_gives_torchs_maps_at_another_size(tmp_path, preset, variants):
+def test_the_export_gives_torchs_maps_at_another_size(tmp_path, encoder_folder, preset, variants):
     network = new_network(configure(preset, variants), 0, pretrained=False).eval()
     # A new last layer is near 0, and would hide a fault before it.
     torch.nn.init.normal_(network.head.decoder.maps.weight)
     Manifest("test", network.config, 0.5, {}).write(tmp_path)
-    write_graphs(network, tmp_path)
+    shutil.copytree(encoder_folder(preset), tmp_path, dirs_exist_ok=True)
+    write_head(network, tmp_path)
     expected, found = (
         runner.maps([runner.encode(frame) for frame in noise(3, 48, 80)])
         for runner in (TorchRunner(network), OnnxRunner(tmp_path))

@@ -20,13 +20,16 @@ from tests.rig.waiting import eventually
 # mediamtx cannot take a colon in a Basic password, so `faulty.Relay` tests that.
 USER, PASSWORD = "view er", "p@s#s?w/o%41r+d x"
 _handed_out = set()
+# Each test process keeps to its own ports, because one may be free for a while before its use.
+_WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 
 
 def free_port():
     while True:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        if port not in _handed_out:
+        if port not in _handed_out and port // 2 % _WORKERS == _WORKER:
             _handed_out.add(port)
             return port
 

@@ -9,6 +9,8 @@ from headcount_models.data.reading import numbers, read_json, reading
 from headcount_models.data.shapes import HEAD, Shape, heads_of
 
 _KINDS = ("keypoint", "rectangle", "ellipse")
+# These say something about a picture or a shape, and mark no place of their own.
+_REMARKS = ("labels", "choices", "textarea", "number", "rating", "taxonomy", "datetime", "relation")
 
 
 def read_label_studio(path: Path) -> dict[FrameRef, Labels]:
@@ -37,9 +39,14 @@ def _picture_name(data: dict[str, Any]) -> str:
 
 
 def _shape(result: dict[str, Any]) -> Shape | None:
-    kind, value = result["type"].removesuffix("labels"), result["value"]
-    if kind not in _KINDS:
+    if result["type"] in _REMARKS:
         return None
+    kind, value = str(result["type"]).removesuffix("labels"), result["value"]
+    if kind not in _KINDS:
+        raise ValueError(
+            f"has a result of type {str(result['type'])[:40]!r}; mark heads with key points, "
+            "rectangles or ellipses"
+        )
     width, height = numbers((result["original_width"], result["original_height"]))
     left, top = right, bottom = numbers((value["x"], value["y"]))
     if kind == "rectangle":
