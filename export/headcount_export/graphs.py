@@ -9,7 +9,9 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from headcount_export.onnx_runner import ENCODER_INPUT, ENCODER_OUTPUTS, head_input_names
+from headcount_export.stem import BlockEncoder
 from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH
+from headcount_models.gnanet import compact
 from headcount_models.gnanet.config import CLIP_FRAMES
 from headcount_models.gnanet.network import Features, GNANet, grid_of
 from headcount_models.gnanet.sampling import inference_draw
@@ -26,7 +28,10 @@ def write_encoder(network: GNANet, folder: Path) -> None:
     pictures, features = _example(network)
     free = {0: Dim.DYNAMIC, 1: Dim.DYNAMIC, 2: Dim.DYNAMIC}
     names = [ENCODER_INPUT], ENCODER_OUTPUTS[: len(features)]
-    _export(network.encoder, (pictures,), (free,), *names, folder / ENCODER_GRAPH)
+    encoder: nn.Module = network.encoder
+    if isinstance(encoder, compact.Encoder):
+        encoder = BlockEncoder(encoder)
+    _export(encoder, (pictures,), (free,), *names, folder / ENCODER_GRAPH)
 
 
 def write_head(network: GNANet, folder: Path) -> None:
