@@ -21,6 +21,8 @@ SHARES = {
     "KITTI-17": 4,
     "TUD-Campus": 4,
 }
+# The sets with small pictures, on which an export is quick.
+CALIBRATION = ["Mall", "TUD-Campus"]
 MODELS = {
     "no-attention": ["no-scene", "no-target", "no-temporal"],
     "target-frame": ["no-scene", "no-temporal"],
@@ -41,12 +43,12 @@ def report(folder, data):
     print(f"{folder.name}: mall MAE {mall.mae:.2f}, F1 {mall.f1:.3f};", *tracks, flush=True)
 
 
-def with_draws(source, draws, data_flags):
+def with_draws(source, draws, calibration):
     folder = source.with_name(f"{source.name}-draws-{draws}")
     shutil.copytree(source, folder, dirs_exist_ok=True)
     manifest = Manifest.read(source)
     replace(manifest, config=replace(manifest.config, draws=draws)).write(folder)
-    run("export", folder, *data_flags)
+    run("export", folder, *calibration)
     return folder
 
 
@@ -60,14 +62,16 @@ def main():
 
     data_flags = repeated("--data", [options.sets / name for name in SHARES])
     flags = [*data_flags, *repeated("--share", SHARES.values()), "--seed", options.seed]
-    flags += ["--steps", STEPS, "--validate-every", STEPS]
+    flags += ["--steps", STEPS, "--validate-every", STEPS, "--no-export"]
+    calibration = repeated("--data", [options.sets / name for name in CALIBRATION])
     for name, variants in MODELS.items():
         folder = options.out / f"{name}-seed-{options.seed}"
         if not (folder / HEAD_GRAPH).exists():
             run("train", *flags, *repeated("--variant", variants), "--out", folder)
+            run("export", folder, *calibration)
         report(folder, options.data)
     for draws in (1, 5):
-        report(with_draws(folder, draws, data_flags), options.data)
+        report(with_draws(folder, draws, calibration), options.data)
 
 
 if __name__ == "__main__":

@@ -44,3 +44,13 @@ def test_training_sees_a_video_and_its_labels_at_the_cameras_scale(tmp_path):
         paths = third.neighbours[0], third.path, third.neighbours[1]
         columns = [np.flatnonzero(read_rgb(path)[50, :, 0] > 128).mean() + 0.5 for path in paths]
         assert columns == [25, 40, 55]
+
+
+def test_a_published_set_validates_at_the_cameras_scale_and_trains_at_its_own(tmp_path):
+    picture = np.zeros((192, 256, 3), np.uint8)
+    media.write_voc(tmp_path, [(picture, [(20, 40, 60, 80)])] * 5)
+    with training_sets([tmp_path], 128) as (published,):
+        (held_out,), trained = published.validation, published.training[0]
+        assert (read_rgb(trained.path).shape, trained.labels.size) == ((192, 256, 3), [40])
+        assert (read_rgb(held_out.path).shape, held_out.labels.size) == ((96, 128, 3), [20])
+        assert np.array_equal(2 * held_out.labels.xy, trained.labels.xy)

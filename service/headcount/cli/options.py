@@ -18,7 +18,7 @@ MaxSideOption = Annotated[
     int | None, Option(show_default="1280", help="Scale larger pictures down to this.")
 ]
 OwnMaxSideOption = Annotated[
-    int | None, Option(show_default="1280", help="The camera's, for frames from a label file.")
+    int | None, Option(show_default="1280", help="The camera's, for validation and your frames.")
 ]
 ThresholdOption = Annotated[
     float | None, Option(show_default="the model's", help="The lowest score of a head.")

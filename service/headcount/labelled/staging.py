@@ -1,7 +1,8 @@
-"""Reads sets for training and export, and writes a user's frames as the model will see them."""
+"""Reads sets for training and export, and writes their frames as the model will see them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,20 +19,27 @@ _QUALITY = 95
 
 @contextmanager
 def training_sets(paths: Sequence[Path], max_side: int) -> Iterator[list[LabelledSet]]:
-    """Published sets stay as they are. Frames from a label file are scaled down to `max_side`."""
+    """Scale frames from a label file, and all validation pictures, down to `max_side`.
+
+    A published set's training pictures stay as they are, since crops come at many scales. At full
+    size, one large photo of giant heads would sway the threshold for all.
+    """
     shaper = FrameShaper(AnalysisSettings(max_side=max_side))
     with TemporaryDirectory(prefix="headcount-frames-") as scratch:
         sets: list[LabelledSet] = []
         for number, path in enumerate(paths):
-            pictures = read_pictures(path, "train")
+            pictures, folder = read_pictures(path, "train"), Path(scratch, str(number))
             if pictures[0].own:
-                pictures = _written(pictures, shaper, Path(scratch, str(number)))
+                pictures = _written(pictures, shaper, folder)
             if not pictures:
                 raise HeadcountError(f"{path}: none of its pictures can be used")
             name = path.resolve().name
             if any(each.name == name for each in sets):
                 name = f"{name} ({number + 1})"
-            sets.append(LabelledSet.split(name, pictures))
+            split = LabelledSet.split(name, pictures)
+            if not pictures[0].own:
+                split = replace(split, validation=_written(split.validation, shaper, folder))
+            sets.append(split)
         yield sets
 
 
@@ -47,5 +55,6 @@ def _written(
             path.write_bytes(jpeg(frame.picture, _QUALITY))
         labels = pictures[index].labels.scaled(1 / frame.scale[0])
         neighbours = (paths[clip.before], paths[clip.after]) if len(paths) > 1 else None
-        written.append(LabelledPicture(paths[clip.centre], labels, neighbours, own=True))
+        own = pictures[index].own
+        written.append(LabelledPicture(paths[clip.centre], labels, neighbours, own=own))
     return written
