@@ -15,7 +15,7 @@ from headcount_models.metrics.points import Score, head_in_box, within_radius
 RADIUS_PX = 8
 
 
-def _points(result):
+def points(result):
     return np.reshape([(head["x"], head["y"]) for head in result["heads"]], (-1, 2))
 
 
@@ -23,7 +23,7 @@ def shanghaitech(root, model="default"):
     labels = {picture.path.name: picture.labels.xy for picture in read_shanghaitech(root, "test")}
     score = Score()
     for result in headcount.analyze(root / "test_data" / "images", still=True, model=model):
-        score = score.add(within_radius(_points(result), labels[result["camera"]], RADIUS_PX))
+        score = score.add(within_radius(points(result), labels[result["camera"]], RADIUS_PX))
     return score
 
 
@@ -32,7 +32,7 @@ def mall(folder, model="default"):
     score = Score()
     for result in headcount.analyze(folder / "mall.mp4", model=model):
         labelled = rows[rows[:, 0] == result["source_frame"], 1:]
-        score = score.add(within_radius(_points(result), labelled, RADIUS_PX))
+        score = score.add(within_radius(points(result), labelled, RADIUS_PX))
     return score
 
 
@@ -43,7 +43,7 @@ def bodies(video, model="default"):
     score = Score()
     for result in headcount.analyze(video, model=model):
         boxes = rows[rows[:, 0] == result["source_frame"] + 1, 2:6]
-        score = score.add(head_in_box(_points(result), boxes))
+        score = score.add(head_in_box(points(result), boxes))
     return score
 
 
