@@ -73,3 +73,9 @@ def test_the_papers_plus_sign_reads_back_as_its_head():
     assert signs[0, 19:22, 9:12].tolist() == [[0, 1, 0], [1, 1, 1], [0, 1, 0]]
     heads = find_heads(signs * 20 - 10, (48, 32), 0.5)
     assert sorted(heads.xy.tolist()) == [[10.5, 20.5], [40.5, 5.5]]
+
+
+@pytest.mark.parametrize(("size", "heads"), [(16.0, 2), (80.0, 1)])
+def test_peaks_half_a_head_apart_are_one_head_only_if_it_is_large(size, heads):
+    maps = perfect_maps([(41.0, 61.0), (41.0 + size / 2, 61.0)], size)
+    assert len(find_heads(maps, (128, 128), 0.5)) == heads

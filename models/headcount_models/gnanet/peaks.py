@@ -22,6 +22,9 @@ _HEAT_GAIN = 2.5
 _HEAT_BIAS = 1.5
 # Two peaks nearer than this share of the stronger one's size are one head.
 _SAME_HEAD = 0.4
+# A large head's peaks scatter further, so each pixel past this size adds a little more.
+_LARGE_HEAD_PX = 24.0
+_SAME_LARGE_HEAD = 0.3
 _SIZE_RANGE_PX = (3.0, 400.0)
 
 
@@ -77,7 +80,8 @@ def find_peaks(maps: NDArray[np.float32], size: tuple[int, int]) -> tuple[Heads,
     sizes = sizes_px(values[3])
     xy = (np.stack([columns, rows], 1) + 0.5) * MAP_STRIDE_PX + values[1:3].T * sizes[:, None]
     peaks = Heads(xy.clip(0, size), expit(score_logits(values[0], values[4])), sizes)
-    distinct = _distinct(peaks.xy, np.maximum(_SAME_HEAD * sizes, 1.5 * MAP_STRIDE_PX))
+    radii = _SAME_HEAD * sizes + _SAME_LARGE_HEAD * (sizes - _LARGE_HEAD_PX).clip(0)
+    distinct = _distinct(peaks.xy, radii.clip(1.5 * MAP_STRIDE_PX))
     return peaks.select(distinct), np.stack([rows, columns])[:, distinct]
 
 
