@@ -1,9 +1,10 @@
 import av
 import numpy as np
+import pytest
 
 from headcount.inference.backend import Model
 from headcount.ingest.frames import Decoded, Display, Frame
-from headcount.pipeline import Pipeline
+from headcount.pipeline import Pipeline, locate
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.gnanet.peaks import Heads
 
@@ -42,3 +43,19 @@ def test_clips_are_centred_and_each_frame_is_encoded_once():
 def test_no_clip_spans_a_gap_or_a_change_of_size():
     recorder = run((0, 8), (0.2, 8), (5, 8), (5.2, 8), (5.4, 16))
     assert recorder.clips == [(0, 0, 1), (0, 1, 1), (2, 2, 3), (2, 3, 3), (4, 4, 4)]
+
+
+class Doubtful:
+    def locate(self, clip, size, threshold):
+        scores = np.array([0.9, 0.45, 0.44, 0.43, 0.1])
+        return Heads(np.zeros((5, 2)), scores, np.ones(5)).select(scores >= threshold)
+
+
+@pytest.mark.parametrize(
+    ("threshold", "scores"), [(None, [0.9, 0.45]), (0.5, [0.9]), (0.44, [0.9, 0.45, 0.44])]
+)
+def test_the_models_threshold_is_soft_and_a_users_is_a_hard_cut(threshold, scores):
+    source = Decoded(av.VideoFrame(8, 8), Display(8, 8), 0)
+    frame = Frame(source, np.zeros((8, 8, 3), np.uint8), (0, 0), (1, 1))
+    model = Model("m", 0.5, "doubtful", Doubtful())
+    assert locate(model, AnalysisSettings(threshold=threshold), frame, ()).score.tolist() == scores

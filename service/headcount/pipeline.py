@@ -13,6 +13,7 @@ from headcount.ingest.frames import Decoded, Frame
 from headcount.results import FORMAT_VERSION, FrameResult, Head, timestamp
 from headcount.settings.camera import AnalysisSettings
 from headcount.tracking.tracker import Tracker
+from headcount_models.gnanet.counting import likely_count, lowest_score
 from headcount_models.gnanet.peaks import Heads
 
 # Frames further apart than this share no clip.
@@ -123,7 +124,10 @@ class Pipeline:
 def locate(model: Model, settings: AnalysisSettings, frame: Frame, clip: Sequence[object]) -> Heads:
     """Give the heads of an encoded clip, in pixels of its centre `frame` as displayed."""
     height, width = frame.picture.shape[:2]
-    heads = model.backend.locate(clip, (width, height), settings.threshold or model.threshold)
+    lowest = settings.threshold or lowest_score(model.threshold)
+    heads = model.backend.locate(clip, (width, height), lowest)
+    if not settings.threshold:
+        heads = heads.select(np.arange(likely_count(heads.score, model.threshold)))
     xy = np.add(frame.origin, heads.xy * frame.scale)
     return Heads(xy, heads.score, heads.size * np.mean(frame.scale))
 

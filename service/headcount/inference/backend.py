@@ -19,7 +19,7 @@ class Backend(Protocol[FeaturesT]):
         """Encode one (height, width, 3) RGB picture of any size."""
 
     def locate(self, clip: Sequence[FeaturesT], size: tuple[int, int], threshold: float) -> Heads:
-        """Find the heads in the centre of three frames of (width, height)."""
+        """Find the heads in the centre of three frames of (width, height), strongest first."""
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ class AnalysisSettings(Strict):
     ] = DEFAULT_MAX_SIDE
     threshold: Annotated[
         Annotated[Number, Field(ge=0.05, lt=1)] | None,
-        Field(description="Lowest score of a head; by default the model's own"),
+        Field(description="Lowest score of a head; by default the model decides"),
     ] = None
     crop: Annotated[
         Crop | None,
