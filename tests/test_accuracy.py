@@ -1,4 +1,7 @@
-"""The shipped int8 model with default settings, the same for every scene."""
+"""The shipped int8 model with default settings, the same for every scene.
+
+The bounds are the model card's figures, with room for the rounding of other processors.
+"""
 
 from bench import accuracy
 
@@ -6,19 +9,29 @@ from bench import accuracy
 def test_shanghaitech_b(shared_data):
     score = accuracy.shanghaitech(shared_data / "shanghaitech-b")
     assert score.pictures == 32
-    assert score.mae <= 15
-    assert score.f1 >= 0.75
+    assert score.mae <= 9
+    assert score.f1 >= 0.80
 
 
 def test_mall(shared_data):
     score = accuracy.mall(shared_data / "mall")
     assert score.pictures == 200
     assert score.mae <= 2.6
+    assert score.f1 >= 0.82
 
 
 def test_pets(shared_data):
-    assert accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4").f1 >= 0.82
+    assert accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4").f1 >= 0.85
+
+
+def test_tud(shared_data):
+    assert accuracy.bodies(shared_data / "tracks" / "tud-stadtmitte.mp4").f1 >= 0.85
 
 
 def test_an_empty_car_park(shared_data):
-    assert accuracy.mean_count(shared_data / "rooms" / "car-detection.mp4") <= 0.1
+    assert accuracy.mean_count(shared_data / "rooms" / "car-detection.mp4") <= 0.02
+
+
+def test_one_visitor_at_a_time(shared_data):
+    shares = accuracy.one_visitor(shared_data / "rooms" / "one-by-one-person-detection.mp4")
+    assert min(shares) >= 0.99
