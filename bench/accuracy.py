@@ -51,11 +51,12 @@ def mean_count(video, model="default"):
     return np.mean([result["count"] for result in headcount.analyze(video, model=model)])
 
 
-def one_visitor(video, model="default"):
+def one_visitor(video, model="default", fps=None):
     """Give the share of occupied frames with a count of 1, and of empty ones with 0."""
     occupied = [(7, 19), (23, 44), (51, 69), (75, 86), (93, 119), (124, 135)]
     empty = [(0, 5), (21, 22), (46, 50), (71, 74), (88, 92), (121, 123), (137, 139)]
-    counts = [(result["pts"], result["count"]) for result in headcount.analyze(video, model=model)]
+    results = headcount.analyze(video, model=model, fps=fps)
+    counts = [(result["pts"], result["count"]) for result in results]
     return [
         np.mean([count == people for pts, count in counts if any(a <= pts <= b for a, b in spans)])
         for people, spans in ((1, occupied), (0, empty))
