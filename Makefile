@@ -37,5 +37,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install -q -c constraints.txt -e '.[train,dev]'
+	$(BIN)/pip install -q --no-compile -c constraints.txt -e '.[train,dev]'
 	touch $@ .venv/.plain

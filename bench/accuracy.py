@@ -36,19 +36,19 @@ def mall(folder, model="default"):
     return score
 
 
-def bodies(video, model="default"):
+def bodies(video, model="default", fps=None):
     """Score heads against MOTChallenge body boxes. This is not a MOTChallenge figure."""
     rows = np.loadtxt(video.with_suffix(".txt"), delimiter=",")
     rows = rows[rows[:, 6] != 0]
     score = Score()
-    for result in headcount.analyze(video, model=model):
+    for result in headcount.analyze(video, model=model, fps=fps):
         boxes = rows[rows[:, 0] == result["source_frame"] + 1, 2:6]
         score = score.add(head_in_box(points(result), boxes))
     return score
 
 
-def mean_count(video, model="default"):
-    return np.mean([result["count"] for result in headcount.analyze(video, model=model)])
+def mean_count(video, model="default", fps=None):
+    return np.mean([result["count"] for result in headcount.analyze(video, model=model, fps=fps)])
 
 
 def one_visitor(video, model="default", fps=None):

@@ -1,5 +1,3 @@
-import os
-
 import hypothesis
 import pytest
 
@@ -17,16 +15,6 @@ def shared_data():
     if not media.SHARED_DATA.is_dir():
         pytest.skip("../shared/data is absent")
     return media.SHARED_DATA
-
-
-@pytest.fixture
-def one_core(worker_id):
-    """Keep a heavy test to its worker's core, where its threads do not spin against the other's."""
-    cores = sorted(os.sched_getaffinity(0))
-    if worker_id != "master":
-        os.sched_setaffinity(0, [cores[int(worker_id.removeprefix("gw")) % len(cores)]])
-    yield
-    os.sched_setaffinity(0, cores)
 
 
 @pytest.fixture(scope="session")

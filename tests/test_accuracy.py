@@ -1,13 +1,10 @@
 """The shipped int8 model with default settings, the same for every scene.
 
-The bounds are the model card's figures, with room for the rounding of other processors.
+The bounds are the model card's figures, with room for the rounding of other processors. Long
+videos are sampled at a lower rate, to be quick.
 """
 
-import pytest
-
 from bench import accuracy
-
-pytestmark = pytest.mark.usefixtures("one_core")
 
 
 def test_shanghaitech_b(shared_data):
@@ -25,7 +22,7 @@ def test_mall(shared_data):
 
 
 def test_pets(shared_data):
-    assert accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4").f1 >= 0.85
+    assert accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4", fps=1).f1 >= 0.85
 
 
 def test_tud(shared_data):
@@ -33,9 +30,9 @@ def test_tud(shared_data):
 
 
 def test_an_empty_car_park(shared_data):
-    assert accuracy.mean_count(shared_data / "rooms" / "car-detection.mp4") <= 0.02
+    assert accuracy.mean_count(shared_data / "rooms" / "car-detection.mp4", fps=1) <= 0.02
 
 
 def test_one_visitor_at_a_time(shared_data):
     video = shared_data / "rooms" / "one-by-one-person-detection.mp4"
-    assert min(accuracy.one_visitor(video, fps=0.5)) >= 0.98
+    assert min(accuracy.one_visitor(video, fps=1)) >= 0.98

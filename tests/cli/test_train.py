@@ -9,8 +9,6 @@ from headcount import HeadcountError, analyze
 from tests.rig import media
 from tests.rig.service import COMMAND, headcount
 
-pytestmark = pytest.mark.usefixtures("one_core")
-
 
 def test_train_then_export_gives_a_model_that_finds_what_it_was_taught(tmp_path):
     data, out = media.write_voc(tmp_path / "discs", media.discs(20)), tmp_path / "spots"

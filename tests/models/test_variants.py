@@ -22,6 +22,15 @@ from tests.rig import media
 
 VARIANTS = [(), *[(variant,) for variant in Variant], ("no-target", "no-temporal")]
 BASELINE = ("no-scene", "no-target", "no-temporal")
+# An export takes long, so independent variants share one.
+EXPORTED = [
+    ("single-image",),
+    ("deformable",),
+    ("local", "one-focus"),
+    ("disk", "no-scene", "no-target"),
+    ("random", "no-temporal"),
+    BASELINE,
+]
 
 
 def name(value):
@@ -61,7 +70,7 @@ def encoder_folder(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("preset", "variants"),
-    [("paper", ()), *[("compact", variants) for variants in [*VARIANTS[1:], BASELINE]]],
+    [("paper", ()), *[("compact", variants) for variants in EXPORTED]],
     ids=name,
 )
 def test_the_export_gives_torchs_maps_at_another_size(tmp_path, encoder_folder, preset, variants):
