@@ -20,7 +20,8 @@ def test_an_rtsp_camera_is_counted_over_http_redis_and_prometheus(
         prometheus(tmp_path, service.address, "sesame") as prometheus_url,
         redis.Redis.from_url(redis_url) as client,
     ):
-        service.add("gate", url)
+        # The walkers' part of the picture, which one slow core keeps up with.
+        service.add("gate", url, crop=[0.25, 0.2, 1, 0.52])
         frames = service.frames("gate", 30)[10:]
         assert np.median(np.diff([frame["pts"] for frame in frames])) == pytest.approx(
             0.2, abs=0.002
