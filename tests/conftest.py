@@ -9,6 +9,13 @@ from tests.rig.service import Service
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 hypothesis.settings.load_profile("seeded")
 
+LONG_TESTS = ("cli/test_train.py", "cli/test_install.py", "overfits", "export_gives_torchs_maps")
+
+
+def pytest_collection_modifyitems(items):
+    """Start the long tests first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: not any(name in item.nodeid for name in LONG_TESTS))
+
 
 @pytest.fixture(scope="session")
 def shared_data():
