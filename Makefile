@@ -1,5 +1,6 @@
 PYTHON ?= python3
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+DATA ?= ../shared/data
 BIN := .venv/bin
 SERVERS := mediamtx prometheus redis-server
 export PATH := $(PATH):$(CURDIR)/.tools/bin
@@ -20,7 +21,9 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 bench: .venv/.dev servers
-	$(BIN)/python -m bench.speed
+	$(BIN)/pip install -q -c constraints.txt -e '.[bench]'
+	$(BIN)/python -m bench.side_by_side $(DATA)
+	$(BIN)/python -m bench.cameras $(DATA)
 
 servers:
 	@missing=$$(for name in $(SERVERS); do command -v $$name >/dev/null || echo $$name; done); \
@@ -38,4 +41,5 @@ $(BIN)/python:
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install -q --no-compile -c constraints.txt -e '.[train,dev]'
+	$(BIN)/pip install -q --no-compile -c constraints.txt --no-deps torch-tensorrt
 	touch $@ .venv/.plain

@@ -2,6 +2,7 @@ import hypothesis
 import pytest
 
 from headcount.inference.loading import load_model
+from headcount.inference.nvidia import missing_gpu
 from tests.rig import media
 from tests.rig.servers import MediaServer, redis_server
 from tests.rig.service import Service
@@ -9,12 +10,23 @@ from tests.rig.service import Service
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 hypothesis.settings.load_profile("seeded")
 
-LONG_TESTS = ("cli/test_train.py", "cli/test_install.py", "overfits", "export_gives_torchs_maps")
+LONG_TESTS = (
+    "cli/test_train.py",
+    "cli/test_install.py",
+    "test_tensorrt",
+    "overfits",
+    "export_gives_torchs_maps",
+)
 
 
 def pytest_collection_modifyitems(items):
     """Start the long tests first, so that no worker is left with one at the end."""
     items.sort(key=lambda item: not any(name in item.nodeid for name in LONG_TESTS))
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and missing_gpu():
+        pytest.skip("needs an NVIDIA GPU")
 
 
 @pytest.fixture(scope="session")
@@ -26,7 +38,7 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def model():
-    return load_model()
+    return load_model(device="cpu")
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from headcount.inference.backend import Model
 from headcount.ingest.frames import Decoded, Display, Frame
 from headcount.pipeline import Pipeline, locate
 from headcount.settings.camera import AnalysisSettings
-from headcount_models.gnanet.peaks import Heads
+from headcount_models.gnanet.peaks import Peaks
 
 
 class Recorder:
@@ -21,12 +21,12 @@ class Recorder:
 
     def locate(self, clip, size, threshold):
         self.clips.append(clip)
-        return Heads(np.empty((0, 2)), np.empty(0), np.empty(0))
+        return Peaks(np.empty((0, 2)), *np.empty((3, 0)))
 
 
 def run(*frames):
     recorder = Recorder()
-    pipeline = Pipeline("cam", Model("m", 0.5, "recorder", recorder), AnalysisSettings())
+    pipeline = Pipeline("cam", Model("m", 0.5, "recorder", "cpu", recorder, 1), AnalysisSettings())
     for number, (pts_s, side) in enumerate(frames):
         source = Decoded(av.VideoFrame(side, side), Display(side, side), pts_s)
         pipeline.push(Frame(source, np.full((side, side, 3), number, np.uint8), (0, 0), (1, 1)))
@@ -48,7 +48,7 @@ def test_no_clip_spans_a_gap_or_a_change_of_size():
 class Doubtful:
     def locate(self, clip, size, threshold):
         scores = np.array([0.9, 0.45, 0.44, 0.43, 0.1])
-        return Heads(np.zeros((5, 2)), scores, np.ones(5)).select(scores >= threshold)
+        return Peaks(np.zeros((5, 2)), scores, np.ones(5), np.zeros(5)).select(scores >= threshold)
 
 
 @pytest.mark.parametrize(
@@ -57,5 +57,5 @@ class Doubtful:
 def test_the_models_threshold_is_soft_and_a_users_is_a_hard_cut(threshold, scores):
     source = Decoded(av.VideoFrame(8, 8), Display(8, 8), 0)
     frame = Frame(source, np.zeros((8, 8, 3), np.uint8), (0, 0), (1, 1))
-    model = Model("m", 0.5, "doubtful", Doubtful())
+    model = Model("m", 0.5, "doubtful", "cpu", Doubtful(), 1)
     assert locate(model, AnalysisSettings(threshold=threshold), frame, ()).score.tolist() == scores

@@ -16,6 +16,8 @@ ENCODER_INPUT = "pictures"
 # The paper preset has only the first.
 ENCODER_OUTPUTS = ("context", "middle", "detail")
 
+_CUDA = "CUDAExecutionProvider"
+
 Features = Sequence[NDArray[np.float32]]
 
 
@@ -24,13 +26,18 @@ def head_input_names(features: int) -> tuple[str, ...]:
     return ("before", "context", "after", *ENCODER_OUTPUTS[1:features], *Draw._fields)
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class OnnxRunner:
     """A `Runner` for an exported model folder. Several threads may use it at once."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, threads: int | None = None, cuda: bool = False) -> None:
+        """`threads` work on each call; by default, one for each core."""
         self._config = Manifest.read(folder).config
-        self._encoder = _session(folder / ENCODER_GRAPH)
-        self._head = _session(folder / HEAD_GRAPH)
+        self._encoder = _session(folder / ENCODER_GRAPH, threads, cuda)
+        self._head = _session(folder / HEAD_GRAPH, threads, cuda)
 
     def encode(self, picture: NDArray[np.uint8]) -> Features:
         features: Features = self._encoder.run(None, {ENCODER_INPUT: picture[None]})
@@ -47,19 +54,38 @@ class OnnxRunner:
         return dict(zip(head_input_names(len(clip[1])), values, strict=True))
 
 
-def _session(path: Path) -> onnxruntime.InferenceSession:
+def _session(path: Path, threads: int | None, cuda: bool) -> onnxruntime.InferenceSession:
     if not path.is_file():
         raise HeadcountError(f"{path.parent}: has no {path.name}; run `headcount export` on it")
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     # By default the runtime pins a thread to each core of the machine, whatever taskset says.
-    if hasattr(os, "sched_getaffinity"):
-        options.intra_op_num_threads = len(os.sched_getaffinity(0))
+    options.intra_op_num_threads = threads or usable_cores()
     # An idle thread that spins takes a core from the decoders and from the other graph.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # A memory plan is kept for every input shape, and uploads come in all shapes.
     options.enable_mem_pattern = False
+    providers = ["CPUExecutionProvider"]
+    if cuda:
+        _load_cuda()
+        providers.insert(0, _CUDA)
     try:
-        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(path, options, providers=providers)
     except Exception as error:  # The runtime's errors share no narrower base.
         raise HeadcountError(f"{path}: is damaged; run `headcount export` again") from error
+    # The runtime lists providers that cannot load, and takes the CPU in their place.
+    if session.get_providers()[0] != providers[0]:
+        raise HeadcountError(
+            "its CUDA provider did not load; run: pip install 'onnxruntime-gpu[cuda,cudnn]'"
+        )
+    session.disable_fallback()
+    return session
+
+
+def _load_cuda() -> None:
+    if _CUDA not in onnxruntime.get_available_providers():
+        raise HeadcountError(
+            "this build has no CUDA provider; run: pip uninstall onnxruntime && "
+            "pip install 'onnxruntime-gpu[cuda,cudnn]'"
+        )
+    onnxruntime.preload_dlls()

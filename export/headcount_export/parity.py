@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from headcount_models.data.labels import LabelledPicture
+from headcount_models.gnanet.counting import MIN_SCORE, likely_heads
 from headcount_models.gnanet.peaks import find_heads
 from headcount_models.gnanet.running import Runner, encode_clip
 from headcount_models.metrics.points import Score, within_radius
@@ -38,6 +39,8 @@ def compare(
         clip, size = encode_clip(reference, picture)
         expected, found = reference.maps(clip), other.maps(encode_clip(other, picture)[0])
         errors.append(np.abs(expected - found).max())
-        wanted, heads = (find_heads(maps, size, threshold) for maps in (expected, found))
+        wanted, heads = (
+            likely_heads(find_heads(maps, size, MIN_SCORE), threshold) for maps in (expected, found)
+        )
         score = score.add(within_radius(heads.xy, wanted.xy, wanted.size / 2))
     return Parity(float(np.max(errors)), score.f1, score.labelled)

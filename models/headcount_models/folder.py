@@ -15,6 +15,7 @@ MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
 ENCODER_GRAPH = "encoder.onnx"
 HEAD_GRAPH = "head.onnx"
+REFERENCE = "reference.json"
 
 
 @contextmanager

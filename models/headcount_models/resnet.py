@@ -1,8 +1,21 @@
 """ResNet-18 through its third stage, with the parameter names of the published weights."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils import fuse_conv_bn_eval
+
+
+def _normed(conv: nn.Conv2d, norm: nn.BatchNorm2d, features: Tensor) -> Tensor:
+    """Apply both. Fixed statistics fold into the filters, which saves a pass over the output."""
+    # Exporters do their own folding.
+    if (norm.training and norm.weight.requires_grad) or torch.compiler.is_exporting():
+        normed: Tensor = norm(conv(features))
+        return normed
+    assert norm.running_mean is not None
+    assert norm.running_var is not None
+    gain = norm.weight * (norm.running_var + norm.eps).rsqrt()
+    filters, bias = conv.weight * gain[:, None, None, None], norm.bias - gain * norm.running_mean
+    return functional.conv2d(features, filters, bias, conv.stride, conv.padding)
 
 
 class _Block(nn.Module):
@@ -19,8 +32,8 @@ class _Block(nn.Module):
             )
 
     def forward(self, features: Tensor) -> Tensor:
-        residual = self.bn2(self.conv2(self.bn1(self.conv1(features)).relu_()))
-        return functional.relu(residual + self.downsample(features), inplace=True)
+        residual = _normed(self.conv2, self.bn2, _normed(self.conv1, self.bn1, features).relu_())
+        return residual.add_(self.downsample(features)).relu_()
 
 
 class ResNet18(nn.Module):
@@ -37,20 +50,13 @@ class ResNet18(nn.Module):
         self.layer3 = nn.Sequential(_Block(128, 256, 2), _Block(256, 256, 1))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        stride4 = self.layer1(functional.max_pool2d(self._stem(pictures).relu_(), 3, 2, 1))
+        stem = _normed(self.conv1, self.bn1, pictures).relu_()
+        stride4 = self.layer1(functional.max_pool2d(stem, 3, 2, 1))
         stride8 = self.layer2(stride4)
         return stride4, stride8, self.layer3(stride8)
 
-    def freeze_stem(self) -> None:
+    def freeze(self, *, first_stage: bool) -> None:
         """Keep the first filters as they are: their gradients are the dearest on a CPU."""
         self.conv1.requires_grad_(False)
         self.bn1.requires_grad_(False)
-
-    def _stem(self, pictures: Tensor) -> Tensor:
-        # Frozen statistics fold into the filters, which saves a pass over the largest tensor.
-        filtered: Tensor = (
-            self.bn1(self.conv1(pictures))
-            if self.conv1.weight.requires_grad
-            else fuse_conv_bn_eval(self.conv1.eval(), self.bn1.eval())(pictures)
-        )
-        return filtered
+        self.layer1.requires_grad_(not first_stage)

@@ -7,10 +7,10 @@ from headcount_models.errors import HeadcountError
 
 
 @contextmanager
-def needing_train_extra(purpose: str) -> Iterator[None]:
+def needing_extra(extra: str) -> Iterator[None]:
     try:
         yield
-    except ModuleNotFoundError as error:
+    except ImportError as error:
         raise HeadcountError(
-            f"{purpose} needs {error.name}; in the project's folder, run: pip install '.[train]'"
+            f"{error}; in the project's folder, run: pip install '.[{extra}]'"
         ) from error

@@ -32,6 +32,7 @@ def analyze(
     config: str | os.PathLike[str] | None = None,
     model: str | os.PathLike[str] = "default",
     backend: str = "auto",
+    device: str = "auto",
 ) -> Iterator[FrameResult]:
     """Yield a result for each kept frame of a video, URL, image or folder of frames.
 
@@ -44,14 +45,15 @@ def analyze(
         still: Take each picture as a scene of its own, with no clip and no tracks.
         config: A YAML file of camera settings. The arguments above win over it.
         model: A bundled model's name, or a model folder.
-        backend: `auto`, `onnxruntime` or `torch`.
+        backend: `auto`, `onnxruntime`, `torch` or `tensorrt`.
+        device: `auto`, `cpu` or `cuda`.
 
     Raises:
         HeadcountError: While iterating, if the source, the settings or the model cannot be used.
             Damage that leaves frames to read is a warning on the `headcount` logger.
     """
     settings = read_settings(config, fps=fps, max_side=max_side, threshold=threshold)
-    loaded = load_model(os.fspath(model), backend)
+    loaded = load_model(os.fspath(model), backend, device)
     with open_source(os.fspath(source), settings, source_fps) as recording:
         for analysed in run(recording, loaded, settings, still=still):
             yield analysed.result

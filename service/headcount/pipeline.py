@@ -9,11 +9,13 @@ import numpy as np
 from headcount.analytics.lines import LineCounter
 from headcount.analytics.zones import count_inside
 from headcount.inference.backend import Model
+from headcount.inference.unchanged import SceneWatch
 from headcount.ingest.frames import Decoded, Frame
 from headcount.results import FORMAT_VERSION, FrameResult, Head, timestamp
 from headcount.settings.camera import AnalysisSettings
+from headcount.stages import timed
 from headcount.tracking.tracker import Tracker
-from headcount_models.gnanet.counting import likely_count, lowest_score
+from headcount_models.gnanet.counting import MIN_SCORE, likely_heads
 from headcount_models.gnanet.peaks import Heads
 
 # Frames further apart than this share no clip.
@@ -54,14 +56,18 @@ class Pipeline:
         self._tracker = Tracker(self._track_ids)
         self._lines: dict[str, LineCounter] = {}
         self._size = (0, 0)
+        self._scene = SceneWatch()
 
     def push(self, frame: Frame) -> list[Analysed]:
-        """Encode a frame, and finish the one before it."""
-        features = self._model.backend.encode(frame.picture)
-        pending = self._pending
+        """Encode a frame, unless it shows nothing new, and finish the one before it."""
+        pending, encode = self._pending, self._model.backend.encode
+        with timed("resize"):
+            is_new = self._scene.is_new(frame.picture, frame.source.pts_s)
         if pending and _adjoin(pending.frame, frame):
+            features = encode(frame.picture) if is_new else pending.features
             self._pending = _Pending(frame, pending.features, features)
             return [self._finish(pending, features)]
+        features = encode(frame.picture)
         finished = self.flush()
         self._pending = _Pending(frame, features, features)
         return finished
@@ -82,13 +88,16 @@ class Pipeline:
             counter.forget_tracks()
 
     def _finish(self, pending: _Pending, after: object) -> Analysed:
-        source = pending.frame.source
+        clip = pending.before, pending.features, after
+        found = locate(self._model, self.settings, pending.frame, clip)
+        with timed("tracking"):
+            return self._follow(pending.frame.source, found)
+
+    def _follow(self, source: Decoded, found: Heads) -> Analysed:
         size = source.display.width, source.display.height
         if size != self._size:
             self._size = size
             self._forget_tracks()
-        clip = pending.before, pending.features, after
-        found = locate(self._model, self.settings, pending.frame, clip)
         heads = _listed(found, self._tracker.update(found, source.pts_s))
         time = None if source.arrival_s is None else timestamp(source.arrival_s)
 
@@ -124,10 +133,9 @@ class Pipeline:
 def locate(model: Model, settings: AnalysisSettings, frame: Frame, clip: Sequence[object]) -> Heads:
     """Give the heads of an encoded clip, in pixels of its centre `frame` as displayed."""
     height, width = frame.picture.shape[:2]
-    lowest = settings.threshold or lowest_score(model.threshold)
-    heads = model.backend.locate(clip, (width, height), lowest)
+    heads = model.backend.locate(clip, (width, height), settings.threshold or MIN_SCORE)
     if not settings.threshold:
-        heads = heads.select(np.arange(likely_count(heads.score, model.threshold)))
+        heads = likely_heads(heads, model.threshold)
     xy = np.add(frame.origin, heads.xy * frame.scale)
     return Heads(xy, heads.score, heads.size * np.mean(frame.scale))
 

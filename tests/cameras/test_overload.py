@@ -5,10 +5,14 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 
+import numpy as np
+
+from headcount.live.pace import Pace
 from headcount.live.registry import Registry
 from headcount.live.scheduler import Scheduler
 from headcount.settings.camera import CameraSettings
 from headcount.store.database import Database
+from tests.rig import media
 from tests.rig.waiting import eventually
 
 
@@ -24,7 +28,7 @@ class Hindered:
 
 
 def test_c11_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx, tmp_path):
-    slow = replace(model, backend=Hindered(model.backend, lambda: time.sleep(0.15)))
+    slow = replace(model, backend=Hindered(model.backend, lambda: time.sleep(0.3)), workers=2)
     settings = [CameraSettings(id=f"cam{n}", url=mediamtx.url("small")) for n in range(4)]
     with (
         closing(Database(tmp_path)) as database,
@@ -40,6 +44,8 @@ def test_c11_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx
         assert max(shares) - min(shares) <= 2
         for camera in cameras:
             assert camera.figures().dropped["overload"] >= 15
+            assert camera.figures().overloaded
+            assert 0 < camera.pace.fps < 2.5
             # With a queue, results would be 0.2 s apart and ever older: 6 s by now.
             newest = json.loads(camera.feed.after(None).entries[-1].json)
             assert time.time() - datetime.fromisoformat(newest["time"]).timestamp() < 3
@@ -47,7 +53,7 @@ def test_c11_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx
 
 def test_c11_an_eager_owner_gets_one_turn_with_its_newest_job():
     done, release = [], threading.Event()
-    with closing(Scheduler()) as scheduler:
+    with closing(Scheduler(1)) as scheduler:
         scheduler.submit("busy", release.wait)
         displaced = [
             scheduler.submit(job[0], lambda job=job: done.append(job))
@@ -57,6 +63,54 @@ def test_c11_an_eager_owner_gets_one_turn_with_its_newest_job():
         eventually(lambda: len(done) == 3)
     assert done == ["a3", "b1", "c1"]
     assert displaced == [False, False, True, False, True]
+
+
+def test_owners_run_side_by_side_but_none_beside_itself():
+    started, release = [], threading.Event()
+
+    def job(name):
+        return lambda: (started.append(name), release.wait())
+
+    with closing(Scheduler(3)) as scheduler:
+        scheduler.submit("a", job("a1"))
+        eventually(lambda: started)
+        scheduler.submit("a", job("a2"))
+        scheduler.submit("b", job("b1"))
+        eventually(lambda: "b1" in started)
+        side_by_side = list(started)
+        release.set()
+        eventually(lambda: "a2" in started)
+    assert side_by_side == ["a1", "b1"]
+
+
+def test_overload_shows_over_http_and_in_the_log(service, mediamtx, tmp_path):
+    # No processor analyses 100 such frames a second.
+    noise = np.random.default_rng(0).integers(0, 255, (50, 45, 80, 3), np.uint8)
+    clip = media.write_video(
+        tmp_path / "fast.mp4", list(noise.repeat(16, 1).repeat(16, 2)), fps=100
+    )
+    with mediamtx.publishing("fast", clip) as url:
+        assert not service.add("eager", url, fps=0)["overloaded"]
+        eventually(lambda: service.camera("eager")["overloaded"], 60)
+        assert service.metric("headcount_camera_overloaded", camera="eager") == 1
+        eventually(lambda: "camera eager: the machine is overloaded" in service.log())
+        eventually(lambda: service.camera("eager")["analysed_fps"] > 0)
+        assert service.metric("headcount_stage_seconds_sum", stage="encoder") > 0
+
+
+def test_a_burst_is_no_overload_and_an_overload_passes():
+    now_s = 100.0
+    pace = Pace(lambda: now_s)
+    for _ in range(50):
+        pace.note_drop()
+    assert not pace.overloaded
+    for _ in range(6):
+        now_s += 0.5
+        pace.note_drop()
+        pace.note_result()
+    assert (pace.overloaded, pace.fps) == (True, 2)
+    now_s += 11
+    assert (pace.overloaded, pace.fps) == (False, 0)
 
 
 def test_a_frame_that_fails_is_counted_and_stops_nothing(model, small_clip, tmp_path):

@@ -23,6 +23,7 @@ def test_train_then_export_gives_a_model_that_finds_what_it_was_taught(tmp_path)
         next(analyze(unseen, model=out))
     run = headcount("export", out, "--data", data, "--precision", "int8")
     assert (run.returncode, run.stderr) == (0, "")
+    assert (out / "reference.json").exists()
     assert "int8 against torch" in run.stdout
     assert b"site-packages" not in (out / "head.onnx").read_bytes()
 

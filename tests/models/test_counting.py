@@ -3,14 +3,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcount_models.gnanet.counting import likely_count, lowest_score
+from headcount_models.gnanet.counting import likely_count, likely_heads
+from headcount_models.gnanet.peaks import Peaks
 
-scores = st.lists(st.floats(0, 1), max_size=30).map(np.array)
 thresholds = st.floats(0.05, 0.95)
 
 
+def peaks_of(scores, merged=0.0):
+    count = len(scores)
+    return Peaks(np.zeros((count, 2)), np.array(scores), np.ones(count), np.zeros(count) + merged)
+
+
+any_peaks = st.builds(peaks_of, st.lists(st.floats(0, 1), max_size=30), st.floats(0, 4))
+
+
 @pytest.mark.parametrize(
-    ("peaks", "count"),
+    ("scores", "count"),
     [
         ([], 0),
         ([0.49], 0),
@@ -21,16 +29,20 @@ thresholds = st.floats(0.05, 0.95)
         ([0.25] * 100, 0),
     ],
 )
-def test_doubtful_peaks_count_in_part(peaks, count):
-    assert likely_count(np.array(peaks), 0.5) == count
+def test_doubtful_peaks_count_in_part(scores, count):
+    assert likely_count(peaks_of(scores), 0.5) == count
 
 
-@given(scores, thresholds)
-def test_peaks_under_the_lowest_score_change_nothing(peaks, threshold):
-    kept = peaks[peaks >= lowest_score(threshold)]
-    assert likely_count(peaks, threshold) == likely_count(kept, threshold) <= len(kept)
+def test_weak_peaks_stand_for_the_heads_that_merged_into_strong_ones():
+    crush = peaks_of([0.9, 0.8, 0.2, 0.1], [0.6, 0.4, 3, 3])
+    assert likely_heads(crush, 0.5).score.tolist() == [0.9, 0.8, 0.2]
 
 
-@given(scores, thresholds, thresholds)
+@given(any_peaks, thresholds)
+def test_every_counted_head_has_a_place(peaks, threshold):
+    assert len(likely_heads(peaks, threshold)) == likely_count(peaks, threshold) <= len(peaks)
+
+
+@given(any_peaks, thresholds, thresholds)
 def test_a_higher_threshold_never_counts_more(peaks, one, other):
     assert likely_count(peaks, max(one, other)) <= likely_count(peaks, min(one, other))

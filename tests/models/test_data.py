@@ -52,6 +52,11 @@ def test_voc_drops_boxes_without_area_and_allows_empty_pictures(tmp_path):
     assert len(second.labels.xy) == 0
 
 
+def test_a_set_without_heads_only_trains(tmp_path):
+    empty = read_set(media.write_voc(tmp_path, [(GREY, [])] * 10))
+    assert (len(empty.training), empty.validation) == (10, [])
+
+
 def test_a_body_box_gives_a_head_unless_someone_stands_in_front(tmp_path):
     for folder in ("gt", "img1"):
         (tmp_path / folder).mkdir()

@@ -10,7 +10,7 @@ from headcount_models.gnanet.targets import make_targets, plus_signs
 
 
 def blank():
-    return np.tile(np.float32([-9, 0, 0, 0, 0])[:, None, None], (64, 64))
+    return np.tile(np.float32([-9, 0, 0, 0, 0, 0])[:, None, None], (64, 64))
 
 
 def perfect_maps(xy, size):
@@ -59,6 +59,14 @@ def test_each_head_claims_one_peak_and_the_rest_are_false_unless_ignored():
     maps, weights = make_targets(labels, perfect_maps(peaks, 8.0))
     assert np.argwhere(weights[4]).tolist() == [[10, 10], [10, 13], [30, 30]]
     assert np.argwhere(maps[4]).tolist() == [[10, 10]]
+
+
+def test_a_head_without_a_peak_merges_into_the_nearest_unless_it_is_far():
+    heads = [(21.0, 21.0), (24.0, 21.0), (21.0, 25.0), (41.0, 21.0), (101.0, 101.0)]
+    seen = perfect_maps([heads[0], heads[3]], 8.0)
+    maps, weights = make_targets(Labels(np.array(heads), np.full(5, 8.0)), seen)
+    assert np.argwhere(weights[5]).tolist() == [[10, 10], [10, 20]]
+    assert maps[5, 10, [10, 20]].tolist() == [2, 0]
 
 
 def test_the_correction_decides_between_equally_hot_peaks():

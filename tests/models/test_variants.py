@@ -49,7 +49,7 @@ def test_forward_and_backward_reach_every_weight_and_the_frames_in_use(preset, v
     for features in clip:
         features[0].retain_grad()
     maps = network(clip, draw(network.config, grid_of(clip[1]), 1, np.random.default_rng(0)))
-    assert maps.shape == {"compact": (1, 5, 16, 24), "paper": (1, 1, 32, 48)}[preset]
+    assert maps.shape == {"compact": (1, 6, 16, 24), "paper": (1, 1, 32, 48)}[preset]
     RECIPES[preset].loss(maps, [Labels.of_points([(9, 9)])]).backward()
     assert all(parameter.grad.any() for parameter in network.parameters())
     assert (clip[0][0].grad is None) == ("single-image" in variants)

@@ -17,7 +17,8 @@ def _environment(extra):
     inherited = {
         key: value for key, value in os.environ.items() if not key.startswith("HEADCOUNT_")
     }
-    return inherited | dict(extra)
+    # Only the tests that ask for a GPU get one.
+    return inherited | {"CUDA_VISIBLE_DEVICES": ""} | dict(extra)
 
 
 def headcount(*arguments, env=(), command=COMMAND, cwd=None):

@@ -97,9 +97,10 @@ class LabelledSet:
     def split(cls, name: str, pictures: list[LabelledPicture]) -> Self:
         """Hold out a tenth, or a fifth of a small set.
 
-        Stills are taken from all over, but of a video, whose frames are alike, the end.
+        Stills are taken from all over, but of a video, whose frames are alike, the end. Guessed
+        heads, or none at all, cannot judge a model.
         """
-        if pictures[0].labels.approximate:
+        if pictures[0].labels.approximate or not any(len(each.labels.xy) for each in pictures):
             return cls(name, pictures, [])
         of_few = min(len(pictures) // MIN_PICTURES, _FEW_VALIDATION_PICTURES)
         held = max(len(pictures) // _VALIDATION_SHARE, of_few)

@@ -9,6 +9,7 @@ from headcount_models.errors import HeadcountError
 from headcount_models.folder import (
     ENCODER_GRAPH,
     HEAD_GRAPH,
+    REFERENCE,
     WEIGHTS,
     Manifest,
     replacing,
@@ -22,9 +23,9 @@ def save_network(network: GNANet, manifest: Manifest, folder: Path) -> None:
         name: (tensor.half() if tensor.ndim == 4 else tensor).cpu().contiguous()
         for name, tensor in network.state_dict().items()
     }
-    # Graphs exported from earlier weights must not be served under the new manifest.
-    for graph in (ENCODER_GRAPH, HEAD_GRAPH):
-        (folder / graph).unlink(missing_ok=True)
+    # What was exported from earlier weights must not be served under the new manifest.
+    for name in (ENCODER_GRAPH, HEAD_GRAPH, REFERENCE):
+        (folder / name).unlink(missing_ok=True)
     with replacing(folder / WEIGHTS) as path:
         path.write_bytes(save(tensors))
     manifest.write(folder)

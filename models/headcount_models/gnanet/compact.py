@@ -54,7 +54,7 @@ class Decoder(nn.Module):
         self.maps = nn.Conv2d(_DETAIL_CHANNELS, MAPS * _SUBCELLS, 1)
         nn.init.normal_(self.maps.weight, std=0.01)
         prior = torch.zeros(MAPS * _SUBCELLS)
-        prior[:_SUBCELLS] = _PRIOR_LOGIT
+        prior[:_SUBCELLS] = prior[-_SUBCELLS:] = _PRIOR_LOGIT
         self.maps.bias = nn.Parameter(prior)
 
     def forward(self, attended: Tensor, middle: Tensor, detail: Tensor) -> Tensor:

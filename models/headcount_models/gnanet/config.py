@@ -9,10 +9,13 @@ CLIP_FRAMES = 3
 CLIP_INTERVAL_S = 0.2
 PAD_TO_PX = 16
 MAP_STRIDE_PX = 2
-# The heat's logit, the x and y offset in head sizes, the size, and a correction to the score.
-MAPS = 5
+# The heat's logit, the x and y offset in head sizes, the size, a correction to the score, and
+# the log of how many more heads have merged into a peak.
+MAPS = 6
 # The size map holds log(size / SIZE_UNIT_PX).
 SIZE_UNIT_PX = 16.0
+# What training can start from, besides a trained model.
+FRESH_STARTS = ("imagenet", "scratch")
 
 Preset = Literal["compact", "paper"]
 Sampling = Literal["gaussian", "random", "local", "disk", "deformable"]

@@ -1,20 +1,25 @@
 """Decides how many of a picture's peaks are heads.
 
 A hard cut gains or loses a whole person whenever a doubtful score crosses it. Here a score near
-the threshold counts in part, so two heads of even odds make one, and the count is steadier.
+the threshold counts in part, so two heads of even odds make one, and the count is steadier. In a
+crush, a peak also counts for the heads that have merged into it, and weaker peaks stand for them.
 """
 
 import numpy as np
-from numpy.typing import NDArray
+
+from headcount_models.gnanet.peaks import Peaks
+
+# No weaker peak is ever taken for a head.
+MIN_SCORE = 0.05
 
 
-def lowest_score(threshold: float) -> float:
-    """Give the score under which a peak adds nothing to the count."""
-    return threshold - min(threshold, 1 - threshold) / 2
-
-
-def likely_count(scores: NDArray[np.float64], threshold: float) -> int:
+def likely_count(peaks: Peaks, threshold: float) -> int:
     """Sum the peaks, each by a weight that rises from 0 to 1 and is a half at `threshold`."""
-    lowest = lowest_score(threshold)
-    weights = (scores - lowest) / (2 * (threshold - lowest))
-    return int(weights.clip(0, 1).sum() + 0.5)
+    ramp = min(threshold, 1 - threshold)
+    weights = ((peaks.score - threshold) / ramp + 0.5).clip(0, 1)
+    return min(int(weights @ (1 + peaks.merged) + 0.5), len(peaks))
+
+
+def likely_heads(peaks: Peaks, threshold: float) -> Peaks:
+    """Keep as many of the peaks, which come strongest first, as there are likely to be heads."""
+    return peaks.select(np.arange(likely_count(peaks, threshold)))

@@ -39,7 +39,7 @@ class DeformableAttention(nn.Module):
         for index, frame in enumerate(frames):
             for focus in range(self._shape[1]):
                 grid = places[:, index, focus].flatten(2, 3)
-                values = functional.grid_sample(frame, grid, "bilinear", "border", False)
+                values = functional.grid_sample(frame.float(), grid, "bilinear", "border", False)
                 weighted = (values * weights[:, None, focus, index].flatten(3)).sum(2)
                 attended = attended + torch.unflatten(weighted, 2, (rows, columns))
-        return attended
+        return attended.to(query.dtype)

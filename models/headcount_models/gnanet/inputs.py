@@ -17,13 +17,21 @@ _CONTRAST = 58.0
 
 
 def normalised(pictures: "Tensor") -> "Tensor":
-    """Take (batch, height, width, 3) RGB bytes to what a backbone expects."""
-    return ((pictures.float() - _GREY) / _CONTRAST).permute(0, 3, 1, 2)
+    """Take (batch, height, width, 3) RGB, from 0 to 255, to what a backbone expects."""
+    pixels = pictures if pictures.is_floating_point() else pictures.float()
+    return ((pixels - _GREY) / _CONTRAST).permute(0, 3, 1, 2)
 
 
-def pad(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Extend an (height, width, 3) picture down and to the right, to whole attention cells."""
-    below, beside = (-side % PAD_TO_PX for side in picture.shape[:2])
+def padded_size(picture: NDArray[np.uint8]) -> tuple[int, int]:
+    """Give the least (width, height) of whole attention cells that holds a picture."""
+    height, width = (side + -side % PAD_TO_PX for side in picture.shape[:2])
+    return width, height
+
+
+def pad(picture: NDArray[np.uint8], size: tuple[int, int] | None = None) -> NDArray[np.uint8]:
+    """Extend an (height, width, 3) picture down and to the right, to `size` or `padded_size`."""
+    width, height = size or padded_size(picture)
+    below, beside = height - picture.shape[0], width - picture.shape[1]
     if not below and not beside:
         return np.ascontiguousarray(picture)
     padded = cv2.copyMakeBorder(

@@ -30,7 +30,7 @@ def weighted_cross_entropy(maps: Tensor, labels: Sequence[Labels]) -> Tensor:
 
 
 def localisation_loss(maps: Tensor, labels: Sequence[Labels]) -> Tensor:
-    """Focal cross-entropy on the heat, L1 on offset and size, and cross-entropy on peak scores."""
+    """Focal loss on heat, L1 on offset and size, cross-entropy on scores, Poisson on merged."""
     predicted = maps.detach().cpu().contiguous().numpy()
     targets = [make_targets(*crop) for crop in zip(labels, predicted, strict=True)]
     wanted, weights = _batch(targets, maps.device)
@@ -42,8 +42,9 @@ def localisation_loss(maps: Tensor, labels: Sequence[Labels]) -> Tensor:
     scores = functional.binary_cross_entropy_with_logits(
         score_logits(maps[:, 0].detach(), maps[:, 4]), wanted[:, 4], weights[:, 4], reduction="none"
     )
+    merged = functional.poisson_nll_loss(maps[:, 5] * weights[:, 5], wanted[:, 5], reduction="none")
     per_crop = (
-        (heat + _SCORE_WEIGHT * scores).sum((1, 2))
+        (heat + _SCORE_WEIGHT * (scores + merged * weights[:, 5])).sum((1, 2))
         + _OFFSET_WEIGHT * errors[:, :2].sum(1)
         + _SIZE_WEIGHT * errors[:, 2]
     )

@@ -1,7 +1,7 @@
 """Reads heads out of the network's maps."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 ArrayT = TypeVar("ArrayT", NDArray[np.float64], "Tensor")
 Indices = NDArray[np.intp]
 
-_MIN_HEAT = 0.1
+MIN_HEAT_LOGIT = float(logit(0.1))
 _HEAT_GAIN = 2.5
 _HEAT_BIAS = 1.5
 # Two peaks nearer than this share of the stronger one's size are one head.
@@ -26,6 +26,7 @@ _SAME_HEAD = 0.4
 _LARGE_HEAD_PX = 24.0
 _SAME_LARGE_HEAD = 0.3
 _SIZE_RANGE_PX = (3.0, 400.0)
+_MAX_LOG_MERGED = 1.5
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,21 @@ class Heads:
         return len(self.score)
 
     def select(self, which: NDArray[np.bool_] | Indices) -> Self:
-        return type(self)(self.xy[which], self.score[which], self.size[which])
+        return type(self)(*(values[which] for values in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Peaks(Heads):
+    """Possible heads. `merged` is how many more, with no peak of their own, lie beside each."""
+
+    merged: NDArray[np.float64]
+
+
+class Maxima(NamedTuple):
+    """Local maxima of the first map: `cells` is (2, n) rows and columns, `values` is (maps, n)."""
+
+    cells: Indices
+    values: NDArray[np.float32]
 
 
 def sizes_px(log_sizes: NDArray[np.floating]) -> NDArray[np.float64]:
@@ -58,7 +73,7 @@ def score_logits(heat: ArrayT, correction: ArrayT) -> ArrayT:
     return _HEAT_GAIN * heat + _HEAT_BIAS + correction
 
 
-def find_heads(maps: NDArray[np.float32], size: tuple[int, int], threshold: float) -> Heads:
+def find_heads(maps: NDArray[np.float32], size: tuple[int, int], threshold: float) -> Peaks:
     """Take the peaks that score at least `threshold`, strongest first.
 
     Args:
@@ -66,40 +81,53 @@ def find_heads(maps: NDArray[np.float32], size: tuple[int, int], threshold: floa
         size: (width, height) of the picture before padding.
         threshold: Lowest score kept, between 0 and 1.
     """
-    peaks = _plain_peaks(maps[0], size, threshold) if len(maps) == 1 else find_peaks(maps, size)[0]
+    return heads_at(_find_maxima(maps, size, threshold), size, threshold)
+
+
+def heads_at(maxima: Maxima, size: tuple[int, int], threshold: float) -> Peaks:
+    """Finish `find_heads`, from maxima that were found wherever the maps are."""
+    peaks = _distinct_peaks(maxima, size)[0]
     order = np.argsort(-peaks.score, kind="stable")
     return peaks.select(order[peaks.score[order] >= threshold])
 
 
-def find_peaks(maps: NDArray[np.float32], size: tuple[int, int]) -> tuple[Heads, Indices]:
+def find_peaks(maps: NDArray[np.float32], size: tuple[int, int]) -> tuple[Peaks, Indices]:
     """Give the distinct maxima of the heat, hottest first, and their cells as (2, n)."""
+    return _distinct_peaks(_find_maxima(maps, size, 0), size)
+
+
+def _find_maxima(maps: NDArray[np.float32], size: tuple[int, int], threshold: float) -> Maxima:
     width, height = size
-    heat = maps[0, : -(-height // MAP_STRIDE_PX), : -(-width // MAP_STRIDE_PX)]
-    rows, columns = _maxima(heat, logit(_MIN_HEAT))
-    values = maps[:, rows, columns].astype(np.float64)
-    sizes = sizes_px(values[3])
-    xy = (np.stack([columns, rows], 1) + 0.5) * MAP_STRIDE_PX + values[1:3].T * sizes[:, None]
-    peaks = Heads(xy.clip(0, size), expit(score_logits(values[0], values[4])), sizes)
-    radii = _SAME_HEAD * sizes + _SAME_LARGE_HEAD * (sizes - _LARGE_HEAD_PX).clip(0)
-    distinct = _distinct(peaks.xy, radii.clip(1.5 * MAP_STRIDE_PX))
-    return peaks.select(distinct), np.stack([rows, columns])[:, distinct]
+    if len(maps) == 1:
+        # The paper's map is read as RAZNet reads it: by the maxima of its 3×3 mean.
+        mean = cv2.blur(expit(maps[0, :height, :width]), (3, 3))
+        maps, floor = np.asarray(mean, np.float32)[None], threshold
+    else:
+        maps = maps[:, : -(-height // MAP_STRIDE_PX), : -(-width // MAP_STRIDE_PX)]
+        floor = MIN_HEAT_LOGIT
+    heat = maps[0]
+    highest = (heat >= cv2.dilate(heat, np.ones((3, 3), np.uint8))) & (heat >= floor)
+    rows, columns = np.divmod(np.flatnonzero(highest), heat.shape[1])
+    return Maxima(np.stack([rows, columns]), maps[:, rows, columns])
 
 
-def _plain_peaks(logits: NDArray[np.float32], size: tuple[int, int], threshold: float) -> Heads:
-    """Read the paper's map as RAZNet does: maxima of its 3×3 mean. It tells no size."""
-    width, height = size
-    mean = np.asarray(cv2.blur(expit(logits[:height, :width]), (3, 3)), np.float32)
-    rows, columns = _maxima(mean, threshold)
-    xy = np.stack([columns, rows], 1).astype(np.float64) + 0.5
-    peaks = Heads(xy, mean[rows, columns].astype(np.float64), np.full(len(xy), SIZE_UNIT_PX))
-    return peaks.select(_distinct(xy, np.full(len(xy), 1.5)))
-
-
-def _maxima(values: NDArray[np.float32], floor: float) -> tuple[Indices, Indices]:
-    """Give the rows and columns of the local maxima, highest first."""
-    highest_nearby = cv2.dilate(values, np.ones((3, 3), np.uint8))
-    cells = np.flatnonzero((values >= highest_nearby) & (values >= floor))
-    return np.divmod(cells[np.argsort(-values.flat[cells], kind="stable")], values.shape[1])
+def _distinct_peaks(maxima: Maxima, size: tuple[int, int]) -> tuple[Peaks, Indices]:
+    order = np.argsort(-maxima.values[0], kind="stable")
+    cells, values = maxima.cells[:, order], maxima.values[:, order].astype(np.float64)
+    centres = cells[::-1].T.astype(np.float64) + 0.5
+    if len(values) == 1:
+        # The paper's map tells no size.
+        peaks = Peaks(centres, values[0], np.full(len(order), SIZE_UNIT_PX), np.zeros(len(order)))
+        radii = np.full(len(order), 1.5)
+    else:
+        sizes = sizes_px(values[3])
+        xy = (centres * MAP_STRIDE_PX + values[1:3].T * sizes[:, None]).clip(0, size)
+        scores = expit(score_logits(values[0], values[4]))
+        peaks = Peaks(xy, scores, sizes, np.exp(values[5].clip(None, _MAX_LOG_MERGED)))
+        radii = _SAME_HEAD * sizes + _SAME_LARGE_HEAD * (sizes - _LARGE_HEAD_PX).clip(0)
+        radii = radii.clip(1.5 * MAP_STRIDE_PX)
+    distinct = _distinct(peaks.xy, radii)
+    return peaks.select(distinct), cells[:, distinct]
 
 
 def _distinct(xy: NDArray[np.float64], radii: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -28,12 +28,15 @@ _GUESS_SIGMAS = np.array([0.45, 0.22])
 # A head may claim a peak this far away: in head sizes, and at least in pixels.
 _CLAIM_SIZES = 0.7
 _MIN_CLAIM_PX = 9.0
+# A head that got none has merged into the nearest head's peak, within this many times as far.
+_MERGE_REACHES = 1.5
 
 
 class Targets(NamedTuple):
     """`maps` is laid out as the network's output; `weights` says how much each value counts.
 
-    The last map counts only at the present peaks, and is 1 at those that are heads.
+    The score's map counts only at the present peaks, and is 1 at those that are heads. The last
+    counts only at those, and is the number of heads beside each that got no peak.
     """
 
     maps: Maps
@@ -107,9 +110,17 @@ def _judge_peaks(xy: Floats, size: Floats, predicted: Maps, targets: Targets) ->
     reach = cdist(peaks.xy, xy) / np.maximum(_CLAIM_SIZES * size, _MIN_CLAIM_PX)
     gain = np.where(reach <= 1, 1 - reach + peaks.score[:, None], 0)
     claimed, heads = linear_sum_assignment(gain, maximize=True)
-    true_cells = cells[:, claimed[gain[claimed, heads] > 0]]
+    paired = gain[claimed, heads] > 0
+    claimed, heads = claimed[paired], heads[paired]
+    true_cells = cells[:, claimed]
     targets.weights[4, *cells] = targets.weights[0, *cells]
-    targets.maps[4, *true_cells] = targets.weights[4, *true_cells] = 1
+    targets.maps[4, *true_cells] = targets.weights[4:, *true_cells] = 1
+    if len(claimed):
+        merged = ((xy >= 0) & (xy < (width, height))).all(1)
+        merged &= reach[claimed].min(0) <= _MERGE_REACHES
+        merged[heads] = False
+        nearest = reach[claimed][:, merged].argmin(0)
+        targets.maps[5, *true_cells] = np.bincount(nearest, minlength=len(claimed))
 
 
 def _window(xy: Floats, reach: float, heat: Maps) -> tuple[tuple[slice, slice], Floats, Floats]:

@@ -16,7 +16,7 @@ from headcount_models.errors import HeadcountError
 from headcount_models.folder import Manifest
 from headcount_models.gnanet import compact, sampling
 from headcount_models.gnanet.checkpoint import save_network
-from headcount_models.gnanet.config import GNANetConfig
+from headcount_models.gnanet.config import FRESH_STARTS, GNANetConfig
 from headcount_models.gnanet.network import Features, GNANet, grid_of
 from headcount_models.gnanet.recipes import RECIPES
 from headcount_models.gnanet.runner import TorchRunner
@@ -53,6 +53,11 @@ class Plan:
     batch: int
     rate: float = 1.0
 
+    @property
+    def tuning(self) -> bool:
+        """Whether the run starts from a trained model."""
+        return self.origin not in FRESH_STARTS
+
 
 class GNANetTask:
     def __init__(self, network: GNANet, plan: Plan) -> None:
@@ -66,7 +71,7 @@ class GNANetTask:
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self._bfloat16 = _has_bfloat16(self._device)
         if isinstance(network.encoder, compact.Encoder) and plan.origin != "scratch":
-            network.encoder.backbone.freeze_stem()
+            network.encoder.backbone.freeze(first_stage=plan.tuning)
         network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.network = network
         # Fields at their defaults are left out, so that a later release may add some.
@@ -125,13 +130,14 @@ class GNANetTask:
     def _encode_clips(self, crops: Sequence[Crop]) -> list[Features]:
         """Without gradients, a neighbour costs a third of what a centre frame does."""
         moving = [index for index, crop in enumerate(crops) if crop.neighbours]
+        # Tuning keeps batch norm's statistics, so that it learns on just what will be served.
+        self.network.train(not self._plan.tuning)
+        centre = self._encode([crop.centre for crop in crops])
         if not moving or self.network.config.single_image:
-            return [self._encode([crop.centre for crop in crops])] * 3
-        self.network.eval()
+            return [centre] * 3
+        self.network.encoder.eval()
         with torch.set_grad_enabled(self._recipe.trains_neighbours):
             contexts = self._encode([frame for crop in crops for frame in crop.neighbours or ()])[0]
-        self.network.train()
-        centre = self._encode([crop.centre for crop in crops])
         before, after = centre[0].clone(), centre[0].clone()
         before[moving], after[moving] = contexts[0::2], contexts[1::2]
         return [(before,), centre, (after,)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from headcount_models.data.labels import LabelledPicture, LabelledSet
-from headcount_models.gnanet.counting import likely_count, lowest_score
+from headcount_models.gnanet.counting import MIN_SCORE, likely_count
 from headcount_models.gnanet.peaks import find_heads
 from headcount_models.gnanet.running import FeaturesT, Runner, encode_clip
 from headcount_models.metrics.points import Score, outside, within_radius
@@ -38,12 +38,12 @@ def _sweep(runner: Runner[FeaturesT], pictures: Sequence[LabelledPicture]) -> li
     scores = [Score()] * len(_THRESHOLDS)
     for picture in pictures:
         clip, size = encode_clip(runner, picture)
-        heads = find_heads(runner.maps(clip), size, lowest_score(_THRESHOLDS[0]))
+        heads = find_heads(runner.maps(clip), size, MIN_SCORE)
         heads = heads.select(outside(heads.xy, picture.labels.ignore))
         radius = np.fmax(picture.labels.size / 2, _MIN_RADIUS_PX)
         allowed = within_radius(heads.xy, picture.labels.xy, radius)
         scores = [
-            score.add(allowed[: likely_count(heads.score, threshold)])
+            score.add(allowed[: likely_count(heads, threshold)])
             for score, threshold in zip(scores, _THRESHOLDS, strict=True)
         ]
     return scores

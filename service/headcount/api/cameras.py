@@ -27,6 +27,8 @@ class CameraView(AnalysisSettings):
     read_only: bool
     status: Status
     error: str | None
+    analysed_fps: float
+    overloaded: bool
 
 
 class CameraList(BaseModel):
@@ -43,6 +45,8 @@ def _view(camera: Camera) -> CameraView:
         **camera.health()._asdict(),
         url=displayed(settings.url),
         read_only=camera.read_only,
+        analysed_fps=round(camera.pace.fps, 1),
+        overloaded=camera.pace.overloaded,
     )
 
 

@@ -19,7 +19,13 @@ async def ready(registry: TheRegistry) -> dict[str, str]:
     """Ready while the model runs. A camera or Redis that is down does not change that."""
     if not registry.ready:
         raise HTTPException(503, "inference has stopped")
-    return {"status": "ok", "model": registry.model.name, "backend": registry.model.backend_name}
+    model = registry.model
+    return {
+        "status": "ok",
+        "model": model.name,
+        "backend": model.backend_name,
+        "device": model.device,
+    }
 
 
 @router.get("/metrics", response_class=Response)

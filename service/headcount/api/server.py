@@ -12,6 +12,7 @@ import uvicorn
 
 from headcount.api.app import create_app
 from headcount.inference.loading import load_model
+from headcount.ingest.nvdec import nvdec
 from headcount.live.registry import Registry
 from headcount.publish.redis_streams import RedisPublisher
 from headcount.settings.server import ServerSettings
@@ -38,15 +39,21 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
     # Uvicorn raises the signal again after its own shutdown, which would skip the closing below.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
-        model = load_model(settings.model, settings.backend)
+        model = load_model(settings.model, settings.backend, settings.device, live=True)
+        decoder = nvdec() if settings.nvdec and model.device == "cuda" else None
         listener = stack.enter_context(_listen(settings.host, settings.port))
         database = stack.enter_context(closing(Database(settings.data_dir)))
         redis = None
         if settings.redis_url:
             redis = RedisPublisher(settings.redis_url, settings.redis_prefix)
             stack.callback(redis.close)
-        registry = stack.enter_context(closing(Registry(model, database, redis, settings.cameras)))
-        _log.info("model %s on %s; data in %s", model.name, model.backend_name, settings.data_dir)
+        registry = stack.enter_context(
+            closing(Registry(model, database, redis, settings.cameras, decoder=decoder))
+        )
+        _log.info("model %s on %s (%s)", model.name, model.backend_name, model.device)
+        _log.info(
+            "decoding on %s; data in %s", "NVDEC" if decoder else "the CPU", settings.data_dir
+        )
 
         config = uvicorn.Config(
             create_app(registry, settings.token),

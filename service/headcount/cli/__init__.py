@@ -8,13 +8,14 @@ import typer
 
 import headcount
 from headcount.cli.analyze import analyze
+from headcount.cli.bench import bench
 from headcount.cli.evaluate import evaluate
 from headcount.cli.export import export
 from headcount.cli.serve import demo, serve
 from headcount.cli.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (serve, demo, analyze, train, export):
+for command in (serve, demo, analyze, train, export, bench):
     app.command()(command)
 app.command("eval")(evaluate)
 

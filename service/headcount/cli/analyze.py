@@ -11,7 +11,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from headcount import offline
-from headcount.cli.options import BackendOption, MaxSideOption, ModelOption, ThresholdOption
+from headcount.cli.options import (
+    BackendOption,
+    DeviceOption,
+    MaxSideOption,
+    ModelOption,
+    ThresholdOption,
+)
 from headcount.cli.targets import check_target
 from headcount.cli.terminal import Warnings, console, progress_bar
 from headcount.inference.loading import load_model
@@ -51,13 +57,14 @@ def analyze(
     ] = None,
     model: ModelOption = None,
     backend: BackendOption = None,
+    device: DeviceOption = None,
 ) -> None:
     """Find the heads in a source, and write a line of JSON for each kept frame."""
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
     settings = offline.read_settings(config, fps=fps, max_side=max_side, threshold=threshold)
     writer_for = format_of(out) if out else json_lines
     _check_outputs(source, out, video, frames)
-    loaded = load_model(model or "default", backend or "auto")
+    loaded = load_model(model or "default", backend or "auto", device or "auto")
 
     with ExitStack() as stack:
         recording = stack.enter_context(offline.open_source(source, settings, source_fps))

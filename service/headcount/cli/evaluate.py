@@ -9,7 +9,13 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from headcount import offline
-from headcount.cli.options import BackendOption, MaxSideOption, ModelOption, ThresholdOption
+from headcount.cli.options import (
+    BackendOption,
+    DeviceOption,
+    MaxSideOption,
+    ModelOption,
+    ThresholdOption,
+)
 from headcount.cli.targets import check_target
 from headcount.cli.terminal import Warnings, console, progress_bar
 from headcount.inference.loading import load_model
@@ -35,6 +41,7 @@ def evaluate(
     threshold: ThresholdOption = None,
     model: ModelOption = None,
     backend: BackendOption = None,
+    device: DeviceOption = None,
 ) -> None:
     """Score a model, or a file of predictions, on labelled frames. Writes JSON."""
     # The other commands start sooner without the label readers.
@@ -45,8 +52,11 @@ def evaluate(
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
     if not 0 < radius < math.inf:
         raise HeadcountError("--radius: must be a number above 0")
-    if predictions and any(each is not None for each in (model, backend, max_side, threshold)):
-        raise HeadcountError("--predictions takes no --model, --backend, --max-side or --threshold")
+    of_model = model, backend, device, max_side, threshold
+    if predictions and any(each is not None for each in of_model):
+        raise HeadcountError(
+            "--predictions takes no --model, --backend, --device, --max-side or --threshold"
+        )
     settings = offline.read_settings(None, max_side=max_side, threshold=threshold)
     for target in filter(None, (out, report)):
         check_target(target, data, predictions)
@@ -57,9 +67,9 @@ def evaluate(
         found = sources.of_file(cases, predictions)
         subject |= {"model": None, "predictions": predictions.name}
     else:
-        loaded = load_model(model or "default", backend or "auto")
+        loaded = load_model(model or "default", backend or "auto", device or "auto")
         found = sources.of_model(cases, loaded, settings)
-        subject |= {"model": loaded.name, "backend": loaded.backend_name}
+        subject |= {"model": loaded.name, "backend": loaded.backend_name, "device": loaded.device}
         subject |= {"threshold": threshold or loaded.threshold, "max_side": settings.max_side}
 
     evaluation = Evaluation(radius)

@@ -1,11 +1,10 @@
 """Options that several commands share."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from headcount.settings.server import BackendName
+from headcount.settings.server import BackendName, Device
 
 ModelOption = Annotated[
     str | None,
@@ -13,6 +12,9 @@ ModelOption = Annotated[
 ]
 BackendOption = Annotated[
     BackendName | None, Option(show_default="auto", help="What runs the model.")
+]
+DeviceOption = Annotated[
+    Device | None, Option(show_default="auto", help="auto takes a GPU where one works.")
 ]
 MaxSideOption = Annotated[
     int | None, Option(show_default="1280", help="Scale larger pictures down to this.")
@@ -22,8 +24,4 @@ OwnMaxSideOption = Annotated[
 ]
 ThresholdOption = Annotated[
     float | None, Option(show_default="the model's", help="The lowest score of a head.")
-]
-DataOption = Annotated[
-    list[Path],
-    Option(metavar="PATH", help="A label file, or a published set's folder. Repeat it for more."),
 ]

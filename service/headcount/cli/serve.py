@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from headcount.bundled import SAMPLE_CLIP
-from headcount.cli.options import BackendOption, ModelOption
+from headcount.cli.options import BackendOption, DeviceOption, ModelOption
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import Role, ServerSettings
 
@@ -28,6 +28,9 @@ RedisUrl = Annotated[str | None, Option(metavar="URL", help="Also publish result
 RedisPrefix = Annotated[
     str | None, Option(show_default="headcount", help="Starts every Redis key.")
 ]
+Nvdec = Annotated[
+    bool | None, Option(show_default="nvdec", help="Decode on the GPU that runs the model.")
+]
 RoleOption = Annotated[Role | None, Option(show_default="all", help="This release has only `all`.")]
 
 
@@ -39,6 +42,8 @@ def serve(
     redis_url: RedisUrl = None,
     redis_prefix: RedisPrefix = None,
     backend: BackendOption = None,
+    device: DeviceOption = None,
+    nvdec: Nvdec = None,
     model: ModelOption = None,
     role: RoleOption = None,
 ) -> None:
@@ -54,6 +59,7 @@ def demo(
     redis_url: RedisUrl = None,
     redis_prefix: RedisPrefix = None,
     backend: BackendOption = None,
+    device: DeviceOption = None,
     model: ModelOption = None,
 ) -> None:
     """Run the service with the bundled clip looping as the camera `demo`."""

@@ -10,26 +10,28 @@ from typer import Option
 
 from headcount import offline
 from headcount.cli.export import compile_and_report
-from headcount.cli.options import DataOption, OwnMaxSideOption
+from headcount.cli.options import OwnMaxSideOption
 from headcount.cli.terminal import Warnings, console, progress_bar
-from headcount.extras import needing_train_extra
+from headcount.extras import needing_extra
 from headcount.inference.loading import model_folder
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import Manifest
-from headcount_models.gnanet.config import Preset, Variant, configure
+from headcount_models.gnanet.config import FRESH_STARTS, Preset, Variant, configure
 
 if TYPE_CHECKING:
     from headcount_models.training import Progress
 
 _LOSS_SMOOTHING = 0.02
-_FRESH_STARTS = ("imagenet", "scratch")
 _FINE_TUNING_STEPS = 250
 _FINE_TUNING_RATE = 0.2
 _VALIDATIONS = 5
 
 
 def train(
-    data: DataOption,
+    data: Annotated[
+        list[Path],
+        Option(metavar="PATH", help="A label file, or a published set's folder. Repeat for more."),
+    ],
     out: Annotated[Path, Option(metavar="DIR", help="The model folder. A stopped run resumes.")],
     origin: Annotated[
         str,
@@ -65,7 +67,7 @@ def train(
 ) -> None:
     """Fit a GNANet, or fine-tune one with --from default. Leaves a folder for --model."""
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
-    shares, tuning = share or [1.0] * len(data), origin not in _FRESH_STARTS
+    shares, tuning = share or [1.0] * len(data), origin not in FRESH_STARTS
     if len(shares) != len(data) or not all(0 < each < math.inf for each in shares):
         raise HeadcountError("--share: give one number above 0 for each --data, or none")
     if rate is not None and not 0 < rate < math.inf:
@@ -73,7 +75,7 @@ def train(
     if tuning and (preset or variant):
         raise HeadcountError("--from: a model keeps its shape, so give no --preset or --variant")
     max_side = offline.read_settings(None, max_side=max_side).max_side
-    with needing_train_extra("training"):
+    with needing_extra("train"):
         from headcount.labelled.staging import training_sets
         from headcount_models.gnanet.checkpoint import load_network
         from headcount_models.gnanet.recipes import RECIPES

@@ -7,19 +7,25 @@ from typing import Any, Generic, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from headcount.stages import timed
 from headcount_models.gnanet.inputs import pad
-from headcount_models.gnanet.peaks import Heads, find_heads
+from headcount_models.gnanet.peaks import Peaks, find_heads
 from headcount_models.gnanet.running import FeaturesT, Runner
+
+Picture = NDArray[np.uint8]
 
 
 class Backend(Protocol[FeaturesT]):
-    """Features are opaque, and only points come back, so both steps may stay on a GPU."""
+    """Features are opaque, and only points come back, so both steps may stay on a GPU.
 
-    def encode(self, picture: NDArray[np.uint8]) -> FeaturesT:
+    Several threads may call it at once.
+    """
+
+    def encode(self, picture: Picture) -> FeaturesT:
         """Encode one (height, width, 3) RGB picture of any size."""
 
-    def locate(self, clip: Sequence[FeaturesT], size: tuple[int, int], threshold: float) -> Heads:
-        """Find the heads in the centre of three frames of (width, height), strongest first."""
+    def locate(self, clip: Sequence[FeaturesT], size: tuple[int, int], threshold: float) -> Peaks:
+        """Find the peaks in the centre of three frames of (width, height), strongest first."""
 
 
 @dataclass(frozen=True)
@@ -28,18 +34,24 @@ class HostBackend(Generic[FeaturesT]):
 
     runner: Runner[FeaturesT]
 
-    def encode(self, picture: NDArray[np.uint8]) -> FeaturesT:
-        return self.runner.encode(pad(picture))
+    def encode(self, picture: Picture) -> FeaturesT:
+        with timed("encoder"):
+            return self.runner.encode(pad(picture))
 
-    def locate(self, clip: Sequence[FeaturesT], size: tuple[int, int], threshold: float) -> Heads:
-        return find_heads(self.runner.maps(clip), size, threshold)
+    def locate(self, clip: Sequence[FeaturesT], size: tuple[int, int], threshold: float) -> Peaks:
+        with timed("attention"):
+            maps = self.runner.maps(clip)
+        with timed("peaks"):
+            return find_heads(maps, size, threshold)
 
 
 @dataclass(frozen=True)
 class Model:
-    """A model folder, loaded on a back end."""
+    """A model folder, loaded on a back end that `workers` frames at a time keep busy."""
 
     name: str
     threshold: float
     backend_name: str
+    device: str
     backend: Backend[Any]
+    workers: int

@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Protocol
 
+from av.codec.hwaccel import HWAccel
+
 from headcount.ingest.decoding import VideoTrack
-from headcount.ingest.frames import Decoded, Frame, FrameShaper
+from headcount.ingest.frames import Decoded
 from headcount.ingest.opening import open_url
 from headcount.ingest.recordings import open_recording
 from headcount.ingest.sampling import Sampler
@@ -31,7 +33,7 @@ class Listener(Protocol):
     def on_video(self) -> None:
         """A video packet came, whether or not it made a picture."""
 
-    def on_frame(self, frame: Frame) -> None: ...
+    def on_frame(self, decoded: Decoded) -> None: ...
 
     def on_damage(self) -> None: ...
 
@@ -50,9 +52,10 @@ class _StoppedError(Exception):
 class CameraReader:
     """A local file or folder plays at its own speed, in a loop."""
 
-    def __init__(self, settings: CameraSettings, listener: Listener) -> None:
-        self._settings, self._listener = settings, listener
-        self._shaper = FrameShaper(settings)
+    def __init__(
+        self, settings: CameraSettings, listener: Listener, hardware: HWAccel | None
+    ) -> None:
+        self._settings, self._listener, self._hardware = settings, listener, hardware
         self._sampler = Sampler(settings.fps)
         self._stopped = threading.Event()
         self._started_s: float | None = None
@@ -96,7 +99,7 @@ class CameraReader:
                 self._deliver(self._paced(recording.frames))
             self._stopped.wait(1 / fps)
             return
-        with open_url(url, self._settings) as container:
+        with open_url(url, self._settings, self._hardware) as container:
             track = VideoTrack(container, self._listener.on_damage)
             # Slice threads would only compete with other cameras and with inference.
             track.stream.codec_context.thread_count = 1
@@ -132,4 +135,4 @@ class CameraReader:
                 offset_s = max(time.monotonic() - self._started_s, self._pts_s) - decoded.pts_s
             self._pts_s = offset_s + decoded.pts_s
             if self._sampler.keep(self._pts_s):
-                self._listener.on_frame(self._shaper.shape(replace(decoded, pts_s=self._pts_s)))
+                self._listener.on_frame(replace(decoded, pts_s=self._pts_s))

@@ -11,6 +11,7 @@ from av.format import Flags
 from headcount.ingest.frames import MAX_PIXELS, Decoded, Display, check_pixels
 from headcount.ingest.opening import IMAGE_FORMATS, NO_VIDEO
 from headcount.ingest.sampling import Timeline
+from headcount.stages import timed
 from headcount_models.errors import HeadcountError
 
 
@@ -105,7 +106,8 @@ class VideoTrack:
 
     def _decode(self, packet: "av.Packet[av.stream.Stream] | None") -> list[av.VideoFrame]:
         try:
-            pictures = self.stream.codec_context.decode(packet)
+            with timed("decode"):
+                pictures = self.stream.codec_context.decode(packet)
         except av.FFmpegError:
             self._note_damage()
             return []

@@ -10,6 +10,7 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from headcount.settings.camera import AnalysisSettings
+from headcount.stages import timed
 from headcount_models.errors import HeadcountError
 
 MAX_PIXELS = 64_000_000
@@ -112,7 +113,10 @@ class FrameShaper:
         start, end = np.rint(self._crop * size).astype(int)
         start = np.minimum(start, size - 1)
         end = np.maximum(end, start + 1)
-        picture = decoded.display.render(decoded.stored, tuple(size.tolist()), self._reformatter)
+        with timed("resize"):
+            picture = decoded.display.render(
+                decoded.stored, tuple(size.tolist()), self._reformatter
+            )
         scale = displayed / size
         return Frame(
             decoded,

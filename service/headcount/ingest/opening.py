@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
 from headcount.settings.addresses import split_url, with_credentials
@@ -79,7 +80,9 @@ def network_cause(error: av.FFmpegError, waited_s: float) -> str:
 
 
 @contextmanager
-def open_url(url: str, settings: SourceSettings) -> Iterator[InputContainer]:
+def open_url(
+    url: str, settings: SourceSettings, hardware: HWAccel | None = None
+) -> Iterator[InputContainer]:
     try:
         scheme = split_url(url).scheme
     except ValueError as error:
@@ -90,6 +93,7 @@ def open_url(url: str, settings: SourceSettings) -> Iterator[InputContainer]:
             with_credentials(url, settings.username, settings.password),
             container_options=_network_options(scheme, settings),
             metadata_errors="ignore",
+            hwaccel=hardware,
             # PyAV's read time-out takes the GIL several times for each RTP packet.
             timeout=(_OPEN_TIMEOUT_S, None if scheme.startswith("rtsp") else _SEGMENT_TIMEOUT_S),
         )

@@ -1,1 +1,1 @@
-"""Runs cameras: their readers, the inference thread and the registry."""
+"""Runs cameras: their readers, the inference threads and the registry."""

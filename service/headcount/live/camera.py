@@ -7,9 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from av.codec.hwaccel import HWAccel
+
 from headcount.inference.backend import Model
-from headcount.ingest.frames import Frame
+from headcount.ingest.frames import Decoded
 from headcount.live.connection import Connection, Health
+from headcount.live.pace import Pace
 from headcount.live.scheduler import Scheduler
 from headcount.pipeline import MAX_CLIP_GAP_S, Analysed, Pipeline
 from headcount.publish.feed import Entry, Feed
@@ -17,6 +20,7 @@ from headcount.publish.metrics import CameraFigures
 from headcount.publish.redis_streams import RedisPublisher
 from headcount.results import FrameResult, timestamp, to_json
 from headcount.settings.camera import DEFAULT_FPS, CameraSettings
+from headcount.stages import timed
 from headcount.store.counter import DurableCounter
 from headcount.store.database import Database
 
@@ -36,6 +40,7 @@ class Shared:
     scheduler: Scheduler
     redis: RedisPublisher | None
     observe_latency: Callable[[float], None]
+    decoder: HWAccel | None
 
 
 class Camera:
@@ -52,9 +57,11 @@ class Camera:
         self._latest: tuple[Analysed, float] | None = None
         self._previous: tuple[Connection, int, float] | None = None
         self._frames = 0
+        self.pace = Pace(time.monotonic)
         self._dropped = dict.fromkeys(("overload", "corrupt", "error"), 0)
         self._crossings: dict[tuple[str, str], int] = {}
         self._reported = Health("connecting")
+        self._reported_overload = False
         self._connect()
 
     def change(self, settings: CameraSettings) -> None:
@@ -95,11 +102,18 @@ class Camera:
         fresh, up = self.fresh(), self.health().status == "online"
         result = fresh.result if fresh else None
         return CameraFigures(
-            self.settings.id, up, result, self._frames, self._dropped, self._crossings
+            self.settings.id,
+            up,
+            self.pace.overloaded,
+            result,
+            self._frames,
+            self._dropped,
+            self._crossings,
         )
 
     def report_health(self) -> None:
         """Log and publish the status if it changed."""
+        self._report_overload()
         health = self.health()
         if health == self._reported:
             return
@@ -110,12 +124,20 @@ class Camera:
         if health.status == "offline":
             self._withdraw()
 
+    def _report_overload(self) -> None:
+        overloaded, before = self.pace.overloaded, self._reported_overload
+        self._reported_overload = overloaded
+        if overloaded and not before:
+            _log.warning("camera %s: the machine is overloaded and drops frames", self.settings.id)
+
     @property
     def _fresh_s(self) -> float:
         return max(_FRESH_S, 3 / (self.settings.fps or DEFAULT_FPS))
 
     def _connect(self) -> None:
-        self._connection = Connection(self.settings, self._offer, partial(self._drop, "corrupt"))
+        self._connection = Connection(
+            self.settings, self._offer, partial(self._drop, "corrupt"), self._shared.decoder
+        )
         self._connection.reader.start()
 
     def _withdraw(self) -> None:
@@ -126,28 +148,31 @@ class Camera:
     def _drop(self, reason: str) -> None:
         self._dropped[reason] += 1
 
-    def _offer(self, connection: Connection, frame: Frame) -> None:
-        job = partial(self._analyse, connection, connection.session, frame)
+    def _offer(self, connection: Connection, decoded: Decoded) -> None:
+        job = partial(self._analyse, connection, connection.session, decoded)
         if self._shared.scheduler.submit(self, job):
             self._drop("overload")
+            self.pace.note_drop()
 
-    def _analyse(self, connection: Connection, session: int, frame: Frame) -> None:
+    def _analyse(self, connection: Connection, session: int, decoded: Decoded) -> None:
         with self._working:
             if connection is not self._connection or self.feed.closed:
                 return
-            previous, self._previous = self._previous, (connection, session, frame.source.pts_s)
+            previous, self._previous = self._previous, (connection, session, decoded.pts_s)
             gap_s = 0.0
             if previous and previous[:2] == (connection, session):
-                gap_s = frame.source.pts_s - previous[2]
+                gap_s = decoded.pts_s - previous[2]
             else:
                 self._pipeline.restart()
             try:
-                finished = self._pipeline.push(frame)
+                # Scaling waits until now, so that a dropped frame costs only its decoding.
+                finished = self._pipeline.push(connection.shaper.shape(decoded))
                 # When turns are this far apart, waiting for a successor only makes a result old.
                 if gap_s > MAX_CLIP_GAP_S:
                     finished += self._pipeline.flush()
                 for analysed in finished:
-                    self._publish(analysed)
+                    with timed("publish"):
+                        self._publish(analysed)
             except Exception:  # noqa: BLE001 - One frame must not stop every camera.
                 _log.exception("camera %s: a frame could not be analysed", self.settings.id)
                 self._drop("error")
@@ -156,6 +181,7 @@ class Camera:
         json = to_json(analysed.result)
         self._note_crossings(analysed.result)
         self._frames += 1
+        self.pace.note_result()
         if self._shared.redis:
             self._shared.redis.frame(self.settings.id, json, self._fresh_s)
         self._latest = analysed, time.monotonic()

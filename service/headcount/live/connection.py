@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from av.codec.hwaccel import HWAccel
+
 from headcount.ingest.camera_reader import CameraReader
-from headcount.ingest.frames import Frame
+from headcount.ingest.frames import Decoded, FrameShaper
 from headcount.ingest.watch import NO_PICTURES
 from headcount.settings.camera import CameraSettings
 
@@ -30,15 +32,17 @@ class Connection:
     def __init__(
         self,
         settings: CameraSettings,
-        on_frame: Callable[["Connection", Frame], None],
+        on_frame: Callable[["Connection", Decoded], None],
         on_damage: Callable[[], None],
+        hardware: HWAccel | None,
     ) -> None:
         self.session = 0
         self.on_damage = on_damage
         self._on_frame = on_frame
         self._health = Health("connecting")
         self._heard_s = time.monotonic()
-        self.reader = CameraReader(settings, self)
+        self.shaper = FrameShaper(settings)
+        self.reader = CameraReader(settings, self, hardware)
 
     def health(self) -> Health:
         if self._health.status != "offline" and time.monotonic() - self._heard_s > _WATCHDOG_S:
@@ -48,9 +52,9 @@ class Connection:
     def on_video(self) -> None:
         self._heard_s = time.monotonic()
 
-    def on_frame(self, frame: Frame) -> None:
+    def on_frame(self, decoded: Decoded) -> None:
         self._health = Health("online")
-        self._on_frame(self, frame)
+        self._on_frame(self, decoded)
 
     def on_failure(self, cause: str) -> None:
         self.session += 1

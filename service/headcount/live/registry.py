@@ -5,6 +5,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
+from av.codec.hwaccel import HWAccel
+
 from headcount.inference.backend import Model
 from headcount.live.camera import Camera, Shared
 from headcount.live.scheduler import Scheduler
@@ -38,6 +40,9 @@ class Registry:
         database: Database,
         redis: RedisPublisher | None = None,
         configured: Sequence[CameraSettings] = (),
+        *,
+        decoder: HWAccel | None = None,
+        observe_latency: Callable[[float], None] | None = None,
     ) -> None:
         self.model = model
         # Replaced, never changed in place, so that reading needs no lock.
@@ -46,10 +51,17 @@ class Registry:
         self.metrics = Metrics(
             lambda: [camera.figures() for camera in self.cameras()],
             redis,
-            {"model": model.name, "backend": model.backend_name},
+            {"model": model.name, "backend": model.backend_name, "device": model.device},
         )
         stored = database.cameras()
-        self._shared = Shared(model, database, Scheduler(), redis, self.metrics.latency.observe)
+        self._shared = Shared(
+            model,
+            database,
+            Scheduler(model.workers),
+            redis,
+            observe_latency or self.metrics.latency.observe,
+            decoder,
+        )
         for settings in configured:
             self._start(settings, read_only=True)
         for settings in stored:

@@ -1,4 +1,4 @@
-"""The inference thread. Cameras take turns, and each keeps only its newest waiting job."""
+"""The inference threads. Cameras take turns, and each keeps only its newest waiting job."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -7,17 +7,24 @@ Job = Callable[[], None]
 
 
 class Scheduler:
-    def __init__(self) -> None:
+    """Runs up to `workers` jobs at once, and never two of one owner."""
+
+    def __init__(self, workers: int) -> None:
         # A replaced job keeps its place in the dict's order, which is what makes the turns fair.
         self._waiting: dict[Hashable, Job] = {}
+        self._busy: set[Hashable] = set()
         self._changed = threading.Condition()
         self._stopped = False
-        self._thread = threading.Thread(target=self._run, name="inference", daemon=True)
-        self._thread.start()
+        self._threads = [
+            threading.Thread(target=self._run, name=f"inference-{number}", daemon=True)
+            for number in range(workers)
+        ]
+        for thread in self._threads:
+            thread.start()
 
     @property
     def running(self) -> bool:
-        return self._thread.is_alive()
+        return all(thread.is_alive() for thread in self._threads)
 
     def submit(self, owner: Hashable, job: Job) -> bool:
         """Queue a job, and tell whether it displaced one of the same owner."""
@@ -30,15 +37,23 @@ class Scheduler:
     def close(self) -> None:
         with self._changed:
             self._stopped = True
-            self._changed.notify()
-        self._thread.join()
+            self._changed.notify_all()
+        for thread in self._threads:
+            thread.join()
 
     def _run(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._stopped)
-                if self._stopped:
-                    return
-                job = self._waiting.pop(next(iter(self._waiting)))
-            job()
-            del job
+        while self._take_turn():
+            pass
+
+    def _take_turn(self) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._stopped or self._waiting.keys() - self._busy)
+            if self._stopped:
+                return False
+            owner = next(each for each in self._waiting if each not in self._busy)
+            job = self._waiting.pop(owner)
+            self._busy.add(owner)
+        job()
+        with self._changed:
+            self._busy.remove(owner)
+        return True

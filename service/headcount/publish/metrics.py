@@ -9,6 +9,7 @@ from prometheus_client.registry import Collector
 
 from headcount.publish.redis_streams import RedisPublisher
 from headcount.results import FrameResult
+from headcount.stages import STAGE_SECONDS
 
 _LATENCY_BUCKETS_S = (0.1, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10)
 
@@ -19,6 +20,7 @@ class CameraFigures:
 
     id: str
     up: bool
+    overloaded: bool
     fresh: FrameResult | None
     frames: int
     dropped: Mapping[str, int]
@@ -44,6 +46,7 @@ class Metrics(Collector):
             dict(model)
         )
         ProcessCollector(registry=self.registry)
+        self.registry.register(STAGE_SECONDS)
         self.registry.register(self)
 
     def collect(self) -> Iterator[Metric]:
@@ -56,11 +59,13 @@ class Metrics(Collector):
         people = gauge("people", "People in the newest frame")
         zones = gauge("zone_people", "People in a zone", "zone")
         up = gauge("camera_up", "1 while the camera sends pictures")
+        overloaded = gauge("camera_overloaded", "1 while frames are dropped for lack of time")
         frames = counter("frames", "Frames analysed")
         dropped = counter("frames_dropped", "Frames not analysed", "reason")
         crossings = counter("line_crossings", "Tracks that crossed a line", "line", "direction")
         for camera in self._cameras():
             up.add_metric([camera.id], camera.up)
+            overloaded.add_metric([camera.id], camera.overloaded)
             frames.add_metric([camera.id], camera.frames)
             for reason, count in camera.dropped.items():
                 dropped.add_metric([camera.id, reason], count)
@@ -70,7 +75,7 @@ class Metrics(Collector):
                 people.add_metric([camera.id], camera.fresh["count"])
                 for zone, figures in camera.fresh["zones"].items():
                     zones.add_metric([camera.id, zone], figures["count"])
-        yield from (people, zones, up, frames, dropped, crossings)
+        yield from (people, zones, up, overloaded, frames, dropped, crossings)
         if self._redis:
             yield GaugeMetricFamily(
                 "headcount_redis_up", "1 if the last write succeeded", bool(self._redis.up)

@@ -13,6 +13,7 @@ from headcount.settings.config_file import explaining_settings, read_config
 
 MAX_CAMERAS = 1000
 BackendName = Literal["auto", "onnxruntime", "torch", "tensorrt"]
+Device = Literal["auto", "cpu", "cuda"]
 Role = Literal["all", "api", "worker"]
 
 
@@ -39,6 +40,8 @@ class ServerSettings(BaseSettings):
     redis_url: str | None = Field(default=None, repr=False)
     redis_prefix: Annotated[str, StringConstraints(min_length=1)] = "headcount"
     backend: BackendName = "auto"
+    device: Device = "auto"
+    nvdec: bool = True
     model: str = "default"
     role: Role = "all"
     token: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = Field(

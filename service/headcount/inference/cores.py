@@ -1,0 +1,56 @@
+"""Gives a lone frame all the cores, and each of many frames one."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Generic
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headcount_models.gnanet.running import FeaturesT, Runner
+
+_HOLD_S = 2.0
+
+
+class CoreSharing(Generic[FeaturesT]):
+    """A `Runner`. Splitting a frame over cores ends it sooner, but costs more processor time.
+
+    Args:
+        wide: Runs a frame on all the cores.
+        narrow: Runs it on the caller's thread. It takes over for a while whenever more frames run
+            at once than half the cores.
+    """
+
+    def __init__(
+        self,
+        wide: Runner[FeaturesT],
+        narrow: Runner[FeaturesT],
+        cores: int,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._wide, self._narrow, self._cores, self._clock = wide, narrow, cores, clock
+        self._running, self._crowded_s = 0, -math.inf
+        self._counting = threading.Lock()
+
+    def encode(self, picture: NDArray[np.uint8]) -> FeaturesT:
+        with self._runner() as runner:
+            return runner.encode(picture)
+
+    def maps(self, clip: Sequence[FeaturesT]) -> NDArray[np.float32]:
+        with self._runner() as runner:
+            return runner.maps(clip)
+
+    @contextmanager
+    def _runner(self) -> Iterator[Runner[FeaturesT]]:
+        with self._counting:
+            self._running += 1
+            if self._running > self._cores / 2:
+                self._crowded_s = self._clock()
+        try:
+            yield self._narrow if self._clock() - self._crowded_s < _HOLD_S else self._wide
+        finally:
+            with self._counting:
+                self._running -= 1

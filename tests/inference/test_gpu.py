@@ -1,0 +1,67 @@
+"""These need an NVIDIA GPU, and each back end's GPU libraries. Run them with `pytest -m gpu`."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import av
+import numpy as np
+import pytest
+
+from headcount.bundled import SAMPLE_CLIP
+from headcount.inference.backends import engine_folder
+from headcount.inference.loading import load_model, model_folder
+from headcount.inference.torch_loading import in_float
+from headcount.ingest.nvdec import nvdec
+from tests.rig import media
+from tests.rig.heads import agreement, peaks, sample_clips
+from tests.rig.service import Service
+
+pytestmark = pytest.mark.gpu
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.mark.parametrize("backend", ["torch", "onnxruntime", "tensorrt"])
+def test_cuda_finds_the_heads_of_the_cpu_alone_and_in_a_batch(backend):
+    model, clips = load_model(backend=backend, device="cuda", live=True), sample_clips()
+    reference = in_float(model_folder("default"))
+    assert agreement(model.backend, reference, clips, model.threshold) >= 0.9
+    with ThreadPoolExecutor(6) as pool:
+        together = list(pool.map(peaks, [model.backend] * 6, clips * 2))
+    for found, clip in zip(together, clips * 2, strict=True):
+        assert found.score[:4] == pytest.approx(peaks(model.backend, clip).score[:4], abs=0.03)
+
+
+@pytest.mark.parametrize("backend", ["torch", "tensorrt"])
+def test_features_stay_on_the_gpu(backend):
+    encoded = load_model(backend=backend, device="cuda").backend.encode(media.sample_frames(1)[0])
+    assert all(each.is_cuda for each in encoded.features)
+
+
+def test_corrupt_engines_are_rebuilt(caplog):
+    load_model(backend="tensorrt")
+    for engine in engine_folder().glob("*.pt2"):
+        engine.write_bytes(engine.read_bytes()[:-100])
+    load_model(backend="tensorrt")
+    assert caplog.text.count("is damaged") == 2
+
+
+def test_nvdec_gives_the_pictures_of_the_cpu():
+    with av.open(SAMPLE_CLIP, hwaccel=nvdec()) as sample:
+        assert sample.streams.video[0].codec_context.is_hwaccel
+        picture = next(sample.decode(video=0)).to_ndarray(format="rgb24")
+    assert np.abs(picture.astype(int) - media.sample_frames(1)[0]).mean() < 2
+
+
+def test_a_camera_is_served_from_the_gpu(tmp_path, mediamtx, sample_clip):
+    gpu = {"CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0")}
+    with (
+        Service(tmp_path, "--backend", "onnxruntime", "--device", "cuda", env=gpu) as service,
+        mediamtx.publishing("walkers", sample_clip) as url,
+    ):
+        service.add("gate", url)
+        assert service.frames("gate", 5)[-1]["count"] >= 2
+        assert "decoding on NVDEC" in service.log()

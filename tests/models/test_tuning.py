@@ -1,0 +1,36 @@
+import numpy as np
+import torch
+
+from headcount.inference.loading import model_folder
+from headcount_models.data.labels import LabelledSet
+from headcount_models.data.layouts import read_pictures
+from headcount_models.gnanet.checkpoint import load_network
+from headcount_models.gnanet.task import GNANetTask, Plan
+from tests.rig import media
+
+
+def test_tuning_keeps_the_first_stage_and_all_statistics(tmp_path):
+    discs = LabelledSet.split(
+        "discs", read_pictures(media.write_voc(tmp_path, media.discs(5)), "train")
+    )
+    network = load_network(model_folder("default"))
+    before = {name: value.clone() for name, value in network.state_dict().items()}
+    task = GNANetTask(network, Plan("tuned", "gnanet-compact-1", [discs], [1], batch=2))
+    optimiser = task.optimiser()
+    network.train()
+    task.loss(np.random.default_rng(0)).backward()
+    optimiser.step()
+
+    changed = {
+        name for name, value in network.state_dict().items() if not value.equal(before[name])
+    }
+    assert {"encoder.backbone.layer2.0.bn1.weight", "head.decoder.maps.weight"} <= changed
+    assert not [name for name in changed if "running" in name or "layer1" in name]
+
+
+def test_folded_statistics_give_what_the_separate_layers_give():
+    backbone = load_network(model_folder("default")).encoder.backbone
+    pictures = torch.randn(1, 3, 48, 64, generator=torch.Generator().manual_seed(0))
+    separate = torch.export.export(backbone, (pictures,))
+    assert "batch_norm" in str(separate.graph)
+    torch.testing.assert_close(backbone(pictures), separate.module()(pictures), atol=1e-3, rtol=0)
