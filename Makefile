@@ -4,6 +4,8 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 SERVERS := mediamtx prometheus redis-server
 export PATH := $(PATH):$(CURDIR)/.tools/bin
+# Many images set this, and then each process that a test starts would compile its imports anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench servers
 

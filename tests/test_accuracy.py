@@ -10,23 +10,23 @@ from bench import accuracy
 def test_shanghaitech_b(shared_data):
     score = accuracy.shanghaitech(shared_data / "shanghaitech-b")
     assert score.pictures == 32
-    assert score.mae <= 9
+    assert score.mae <= 7.6
     assert score.f1 >= 0.80
 
 
 def test_mall(shared_data):
     score = accuracy.mall(shared_data / "mall")
     assert score.pictures == 200
-    assert score.mae <= 2.6
-    assert score.f1 >= 0.82
+    assert score.mae <= 2
+    assert score.f1 >= 0.83
 
 
 def test_pets(shared_data):
-    assert accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4", fps=1).f1 >= 0.85
+    assert accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4", fps=1).f1 >= 0.89
 
 
 def test_tud(shared_data):
-    assert accuracy.bodies(shared_data / "tracks" / "tud-stadtmitte.mp4").f1 >= 0.85
+    assert accuracy.bodies(shared_data / "tracks" / "tud-stadtmitte.mp4").f1 >= 0.88
 
 
 def test_an_empty_car_park(shared_data):

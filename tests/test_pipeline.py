@@ -8,15 +8,17 @@ from headcount.pipeline import Pipeline, locate
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.gnanet.peaks import Peaks
 
+LEVELS_APART = 50
+
 
 class Recorder:
-    """A back end whose features are the frame's number."""
+    """A back end whose features are the frame's number, which its brightness tells."""
 
     def __init__(self):
         self.encoded, self.clips = [], []
 
     def encode(self, picture):
-        self.encoded.append(int(picture[0, 0, 0]))
+        self.encoded.append(int(picture[0, 0, 0]) // LEVELS_APART)
         return self.encoded[-1]
 
     def locate(self, clip, size, threshold):
@@ -29,7 +31,8 @@ def run(*frames):
     pipeline = Pipeline("cam", Model("m", 0.5, "recorder", "cpu", recorder, 1), AnalysisSettings())
     for number, (pts_s, side) in enumerate(frames):
         source = Decoded(av.VideoFrame(side, side), Display(side, side), pts_s)
-        pipeline.push(Frame(source, np.full((side, side, 3), number, np.uint8), (0, 0), (1, 1)))
+        picture = np.full((side, side, 3), number * LEVELS_APART, np.uint8)
+        pipeline.push(Frame(source, picture, (0, 0), (1, 1)))
     pipeline.flush()
     return recorder
 

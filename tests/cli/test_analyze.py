@@ -122,7 +122,7 @@ def test_a_recording_cut_short_gives_its_frames_and_one_warning(tmp_path, small_
         ("clip.mp4 --fps -1", "fps: Input should be greater"),
         ("clip.mp4 --source-fps 0", "source_fps: must be a number above 0"),
         ("clip.mp4 --model nope", "neither a model folder nor a bundled model"),
-        ("clip.mp4 --backend tensorrt", "no tensorrt back end"),
+        ("clip.mp4 --backend tensorrt", "tensorrt on CUDA cannot run"),
         ("clip.mp4 --config absent.yaml", "absent.yaml: No such file"),
         ("clip.mp4 --video clip.mp4", "is the source"),
         ("clip.mp4 --video nowhere/v.mp4", "its folder does not exist"),

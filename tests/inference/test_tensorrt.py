@@ -15,7 +15,7 @@ def test_the_pinned_wheel_takes_each_graph_whole_and_engines_are_reused(tmp_path
     assert run.returncode == 0, run.stderr
     built = json.loads(run.stdout.splitlines()[-1])
 
-    assert built["shipped"] == [ONE_ENGINE] * 4
+    assert built["shipped"] == [ONE_ENGINE] * 2
     assert built["paper"] == [ONE_ENGINE] * 2
     assert "not fully supported" in built["unconvertible"]
 

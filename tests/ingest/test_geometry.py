@@ -102,7 +102,8 @@ def test_scaled_and_cropped_views_report_source_pixels(tmp_path, picture, strong
 
     x, y = strongest[0] / (768, 576)
     config = tmp_path / "camera.yaml"
-    config.write_text(f"max_side: 192\ncrop: [{x - 0.1}, {y - 0.1}, {x + 0.15}, {y + 0.15}]")
+    crop = np.clip([x - 0.1, y - 0.1, x + 0.15, y + 0.15], 0, 1)
+    config.write_text(f"max_side: 192\ncrop: {crop.tolist()}")
     result = next(headcount.analyze(path, config=config))
     assert_finds(result, strongest[:1] * 2, (1536, 1152))
     assert (abs(points(result) / (1536, 1152) - (x, y)) <= 0.151).all()

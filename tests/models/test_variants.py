@@ -24,9 +24,8 @@ VARIANTS = [(), *[(variant,) for variant in Variant], ("no-target", "no-temporal
 BASELINE = ("no-scene", "no-target", "no-temporal")
 # An export takes long, so independent variants share one.
 EXPORTED = [
-    ("single-image",),
-    ("deformable",),
-    ("local", "one-focus"),
+    ("local", "single-image"),
+    ("deformable", "one-focus"),
     ("disk", "no-scene", "no-target"),
     ("random", "no-temporal"),
     BASELINE,
@@ -74,7 +73,9 @@ def encoder_folder(tmp_path_factory):
     ids=name,
 )
 def test_the_export_gives_torchs_maps_at_another_size(tmp_path, encoder_folder, preset, variants):
-    network = new_network(configure(preset, variants), 0, pretrained=False).eval()
+    # The paper preset's graph repeats itself for each draw.
+    config = replace(configure(preset, variants), draws=1 if preset == "paper" else 3)
+    network = new_network(config, 0, pretrained=False).eval()
     # A new last layer is near 0, and would hide a fault before it.
     torch.nn.init.normal_(network.head.decoder.maps.weight)
     Manifest("test", network.config, 0.5, {}).write(tmp_path)

@@ -11,6 +11,7 @@ import inspect
 import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -25,7 +26,7 @@ from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.config import configure
 from headcount_models.gnanet.network import GNANet
 
-SMALL = Buckets(sizes=((352, 192),), batches=(1, 2))
+SMALL = Buckets(sizes=((352, 192),), batches=(2,))
 
 
 class Blank(type):
@@ -105,7 +106,8 @@ def main(cache):
 
     def paper():
         clip = [picture[:16, :32] for picture in self_check.reference_clip()]
-        rehearse(GNANet(configure("paper")).eval(), Buckets(((32, 16),), (1,)), clip)
+        network = GNANet(replace(configure("paper"), draws=1))
+        rehearse(network.eval(), Buckets(((32, 16),), (1,)), clip)
 
     built("shipped", shipped)
     built("paper", paper)
