@@ -24,7 +24,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev servers
 	$(BIN)/pip install -q -c constraints.txt -e '.[bench]'
+	$(BIN)/pip install -q -c constraints.txt --no-deps norfair trackers
 	$(BIN)/python -m bench.side_by_side $(DATA)
+	$(BIN)/python -m bench.tracking_cost $(DATA)
 	$(BIN)/python -m bench.cameras $(DATA)
 
 servers:
@@ -41,7 +43,8 @@ $(BIN)/python:
 	$(BIN)/pip install -q -c constraints.txt -e .
 	touch $@
 
+# Some packages come without their dependencies, which would clash with ours or cannot be had.
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install -q --no-compile -c constraints.txt -e '.[train,dev]'
-	$(BIN)/pip install -q --no-compile -c constraints.txt --no-deps torch-tensorrt
+	$(BIN)/pip install -q --no-compile -c constraints.txt --no-deps torch-tensorrt trackeval
 	touch $@ .venv/.plain

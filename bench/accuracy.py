@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import headcount
+from bench import tracks
+from headcount_models.data.motchallenge import read_rows
 from headcount_models.data.still_sets import read_shanghaitech
 from headcount_models.metrics.points import Score, head_in_box, within_radius
 
@@ -17,6 +19,10 @@ RADIUS_PX = 8
 
 def points(result):
     return np.reshape([(head["x"], head["y"]) for head in result["heads"]], (-1, 2))
+
+
+def ids(result):
+    return [head["track"] for head in result["heads"]]
 
 
 def shanghaitech(root, model="default"):
@@ -36,15 +42,14 @@ def mall(folder, model="default"):
     return score
 
 
-def bodies(video, model="default", fps=None):
-    """Score heads against MOTChallenge body boxes. This is not a MOTChallenge figure."""
-    rows = np.loadtxt(video.with_suffix(".txt"), delimiter=",")
-    rows = rows[rows[:, 6] != 0]
-    score = Score()
-    for result in headcount.analyze(video, model=model, fps=fps):
-        boxes = rows[rows[:, 0] == result["source_frame"] + 1, 2:6]
-        score = score.add(head_in_box(points(result), boxes))
-    return score
+def bodies(video, model="default"):
+    """Score heads, and their tracks, against body boxes. These are not MOTChallenge figures."""
+    rows, results = read_rows(video.with_suffix(".txt")), [*headcount.analyze(video, model=model)]
+    labels = [rows.get(result["source_frame"] + 1, tracks.NOBODY) for result in results]
+    heads, score = list(map(points, results)), Score()
+    for xy, boxes in zip(heads, labels, strict=True):
+        score = score.add(head_in_box(xy, boxes[boxes[:, 6] != 0, 2:6]))
+    return score, tracks.combined([tracks.score(heads, labels, list(map(ids, results)))])
 
 
 def mean_count(video, model="default", fps=None):
@@ -52,15 +57,16 @@ def mean_count(video, model="default", fps=None):
 
 
 def one_visitor(video, model="default", fps=None):
-    """Give the share of occupied frames with a count of 1, and of empty ones with 0."""
+    """Give the share of occupied frames with a count of 1, and of empty ones with 0, and the tracks."""
     occupied = [(7, 19), (23, 44), (51, 69), (75, 86), (93, 119), (124, 135)]
     empty = [(0, 5), (21, 22), (46, 50), (71, 74), (88, 92), (121, 123), (137, 139)]
-    results = headcount.analyze(video, model=model, fps=fps)
+    results = list(headcount.analyze(video, model=model, fps=fps))
     counts = [(result["pts"], result["count"]) for result in results]
-    return [
+    one, none = (
         np.mean([count == people for pts, count in counts if any(a <= pts <= b for a, b in spans)])
         for people, spans in ((1, occupied), (0, empty))
-    ]
+    )
+    return one, none, len({track for result in results for track in ids(result)} - {None})
 
 
 def main():
@@ -78,10 +84,13 @@ def main():
     report("shanghaitech-b", shanghaitech(data / "shanghaitech-b", model))
     report("mall", mall(data / "mall", model))
     for video in sorted((data / "tracks").glob("*.mp4")):
-        report(video.stem, bodies(video, model))
+        score, identity = bodies(video, model)
+        report(video.stem, score)
+        print("  IDF1 {IDF1:.3f}, MOTA {MOTA:.3f}, {IDSW} switches".format(**identity))
     print(f"car park: mean count {mean_count(data / 'rooms' / 'car-detection.mp4', model):.3f}")
-    one, none = one_visitor(data / "rooms" / "one-by-one-person-detection.mp4", model)
+    one, none, visits = one_visitor(data / "rooms" / "one-by-one-person-detection.mp4", model)
     print(f"room: right in {one:.1%} of occupied frames and {none:.1%} of empty ones")
+    print(f"  six people got {visits} tracks")
 
 
 if __name__ == "__main__":

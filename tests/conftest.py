@@ -12,6 +12,7 @@ hypothesis.settings.load_profile("seeded")
 
 LONG_TESTS = (
     "cli/test_train.py",
+    "cli/test_appearance.py",
     "cli/test_install.py",
     "test_tensorrt",
     "overfits",

@@ -1,8 +1,9 @@
+from dataclasses import replace
+
 import av
 import numpy as np
 import pytest
 
-from headcount.inference.backend import Model
 from headcount.ingest.frames import Decoded, Display, Frame
 from headcount.pipeline import Pipeline, locate
 from headcount.settings.camera import AnalysisSettings
@@ -26,9 +27,9 @@ class Recorder:
         return Peaks(np.empty((0, 2)), *np.empty((3, 0)))
 
 
-def run(*frames):
+def run(model, *frames):
     recorder = Recorder()
-    pipeline = Pipeline("cam", Model("m", 0.5, "recorder", "cpu", recorder, 1), AnalysisSettings())
+    pipeline = Pipeline("cam", replace(model, backend=recorder), AnalysisSettings())
     for number, (pts_s, side) in enumerate(frames):
         source = Decoded(av.VideoFrame(side, side), Display(side, side), pts_s)
         picture = np.full((side, side, 3), number * LEVELS_APART, np.uint8)
@@ -37,14 +38,14 @@ def run(*frames):
     return recorder
 
 
-def test_clips_are_centred_and_each_frame_is_encoded_once():
-    recorder = run((0, 8), (0.2, 8), (0.4, 8), (0.6, 8))
+def test_clips_are_centred_and_each_frame_is_encoded_once(model):
+    recorder = run(model, (0, 8), (0.2, 8), (0.4, 8), (0.6, 8))
     assert recorder.clips == [(0, 0, 1), (0, 1, 2), (1, 2, 3), (2, 3, 3)]
     assert recorder.encoded == [0, 1, 2, 3]
 
 
-def test_no_clip_spans_a_gap_or_a_change_of_size():
-    recorder = run((0, 8), (0.2, 8), (5, 8), (5.2, 8), (5.4, 16))
+def test_no_clip_spans_a_gap_or_a_change_of_size(model):
+    recorder = run(model, (0, 8), (0.2, 8), (5, 8), (5.2, 8), (5.4, 16))
     assert recorder.clips == [(0, 0, 1), (0, 1, 1), (2, 2, 3), (2, 3, 3), (4, 4, 4)]
 
 
@@ -57,8 +58,8 @@ class Doubtful:
 @pytest.mark.parametrize(
     ("threshold", "scores"), [(None, [0.9, 0.45]), (0.5, [0.9]), (0.44, [0.9, 0.45, 0.44])]
 )
-def test_the_models_threshold_is_soft_and_a_users_is_a_hard_cut(threshold, scores):
+def test_the_models_threshold_is_soft_and_a_users_is_a_hard_cut(model, threshold, scores):
     source = Decoded(av.VideoFrame(8, 8), Display(8, 8), 0)
     frame = Frame(source, np.zeros((8, 8, 3), np.uint8), (0, 0), (1, 1))
-    model = Model("m", 0.5, "doubtful", "cpu", Doubtful(), 1)
+    model = replace(model, threshold=0.5, backend=Doubtful())
     assert locate(model, AnalysisSettings(threshold=threshold), frame, ()).score.tolist() == scores

@@ -1,4 +1,4 @@
-"""Writes the encoder and the clip head as float32 ONNX graphs that take any picture size."""
+"""Writes the networks as float32 ONNX graphs that take any picture size."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +10,7 @@ from torch.export import Dim
 
 from headcount_export.onnx_runner import ENCODER_INPUT, ENCODER_OUTPUTS, head_input_names
 from headcount_export.stem import BlockEncoder
+from headcount_models.embedders import Embedder
 from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH
 from headcount_models.gnanet import compact
 from headcount_models.gnanet.config import CLIP_FRAMES
@@ -42,6 +43,13 @@ def write_head(network: GNANet, folder: Path) -> None:
     shapes = (free,) * len(contexts), (free,) * len(skips), ({0: Dim.DYNAMIC},) * len(tables)
     inputs = head_input_names(len(features))
     _export(network.head, (contexts, skips, tables), shapes, inputs, ["maps"], folder / HEAD_GRAPH)
+
+
+def write_embedder(network: Embedder, path: Path) -> None:
+    width, height = network.config.input_sizes[-1]
+    patches = torch.zeros(2, height, width, 3, dtype=torch.uint8)
+    free = dict.fromkeys((0, 1, 2) if len(network.config.input_sizes) > 1 else (0,), Dim.DYNAMIC)
+    _export(network, (patches,), (free,), [ENCODER_INPUT], ["features"], path)
 
 
 def _example(network: GNANet) -> tuple[Tensor, Features]:

@@ -1,4 +1,4 @@
-"""Calibrates the two graphs on real pictures and writes them in int8."""
+"""Calibrates graphs on real pictures and writes them in int8."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -38,6 +38,19 @@ def quantise(source: Path, target: Path, pictures: Sequence[LabelledPicture]) ->
     runner = OnnxRunner(source)
     feeds = (runner.head_inputs(encode_clip(runner, picture)[0]) for picture in pictures)
     _quantise(source / HEAD_GRAPH, target / HEAD_GRAPH, feeds, _float_nodes(source / HEAD_GRAPH))
+
+
+def quantise_embedder(source: Path, target: Path, patches: NDArray[np.uint8]) -> None:
+    """What follows the last convolutions stays in float32."""
+    nodes, later = onnx.load(source).graph.node, set[str]()
+    keep_float = []
+    for node in reversed(nodes):
+        if node.op_type == "Conv" or not later.isdisjoint(node.output):
+            later.update(node.input)
+        else:
+            keep_float.append(node.name)
+    feeds: Iterable[Feed] = ({ENCODER_INPUT: batch} for batch in np.array_split(patches, 16))
+    _quantise(source, target, feeds, keep_float)
 
 
 def _quantise(source: Path, target: Path, feeds: Iterable[Feed], keep_float: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,17 @@ class OnnxRunner:
         return dict(zip(head_input_names(len(clip[1])), values, strict=True))
 
 
+class OnnxEmbedder:
+    """An `Embed` for the graph of a re-ID or an ACSiam model."""
+
+    def __init__(self, graph: Path, *, threads: int | None = None, cuda: bool = False) -> None:
+        self._session = _session(graph, threads, cuda)
+
+    def __call__(self, patches: NDArray[np.uint8]) -> NDArray[np.float32]:
+        features: NDArray[np.float32] = self._session.run(None, {ENCODER_INPUT: patches})[0]
+        return features
+
+
 def _session(path: Path, threads: int | None, cuda: bool) -> onnxruntime.InferenceSession:
     if not path.is_file():
         raise HeadcountError(f"{path.parent}: has no {path.name}; run `headcount export` on it")
@@ -65,6 +77,8 @@ def _session(path: Path, threads: int | None, cuda: bool) -> onnxruntime.Inferen
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # A memory plan is kept for every input shape, and uploads come in all shapes.
     options.enable_mem_pattern = False
+    _share_one_arena()
+    options.add_session_config_entry("session.use_env_allocators", "1")
     providers = ["CPUExecutionProvider"]
     if cuda:
         _load_cuda()
@@ -80,6 +94,15 @@ def _session(path: Path, threads: int | None, cuda: bool) -> onnxruntime.Inferen
         )
     session.disable_fallback()
     return session
+
+
+@cache
+def _share_one_arena() -> None:
+    """By default, each session keeps the most memory that it ever needed."""
+    memory = onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    )
+    onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg({}))
 
 
 def _load_cuda() -> None:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.errors import HeadcountError
 from headcount_models.gnanet.config import GNANetConfig
+from headcount_models.reid.config import ReidConfig
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
@@ -16,6 +18,10 @@ WEIGHTS = "weights.safetensors"
 ENCODER_GRAPH = "encoder.onnx"
 HEAD_GRAPH = "head.onnx"
 REFERENCE = "reference.json"
+
+_EMBEDDERS: dict[str, type[ReidConfig | ACSiamConfig]] = {
+    kind.architecture: kind for kind in (ReidConfig, ACSiamConfig)
+}
 
 
 @contextmanager
@@ -47,23 +53,86 @@ class Manifest:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        path = folder / MANIFEST
-        if not path.is_file():
-            raise HeadcountError(f"{folder}: not a model folder, as it has no {MANIFEST}")
-        try:
-            stored = json.loads(path.read_bytes())
-            if stored["format"] != FORMAT_VERSION:
-                raise HeadcountError(
-                    f"{path}: has format {stored['format']}, and this release reads format "
-                    f"{FORMAT_VERSION}; upgrade headcount"
-                )
-            config = stored["config"] | {"focuses": tuple(stored["config"]["focuses"])}
-            threshold = float(stored["threshold"])
-            return cls(stored["name"], GNANetConfig(**config), threshold, stored["training"])
-        except (ValueError, KeyError, TypeError) as error:
-            raise HeadcountError(f"{path}: is damaged ({error!r})") from error
+        with _reading(folder) as stored:
+            _require(folder, stored["architecture"], "gnanet")
+            config = GNANetConfig(**_with_tuples(stored["config"]))
+            return cls(stored["name"], config, float(stored["threshold"]), stored["training"])
 
     def write(self, folder: Path) -> None:
-        stored = {"format": FORMAT_VERSION, "architecture": "gnanet", **asdict(self)}
-        with replacing(folder / MANIFEST) as path:
-            path.write_text(json.dumps(stored, indent=2) + "\n")
+        _write(folder, "gnanet", asdict(self))
+
+
+@dataclass(frozen=True)
+class EmbedderManifest:
+    """The same for a model that takes patches to features. Its one graph is `ENCODER_GRAPH`."""
+
+    name: str
+    config: ReidConfig | ACSiamConfig
+    training: dict[str, object]
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        with _reading(folder) as stored:
+            kind = _EMBEDDERS[stored["architecture"]]
+            return cls(stored["name"], kind(**_with_tuples(stored["config"])), stored["training"])
+
+    def write(self, folder: Path) -> None:
+        _write(folder, self.config.architecture, asdict(self))
+
+
+def architecture_of(folder: Path) -> str:
+    with _reading(folder) as stored:
+        return str(stored["architecture"])
+
+
+def name_of(folder: Path) -> str:
+    with _reading(folder) as stored:
+        return str(stored["name"])
+
+
+def step_of(folder: Path) -> int:
+    with _reading(folder) as stored:
+        return int(stored["training"]["step"])
+
+
+def flag_of(architecture: str) -> str:
+    return "--model" if architecture == "gnanet" else f"--{architecture}-model"
+
+
+def require_architecture(folder: Path, wanted: str) -> None:
+    _require(folder, architecture_of(folder), wanted)
+
+
+def _require(folder: Path, found: str, wanted: str) -> None:
+    if found != wanted:
+        raise HeadcountError(
+            f"{folder}: holds a model of the kind {found}, where {wanted} is needed; "
+            f"serve and analyze take it as {flag_of(found)}"
+        )
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[dict[str, Any]]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise HeadcountError(f"{folder}: not a model folder, as it has no {MANIFEST}")
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] != FORMAT_VERSION:
+            raise HeadcountError(
+                f"{path}: has format {stored['format']}, and this release reads format "
+                f"{FORMAT_VERSION}; upgrade headcount"
+            )
+        yield stored
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise HeadcountError(f"{path}: is damaged ({error!r})") from error
+
+
+def _with_tuples(config: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(each) if isinstance(each, list) else each for key, each in config.items()}
+
+
+def _write(folder: Path, architecture: str, fields: dict[str, Any]) -> None:
+    stored = {"format": FORMAT_VERSION, "architecture": architecture, **fields}
+    with replacing(folder / MANIFEST) as path:
+        path.write_text(json.dumps(stored, indent=2) + "\n")

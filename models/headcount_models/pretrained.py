@@ -16,4 +16,10 @@ def load_pretrained(backbone: nn.Module, name: str) -> None:
             f"cannot fetch {name} from the Hugging Face hub ({type(error).__name__}); "
             "check the connection, or give --from scratch or a model"
         ) from error
-    backbone.load_state_dict({key: published[key] for key in backbone.state_dict()})
+    # A narrower layer takes the first filters.
+    backbone.load_state_dict(
+        {
+            key: published[key][tuple(map(slice, own.shape))]
+            for key, own in backbone.state_dict().items()
+        }
+    )

@@ -1,4 +1,4 @@
-"""ResNet-18 through its third stage, with the parameter names of the published weights."""
+"""The ResNet backbones, with the parameter names of the published weights."""
 
 import torch
 from torch import Tensor, nn
@@ -18,18 +18,20 @@ def _normed(conv: nn.Conv2d, norm: nn.BatchNorm2d, features: Tensor) -> Tensor:
     return functional.conv2d(features, filters, bias, conv.stride, conv.padding)
 
 
+def _shortcut(inputs: int, outputs: int, stride: int) -> nn.Module:
+    if inputs == outputs:
+        return nn.Identity()
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs))
+
+
 class _Block(nn.Module):
-    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+    def __init__(self, inputs: int, outputs: int, stride: int, inner: int | None = None) -> None:
         super().__init__()
-        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
-        self.bn1 = nn.BatchNorm2d(outputs)
-        self.conv2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False)
+        self.conv1 = nn.Conv2d(inputs, inner or outputs, 3, stride, 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(inner or outputs)
+        self.conv2 = nn.Conv2d(inner or outputs, outputs, 3, 1, 1, bias=False)
         self.bn2 = nn.BatchNorm2d(outputs)
-        self.downsample: nn.Module = nn.Identity()
-        if stride != 1:
-            self.downsample = nn.Sequential(
-                nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs)
-            )
+        self.downsample = _shortcut(inputs, outputs, stride)
 
     def forward(self, features: Tensor) -> Tensor:
         residual = _normed(self.conv2, self.bn2, _normed(self.conv1, self.bn1, features).relu_())
@@ -37,17 +39,18 @@ class _Block(nn.Module):
 
 
 class ResNet18(nn.Module):
-    """Gives features at strides 4, 8 and 16."""
+    """Through its third stage. Gives features at strides 4, 8 and 16."""
 
     widths = (64, 128, 256)
+    stride = 16
 
-    def __init__(self) -> None:
+    def __init__(self, last_filters: int = 256) -> None:
         super().__init__()
         self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
         self.bn1 = nn.BatchNorm2d(64)
         self.layer1 = nn.Sequential(_Block(64, 64, 1), _Block(64, 64, 1))
         self.layer2 = nn.Sequential(_Block(64, 128, 2), _Block(128, 128, 1))
-        self.layer3 = nn.Sequential(_Block(128, 256, 2), _Block(256, 256, 1))
+        self.layer3 = nn.Sequential(_Block(128, 256, 2), _Block(256, 256, 1, last_filters))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         stem = _normed(self.conv1, self.bn1, pictures).relu_()
@@ -60,3 +63,40 @@ class ResNet18(nn.Module):
         self.conv1.requires_grad_(False)
         self.bn1.requires_grad_(False)
         self.layer1.requires_grad_(not first_stage)
+
+
+class _Bottleneck(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+        super().__init__()
+        inner = outputs // 4
+        self.conv1, self.bn1 = nn.Conv2d(inputs, inner, 1, bias=False), nn.BatchNorm2d(inner)
+        self.conv2 = nn.Conv2d(inner, inner, 3, stride, 1, bias=False)
+        self.bn2 = nn.BatchNorm2d(inner)
+        self.conv3, self.bn3 = nn.Conv2d(inner, outputs, 1, bias=False), nn.BatchNorm2d(outputs)
+        self.downsample = _shortcut(inputs, outputs, stride)
+
+    def forward(self, features: Tensor) -> Tensor:
+        inner = _normed(self.conv2, self.bn2, _normed(self.conv1, self.bn1, features).relu_())
+        return _normed(self.conv3, self.bn3, inner.relu_()).add_(self.downsample(features)).relu_()
+
+
+def _stage(inputs: int, outputs: int, stride: int, blocks: int) -> nn.Sequential:
+    rest = (_Bottleneck(outputs, outputs, 1) for _ in range(blocks - 1))
+    return nn.Sequential(_Bottleneck(inputs, outputs, stride), *rest)
+
+
+class ResNet50(nn.Module):
+    """Gives features at stride 32."""
+
+    widths = (2048,)
+    stride = 32
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
+        self.layer1, self.layer2 = _stage(64, 256, 1, 3), _stage(256, 512, 2, 4)
+        self.layer3, self.layer4 = _stage(512, 1024, 2, 6), _stage(1024, 2048, 2, 3)
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor]:
+        stem = functional.max_pool2d(_normed(self.conv1, self.bn1, pictures).relu_(), 3, 2, 1)
+        return (self.layer4(self.layer3(self.layer2(self.layer1(stem)))),)

@@ -4,7 +4,7 @@ import json
 import math
 import pickle
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import MANIFEST, replacing
+from headcount_models.gnanet.config import FRESH_STARTS
 
 STATE = "training-state.pt"
 _STATE_FORMAT = 1
@@ -45,6 +46,39 @@ class Task(Protocol):
 
     def save(self, folder: Path, step: int, figures: dict[str, float]) -> None:
         """Write the network as a model folder."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a run trains on, and how.
+
+    Attributes:
+        name: The model's.
+        origin: Where the first weights came from: `imagenet`, `scratch` or a model's name.
+        data: The names of the sets.
+        rate: A factor on the recipe's learning rates.
+    """
+
+    name: str
+    origin: str
+    data: Sequence[str]
+    batch: int
+    rate: float = 1.0
+
+    @property
+    def tuning(self) -> bool:
+        """Whether the run starts from a trained model."""
+        return self.origin not in FRESH_STARTS
+
+    def record(self, step: int, figures: dict[str, float]) -> dict[str, object]:
+        """Give what a manifest tells of the run."""
+        return {
+            "from": self.origin,
+            "data": list(self.data),
+            "step": step,
+            "batch": self.batch,
+            "validation": {name: round(value, 4) for name, value in figures.items()},
+        }
 
 
 @dataclass(frozen=True)

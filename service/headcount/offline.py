@@ -1,5 +1,6 @@
 """Analyses a source from start to end."""
 
+import itertools
 import logging
 import math
 import os
@@ -16,6 +17,7 @@ from headcount.pipeline import Analysed, Pipeline
 from headcount.results import FrameResult
 from headcount.settings.camera import DEFAULT_FPS, AnalysisSettings, SourceSettings
 from headcount.settings.config_file import explaining_settings, read_config
+from headcount.tracking.gallery import Gallery, GalleryRules
 from headcount_models.errors import HeadcountError
 
 _log = logging.getLogger("headcount")
@@ -33,6 +35,10 @@ def analyze(
     model: str | os.PathLike[str] = "default",
     backend: str = "auto",
     device: str = "auto",
+    reid: bool | None = None,
+    carry: bool | None = None,
+    reid_model: str | os.PathLike[str] = "default",
+    acsiam_model: str | os.PathLike[str] = "default",
 ) -> Iterator[FrameResult]:
     """Yield a result for each kept frame of a video, URL, image or folder of frames.
 
@@ -47,13 +53,25 @@ def analyze(
         model: A bundled model's name, or a model folder.
         backend: `auto`, `onnxruntime`, `torch` or `tensorrt`.
         device: `auto`, `cpu` or `cuda`.
+        reid: Tell people apart by their looks where motion leaves doubt. On by default.
+        carry: Follow heads that were missed, with ACSiam. On by default.
+        reid_model: As `model`, for re-identification.
+        acsiam_model: As `model`, for carrying.
 
     Raises:
         HeadcountError: While iterating, if the source, the settings or the model cannot be used.
             Damage that leaves frames to read is a warning on the `headcount` logger.
     """
-    settings = read_settings(config, fps=fps, max_side=max_side, threshold=threshold)
-    loaded = load_model(os.fspath(model), backend, device)
+    settings = read_settings(
+        config, fps=fps, max_side=max_side, threshold=threshold, reid=reid, carry=carry
+    )
+    loaded = load_model(
+        os.fspath(model),
+        backend,
+        device,
+        reid=os.fspath(reid_model),
+        acsiam=os.fspath(acsiam_model),
+    )
     with open_source(os.fspath(source), settings, source_fps) as recording:
         for analysed in run(recording, loaded, settings, still=still):
             yield analysed.result
@@ -85,7 +103,10 @@ def run(
     recording: Recording, model: Model, settings: AnalysisSettings, *, still: bool = False
 ) -> Iterator[Analysed]:
     sampler, shaper = Sampler(settings.fps), FrameShaper(settings)
-    pipeline = Pipeline(recording.name, model, settings)
+    gallery = None
+    if settings.group:
+        gallery = Gallery(settings.group, itertools.count(1), GalleryRules(), None)
+    pipeline = Pipeline(recording.name, model, settings, gallery)
     for decoded in recording.frames:
         if sampler.keep(decoded.pts_s):
             yield from pipeline.push(shaper.shape(decoded))

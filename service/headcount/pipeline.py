@@ -14,8 +14,11 @@ from headcount.ingest.frames import Decoded, Frame
 from headcount.results import FORMAT_VERSION, FrameResult, Head, timestamp
 from headcount.settings.camera import AnalysisSettings
 from headcount.stages import timed
-from headcount.tracking.tracker import Tracker
-from headcount_models.gnanet.counting import MIN_SCORE, likely_heads
+from headcount.tracking.carrying import Carrier
+from headcount.tracking.gallery import Gallery, Persons
+from headcount.tracking.looks import Bodies
+from headcount.tracking.tracker import Scene, Tracked, Tracker
+from headcount_models.gnanet.counting import MIN_SCORE, likely_count
 from headcount_models.gnanet.peaks import Heads
 
 # Frames further apart than this share no clip.
@@ -45,18 +48,26 @@ class Pipeline:
         camera: str,
         model: Model,
         settings: AnalysisSettings,
+        gallery: Gallery | None = None,
         frame_numbers: Iterator[int] | None = None,
         track_ids: Iterator[int] | None = None,
     ) -> None:
+        """`gallery` is that of the group which `settings` names."""
         self._camera, self._model = camera, model
-        self.settings = settings
         self._frame_numbers = frame_numbers or itertools.count()
         self._track_ids = track_ids or itertools.count(1)
         self._pending: _Pending | None = None
-        self._tracker = Tracker(self._track_ids)
         self._lines: dict[str, LineCounter] = {}
+        self._persons: Persons | None = None
         self._size = (0, 0)
         self._scene = SceneWatch()
+        self.configure(settings, gallery)
+        self._forget_tracks()
+
+    def configure(self, settings: AnalysisSettings, gallery: Gallery | None) -> None:
+        self._settings = settings
+        if gallery is not (self._persons.gallery if self._persons else None):
+            self._persons = None if gallery is None else Persons(gallery)
 
     def push(self, frame: Frame) -> list[Analysed]:
         """Encode a frame, unless it shows nothing new, and finish the one before it."""
@@ -84,26 +95,40 @@ class Pipeline:
 
     def _forget_tracks(self) -> None:
         self._tracker = Tracker(self._track_ids)
+        self._carrier: Carrier | None = None
         for counter in self._lines.values():
             counter.forget_tracks()
 
     def _finish(self, pending: _Pending, after: object) -> Analysed:
         clip = pending.before, pending.features, after
-        found = locate(self._model, self.settings, pending.frame, clip)
+        scene = find(self._model, self._settings, pending.frame, clip)
         with timed("tracking"):
-            return self._follow(pending.frame.source, found)
+            return self._follow(pending.frame, scene)
 
-    def _follow(self, source: Decoded, found: Heads) -> Analysed:
+    def _track(self, scene: Scene) -> Tracked:
+        reid, acsiam, bodies = self._model.reid, self._model.acsiam, None
+        if self._settings.reid:
+            budget = self._tracker.tuning.looks
+            bodies = Bodies(reid.embed, reid.config.size, scene.picture, scene.heads, budget)
+        carrier = self._carrier or Carrier(acsiam.embed, acsiam.config)
+        self._carrier = carrier if self._settings.carry else None
+        return self._tracker.update(scene, bodies, self._carrier)
+
+    def _follow(self, frame: Frame, scene: Scene) -> Analysed:
+        source = frame.source
         size = source.display.width, source.display.height
         if size != self._size:
             self._size = size
             self._forget_tracks()
-        heads = _listed(found, self._tracker.update(found, source.pts_s))
+        tracked, found = self._track(scene), _displayed(frame, scene.heads)
+        heads = _listed(found, tracked.ids)
+        carried = frame.displayed(np.reshape([*tracked.carried.values()], (-1, 2)))
+        places = np.concatenate([found.xy, carried]) / size
         time = None if source.arrival_s is None else timestamp(source.arrival_s)
 
         kept = {counter.line: counter for counter in self._lines.values()}
         self._lines = {
-            line.id: kept.get(line) or LineCounter(line, time) for line in self.settings.lines
+            line.id: kept.get(line) or LineCounter(line, time) for line in self._settings.lines
         }
         result: FrameResult = {
             "version": FORMAT_VERSION,
@@ -119,25 +144,39 @@ class Pipeline:
             "count": len(heads),
             "heads": heads,
             "zones": {
-                zone.id: {"count": count_inside(zone, found.xy / size)}
-                for zone in self.settings.zones
+                zone.id: {"count": count_inside(zone, places)} for zone in self._settings.zones
             },
             "lines": {
                 name: counter.update(heads, size, source.pts_s)
                 for name, counter in self._lines.items()
             },
         }
+        if self._persons:
+            now_s = source.pts_s if source.arrival_s is None else source.arrival_s
+            persons = self._persons.update(tracked.ids, self._tracker.looks, source.pts_s, now_s)
+            for head, person in zip(heads, persons, strict=True):
+                head["person"] = person
+            result["visitors"] = self._persons.gallery.visitors()
         return Analysed(source, result)
 
 
 def locate(model: Model, settings: AnalysisSettings, frame: Frame, clip: Sequence[object]) -> Heads:
     """Give the heads of an encoded clip, in pixels of its centre `frame` as displayed."""
+    return _displayed(frame, find(model, settings, frame, clip).heads)
+
+
+def find(model: Model, settings: AnalysisSettings, frame: Frame, clip: Sequence[object]) -> Scene:
     height, width = frame.picture.shape[:2]
-    heads = model.backend.locate(clip, (width, height), settings.threshold or MIN_SCORE)
-    if not settings.threshold:
-        heads = likely_heads(heads, model.threshold)
-    xy = np.add(frame.origin, heads.xy * frame.scale)
-    return Heads(xy, heads.score, heads.size * np.mean(frame.scale))
+    peaks = model.backend.locate(clip, (width, height), MIN_SCORE)
+    if settings.threshold:
+        strong = peaks.score >= settings.threshold
+    else:
+        strong = np.arange(len(peaks)) < likely_count(peaks, model.threshold)
+    return Scene(frame.picture, peaks.select(strong), peaks.select(~strong), frame.source.pts_s)
+
+
+def _displayed(frame: Frame, heads: Heads) -> Heads:
+    return Heads(frame.displayed(heads.xy), heads.score, heads.size * np.mean(frame.scale))
 
 
 def _adjoin(earlier: Frame, later: Frame) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -16,6 +17,7 @@ class Head(TypedDict):
     score: float
     size: float
     track: int | None
+    person: NotRequired[int | None]
 
 
 class ZoneCount(TypedDict):
@@ -25,8 +27,16 @@ class ZoneCount(TypedDict):
 LineCount = TypedDict("LineCount", {"in": int, "out": int, "since": str | None})
 
 
+class Visitors(TypedDict):
+    """How many different people a group of cameras has seen."""
+
+    group: str
+    count: int
+    since: str | None
+
+
 class FrameResult(TypedDict):
-    """What was found in one kept frame."""
+    """What was found in one kept frame. `visitors` and each `person` come with a group."""
 
     version: int
     camera: str
@@ -42,6 +52,7 @@ class FrameResult(TypedDict):
     heads: list[Head]
     zones: dict[str, ZoneCount]
     lines: dict[str, LineCount]
+    visitors: NotRequired[Visitors]
 
 
 def position_of(result: FrameResult) -> int:

@@ -34,9 +34,10 @@ def environment(tmp_path_factory):
 def test_the_wheel_keeps_to_its_size_limits(wheel):
     with zipfile.ZipFile(wheel) as archive:
         sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
-    weights = [size for name, size in sizes.items() if name.endswith((".onnx", ".safetensors"))]
-    assert len(weights) == 3
-    assert sum(weights) < 15e6
+    for model, limit in {"gnanet": 15e6, "mmf": 8e6, "acsiam": 8e6}.items():
+        folder = f"headcount/bundled/models/{model}-compact-1/"
+        assert sizes[f"{folder}weights.safetensors"]
+        assert sum(size for name, size in sizes.items() if name.startswith(folder)) < limit
     assert sizes["headcount/bundled/sample.mp4"] < 2e6
 
 

@@ -41,12 +41,14 @@ def test_features_stay_on_the_gpu(backend):
     assert all(each.is_cuda for each in encoded.features)
 
 
-def test_corrupt_engines_are_rebuilt(caplog):
+def test_corrupt_engines_are_rebuilt(caplog, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     load_model(backend="tensorrt")
-    for engine in engine_folder().glob("*.pt2"):
+    engines = sorted(engine_folder().glob("*.pt2"))
+    for engine in engines:
         engine.write_bytes(engine.read_bytes()[:-100])
     load_model(backend="tensorrt")
-    assert caplog.text.count("is damaged") == 2
+    assert caplog.text.count("is damaged") == len(engines) > 0
 
 
 def test_nvdec_gives_the_pictures_of_the_cpu():

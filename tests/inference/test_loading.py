@@ -8,8 +8,10 @@ import torch
 
 from headcount import HeadcountError
 from headcount.inference import loading, self_check
-from headcount.inference.loading import load_model, model_folder
+from headcount.inference.loading import load_embedding, load_model, model_folder
+from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.gnanet.peaks import Heads
+from headcount_models.reid.config import ReidConfig
 from tests.rig.service import headcount
 
 
@@ -104,3 +106,27 @@ def test_a_folder_that_was_never_exported_runs_in_torch_alone(folder):
     assert load_model(str(folder), "torch", "cpu").backend_name == "torch"
     with pytest.raises(HeadcountError, match="run `headcount export`"):
         load_model(str(folder), device="cpu")
+
+
+@pytest.mark.parametrize("kind", [ReidConfig, ACSiamConfig])
+@pytest.mark.parametrize(("backend", "form"), [("onnxruntime", "graphs"), ("torch", "checkpoint")])
+def test_the_tracking_models_check_themselves_too(tmp_path, kind, backend, form):
+    folder = shutil.copytree(model_folder("default", kind.architecture), tmp_path / "model")
+    load_embedding(str(folder), kind, backend, "cpu")
+    stored = json.loads((folder / "reference.json").read_text())
+    (folder / "reference.json").write_text(json.dumps(stored | {form: stored[form][::-1]}))
+    with pytest.raises(HeadcountError, match=r"disagree with reference\.json"):
+        load_embedding(str(folder), kind, backend, "cpu")
+
+
+@pytest.mark.parametrize(
+    ("given", "flag"),
+    [
+        ({"model": "mmf-compact-1"}, "--reid-model"),
+        ({"reid": "acsiam-compact-1"}, "--acsiam-model"),
+        ({"acsiam": "gnanet-compact-1"}, "--model"),
+    ],
+)
+def test_a_model_of_another_kind_is_sent_to_its_flag(given, flag):
+    with pytest.raises(HeadcountError, match=f"take it as {flag}"):
+        load_model(**given)

@@ -5,7 +5,8 @@ from headcount.inference.loading import model_folder
 from headcount_models.data.labels import LabelledSet
 from headcount_models.data.layouts import read_pictures
 from headcount_models.gnanet.checkpoint import load_network
-from headcount_models.gnanet.task import GNANetTask, Plan
+from headcount_models.gnanet.task import GNANetTask
+from headcount_models.training import Plan
 from tests.rig import media
 
 
@@ -15,7 +16,7 @@ def test_tuning_keeps_the_first_stage_and_all_statistics(tmp_path):
     )
     network = load_network(model_folder("default"))
     before = {name: value.clone() for name, value in network.state_dict().items()}
-    task = GNANetTask(network, Plan("tuned", "gnanet-compact-1", [discs], [1], batch=2))
+    task = GNANetTask(network, [discs], [1], Plan("tuned", "gnanet-compact-1", ["discs"], batch=2))
     optimiser = task.optimiser()
     network.train()
     task.loss(np.random.default_rng(0)).backward()

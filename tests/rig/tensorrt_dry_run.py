@@ -20,8 +20,10 @@ import torch
 from headcount.inference import self_check
 from headcount.inference.loading import model_folder
 from headcount.inference.torch_backend import TorchBackend
+from headcount.inference.torch_embedder import TorchEmbedder
 from headcount_export.engine_cache import EngineCache
 from headcount_export.fixed_graphs import Buckets, halve
+from headcount_models.embedders import load_for_inference
 from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.config import configure
 from headcount_models.gnanet.network import GNANet
@@ -109,7 +111,15 @@ def main(cache):
         network = GNANet(replace(configure("paper"), draws=1))
         rehearse(network.eval(), Buckets(((32, 16),), (1,)), clip)
 
+    def embedder(architecture):
+        source = model_folder("default", architecture)
+        embed = TorchEmbedder(load_for_inference(source).half(), compiler)
+        expected = self_check.stored_features(source, "checkpoint")
+        self_check.check_features(expected, self_check.reference_features(source, embed))
+
     built("shipped", shipped)
+    built("reid", lambda: embedder("reid"))
+    built("acsiam", lambda: embedder("acsiam"))
     built("paper", paper)
     built("unconvertible", lambda: compiler(Unconvertible(), (torch.ones(4),)))
 

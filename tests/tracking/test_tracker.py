@@ -5,19 +5,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcount.tracking.tracker import Tracker
-from headcount_models.gnanet.peaks import Heads
+from headcount.tracking.tracker import Scene, Tracker
+from tests.rig.people import heads_at
+
+BLANK = np.broadcast_to(np.uint8(0), (3000, 3000, 3))
 
 
 def follow(frames, fps=5, size=20.0):
     tracker = Tracker(itertools.count(1))
-    return [
-        tracker.update(
-            Heads(np.reshape(xy, (-1, 2)) * 1.0, np.ones(len(xy)), np.full(len(xy), size)),
-            index / fps,
-        )
-        for index, xy in enumerate(frames)
-    ]
+    scenes = (
+        Scene(BLANK, heads_at(xy, size), heads_at([]), n / fps) for n, xy in enumerate(frames)
+    )
+    return [tracker.update(scene).ids for scene in scenes]
 
 
 def test_a_walker_is_confirmed_at_the_third_sighting():

@@ -121,6 +121,13 @@ def is_image(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES)
 
 
+def pictures_in(folder: Path) -> list[Path]:
+    """List the pictures in a folder and below it. Hidden files, as macOS leaves, are none."""
+    return sorted(
+        path for path in folder.rglob("*") if is_image(path.name) and not path.name.startswith(".")
+    )
+
+
 def number_order(path: Path) -> tuple[list[str | int], str]:
     """A sort key that puts 2.jpg before 10.jpg."""
     parts = re.split(r"(\d+)", path.stem.casefold())

@@ -1,42 +1,19 @@
-"""Moves a GNANet's weights between torch and a model folder."""
+"""Moves a GNANet between torch and a model folder."""
 
 from pathlib import Path
 
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
-
-from headcount_models.errors import HeadcountError
-from headcount_models.folder import (
-    ENCODER_GRAPH,
-    HEAD_GRAPH,
-    REFERENCE,
-    WEIGHTS,
-    Manifest,
-    replacing,
-)
+from headcount_models.folder import Manifest
 from headcount_models.gnanet.network import GNANet
+from headcount_models.weights import load_weights, save_weights
 
 
 def save_network(network: GNANet, manifest: Manifest, folder: Path) -> None:
-    """Write the filters in half precision, which halves the file, and the rest as it is."""
-    tensors = {
-        name: (tensor.half() if tensor.ndim == 4 else tensor).cpu().contiguous()
-        for name, tensor in network.state_dict().items()
-    }
-    # What was exported from earlier weights must not be served under the new manifest.
-    for name in (ENCODER_GRAPH, HEAD_GRAPH, REFERENCE):
-        (folder / name).unlink(missing_ok=True)
-    with replacing(folder / WEIGHTS) as path:
-        path.write_bytes(save(tensors))
+    save_weights(network, folder)
     manifest.write(folder)
 
 
 def load_network(folder: Path) -> GNANet:
     """Give the folder's network, ready for inference on the CPU."""
     network = GNANet(Manifest.read(folder).config)
-    try:
-        network.load_state_dict(load_file(folder / WEIGHTS))
-    except (OSError, SafetensorError, RuntimeError) as error:
-        cause = str(error).splitlines()[0]
-        raise HeadcountError(f"{folder / WEIGHTS}: cannot be loaded ({cause})") from error
+    load_weights(network, folder)
     return network.eval()

@@ -9,10 +9,7 @@ from torch import Tensor, nn
 from headcount_models.data.labels import Labels
 from headcount_models.gnanet.config import Preset
 from headcount_models.gnanet.loss import localisation_loss, weighted_cross_entropy
-
-_BACKBONE_RATE = 1e-3
-_RATE = 3e-3
-_WEIGHT_DECAY = 0.05
+from headcount_models.optimisers import adamw
 
 
 @dataclass(frozen=True)
@@ -34,22 +31,9 @@ class Recipe:
     trains_neighbours: bool
 
 
-def _adamw(network: nn.Module, factor: float) -> torch.optim.Optimizer:
-    groups: dict[tuple[float, float], list[Tensor]] = {}
-    for name, parameter in network.named_parameters():
-        rate = factor * (_BACKBONE_RATE if ".backbone." in name else _RATE)
-        decay = _WEIGHT_DECAY if parameter.ndim > 1 else 0.0
-        groups.setdefault((rate, decay), []).append(parameter)
-    return torch.optim.AdamW(
-        [{"params": p, "lr": rate, "weight_decay": decay} for (rate, decay), p in groups.items()],
-        betas=(0.9, 0.99),
-        fused=True,
-    )
-
-
 RECIPES: dict[Preset, Recipe] = {
     "compact": Recipe(
-        optimiser=_adamw,
+        optimiser=adamw,
         loss=localisation_loss,
         batch=8,
         crops=lambda _: 96_000,

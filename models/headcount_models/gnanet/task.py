@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +16,14 @@ from headcount_models.errors import HeadcountError
 from headcount_models.folder import Manifest
 from headcount_models.gnanet import compact, sampling
 from headcount_models.gnanet.checkpoint import save_network
-from headcount_models.gnanet.config import FRESH_STARTS, GNANetConfig
+from headcount_models.gnanet.config import GNANetConfig
 from headcount_models.gnanet.network import Features, GNANet, grid_of
 from headcount_models.gnanet.recipes import RECIPES
 from headcount_models.gnanet.runner import TorchRunner
 from headcount_models.gnanet.validation import validate
+from headcount_models.hardware import Hardware
 from headcount_models.pretrained import load_pretrained
+from headcount_models.training import Plan
 
 _CROP_PX = 256
 
@@ -35,44 +37,22 @@ def new_network(config: GNANetConfig, seed: int, *, pretrained: bool) -> GNANet:
     return network
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What a run trains on, and how.
-
-    Attributes:
-        name: What results will give as their `model`.
-        origin: Where the first weights came from: `imagenet`, `scratch` or a model's name.
-        shares: Each set's share of the crops.
-        rate: A factor on the recipe's learning rates.
-    """
-
-    name: str
-    origin: str
-    sets: Sequence[LabelledSet]
-    shares: Sequence[float]
-    batch: int
-    rate: float = 1.0
-
-    @property
-    def tuning(self) -> bool:
-        """Whether the run starts from a trained model."""
-        return self.origin not in FRESH_STARTS
-
-
 class GNANetTask:
-    def __init__(self, network: GNANet, plan: Plan) -> None:
-        if not any(each.validation for each in plan.sets):
+    def __init__(
+        self, network: GNANet, sets: Sequence[LabelledSet], shares: Sequence[float], plan: Plan
+    ) -> None:
+        """`shares` holds each set's share of the crops."""
+        if not any(each.validation for each in sets):
             raise HeadcountError(
                 f"nothing to validate on: one set must have at least {MIN_PICTURES} pictures "
                 "with head labels"
             )
         self._plan, self._recipe = plan, RECIPES[network.config.preset]
-        self._shares = np.divide(plan.shares, sum(plan.shares))
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self._bfloat16 = _has_bfloat16(self._device)
+        self._sets, self._shares = sets, np.divide(shares, sum(shares))
+        self._hardware = Hardware()
         if isinstance(network.encoder, compact.Encoder) and plan.origin != "scratch":
             network.encoder.backbone.freeze(first_stage=plan.tuning)
-        network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._hardware.place(network)
         self.network = network
         # Fields at their defaults are left out, so that a later release may add some.
         config = network.config
@@ -81,7 +61,7 @@ class GNANetTask:
             for field in fields(config)
             if getattr(config, field.name) != field.default
         }
-        self.identity = json.dumps([shape, plan.origin, [each.name for each in plan.sets]])
+        self.identity = json.dumps([shape, plan.origin, plan.data])
 
     def optimiser(self) -> torch.optim.Optimizer:
         return self._recipe.optimiser(self.network, self._plan.rate)
@@ -89,42 +69,25 @@ class GNANetTask:
     def loss(self, rng: np.random.Generator) -> Tensor:
         crops = []
         for index in rng.choice(len(self._shares), self._plan.batch, p=self._shares):
-            pictures = self._plan.sets[index].training
+            pictures = self._sets[index].training
             crops.append(random_crop(pictures[rng.integers(len(pictures))], _CROP_PX, rng))
-        with self._autocast():
+        with self._hardware.autocast():
             clip = self._encode_clips(crops)
             maps = self.network(clip, sampling.draw(self.network.config, grid_of(clip[1]), 1, rng))
         return self._recipe.loss(maps, [crop.labels for crop in crops])
 
     def validate(self) -> dict[str, float]:
-        with self._autocast():
-            return validate(TorchRunner(self.network), self._plan.sets)
+        with self._hardware.autocast():
+            return validate(TorchRunner(self.network), self._sets)
 
     def save(self, folder: Path, step: int, figures: dict[str, float]) -> None:
-        plan = self._plan
-        training: dict[str, object] = {
-            "from": plan.origin,
-            "shares": {
-                each.name: round(float(share), 3)
-                for each, share in zip(plan.sets, self._shares, strict=True)
-            },
-            "step": step,
-            "batch": plan.batch,
-            "validation": {name: round(value, 4) for name, value in figures.items()},
-        }
+        plan, shares = self._plan, self._shares.round(3).tolist()
+        training = plan.record(step, figures) | {"shares": shares}
         manifest = Manifest(plan.name, self.network.config, figures["threshold"], training)
         save_network(self.network, manifest, folder)
 
-    def _autocast(self) -> torch.autocast:
-        # The cache would hand weights that were cast without gradients to a pass that needs them.
-        return torch.autocast(
-            self._device.type, torch.bfloat16, self._bfloat16, cache_enabled=False
-        )
-
     def _encode(self, pictures: Sequence[NDArray[np.uint8]]) -> Features:
-        features: Features = self.network.encoder(
-            torch.from_numpy(np.stack(pictures)).to(self._device)
-        )
+        features: Features = self.network.encoder(self._hardware.tensor(np.stack(pictures)))
         return features
 
     def _encode_clips(self, crops: Sequence[Crop]) -> list[Features]:
@@ -141,10 +104,3 @@ class GNANetTask:
         before, after = centre[0].clone(), centre[0].clone()
         before[moving], after[moving] = contexts[0::2], contexts[1::2]
         return [(before,), centre, (after,)]
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Tell whether the hardware multiplies in bfloat16. Emulating it is slower than float32."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())

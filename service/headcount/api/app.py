@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
-from headcount.api import cameras, locate, operations, results
+from headcount.api import cameras, groups, locate, operations, results
 from headcount.api.access import AccessRules
 from headcount.api.body_limit import BodyLimit
 from headcount.live.registry import ConflictError, Registry, UnknownCameraError
@@ -32,7 +32,7 @@ def create_app(registry: Registry, token: str | None) -> FastAPI:
     app.state.upload_turn = asyncio.Lock()
     # This only puts the token in the schema. `AccessRules` is what checks it.
     documented = [Depends(HTTPBearer(auto_error=False))] if token else []
-    for routes in (cameras, results, locate):
+    for routes in (cameras, results, groups, locate):
         app.include_router(routes.router, dependencies=documented)
     app.include_router(operations.router)
 

@@ -17,6 +17,7 @@ from headcount.live.registry import Registry
 from headcount.publish.redis_streams import RedisPublisher
 from headcount.settings.server import ServerSettings
 from headcount.store.database import Database
+from headcount.tracking.gallery import GalleryRules
 from headcount_models.errors import HeadcountError
 
 _log = logging.getLogger(__name__)
@@ -39,7 +40,14 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
     # Uvicorn raises the signal again after its own shutdown, which would skip the closing below.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
-        model = load_model(settings.model, settings.backend, settings.device, live=True)
+        model = load_model(
+            settings.model,
+            settings.backend,
+            settings.device,
+            reid=settings.reid_model,
+            acsiam=settings.acsiam_model,
+            live=True,
+        )
         decoder = nvdec() if settings.nvdec and model.device == "cuda" else None
         listener = stack.enter_context(_listen(settings.host, settings.port))
         database = stack.enter_context(closing(Database(settings.data_dir)))
@@ -47,10 +55,16 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
         if settings.redis_url:
             redis = RedisPublisher(settings.redis_url, settings.redis_prefix)
             stack.callback(redis.close)
+        rules = GalleryRules(60 * settings.gallery_minutes, settings.gallery_likeness)
         registry = stack.enter_context(
-            closing(Registry(model, database, redis, settings.cameras, decoder=decoder))
+            closing(
+                Registry(
+                    model, database, redis, settings.cameras, decoder=decoder, gallery_rules=rules
+                )
+            )
         )
         _log.info("model %s on %s (%s)", model.name, model.backend_name, model.device)
+        _log.info("tracking with %s and %s", model.reid.name, model.acsiam.name)
         _log.info(
             "decoding on %s; data in %s", "NVDEC" if decoder else "the CPU", settings.data_dir
         )

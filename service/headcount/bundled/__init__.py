@@ -7,4 +7,8 @@ SAMPLE_CLIP = Path(__file__).with_name("sample.mp4")
 # in it, so it must never change.
 REFERENCE_CLIP = Path(__file__).with_name("reference.jpg")
 MODELS = Path(__file__).with_name("models")
-DEFAULT_MODEL = "gnanet-compact-1"
+DEFAULT_MODELS = {
+    "gnanet": "gnanet-compact-1",
+    "reid": "mmf-compact-1",
+    "acsiam": "acsiam-compact-1",
+}

@@ -7,15 +7,17 @@ from typing import Annotated
 import typer
 
 import headcount
+from headcount.cli.adapt import adapt
 from headcount.cli.analyze import analyze
 from headcount.cli.bench import bench
 from headcount.cli.evaluate import evaluate
 from headcount.cli.export import export
+from headcount.cli.follow import follow
 from headcount.cli.serve import demo, serve
 from headcount.cli.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (serve, demo, analyze, train, export, bench):
+for command in (serve, demo, analyze, follow, train, adapt, export, bench):
     app.command()(command)
 app.command("eval")(evaluate)
 

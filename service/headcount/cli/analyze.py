@@ -12,10 +12,12 @@ from typer import Argument, Option
 
 from headcount import offline
 from headcount.cli.options import (
+    ACSiamModelOption,
     BackendOption,
     DeviceOption,
     MaxSideOption,
     ModelOption,
+    ReidModelOption,
     ThresholdOption,
 )
 from headcount.cli.targets import check_target
@@ -55,16 +57,32 @@ def analyze(
     config: Annotated[
         Path | None, Option(metavar="FILE.yaml", help="A camera's settings, such as zones.")
     ] = None,
+    reid: Annotated[
+        bool | None, Option(show_default="reid", help="Tell people apart by their looks.")
+    ] = None,
+    carry: Annotated[
+        bool | None, Option(show_default="carry", help="Follow missed heads with ACSiam.")
+    ] = None,
     model: ModelOption = None,
+    reid_model: ReidModelOption = None,
+    acsiam_model: ACSiamModelOption = None,
     backend: BackendOption = None,
     device: DeviceOption = None,
 ) -> None:
     """Find the heads in a source, and write a line of JSON for each kept frame."""
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
-    settings = offline.read_settings(config, fps=fps, max_side=max_side, threshold=threshold)
+    settings = offline.read_settings(
+        config, fps=fps, max_side=max_side, threshold=threshold, reid=reid, carry=carry
+    )
     writer_for = format_of(out) if out else json_lines
     _check_outputs(source, out, video, frames)
-    loaded = load_model(model or "default", backend or "auto", device or "auto")
+    loaded = load_model(
+        model or "default",
+        backend or "auto",
+        device or "auto",
+        reid=reid_model or "default",
+        acsiam=acsiam_model or "default",
+    )
 
     with ExitStack() as stack:
         recording = stack.enter_context(offline.open_source(source, settings, source_fps))

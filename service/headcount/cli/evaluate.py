@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,8 +19,10 @@ from headcount.cli.options import (
 )
 from headcount.cli.targets import check_target
 from headcount.cli.terminal import Warnings, console, progress_bar
-from headcount.inference.loading import load_model
+from headcount.inference.loading import load_embedding, load_model
+from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.errors import HeadcountError
+from headcount_models.reid.config import ReidConfig
 
 
 def evaluate(
@@ -43,11 +46,13 @@ def evaluate(
     backend: BackendOption = None,
     device: DeviceOption = None,
 ) -> None:
-    """Score a model, or a file of predictions, on labelled frames. Writes JSON."""
+    """Score a model, or a file of predictions, on labelled data. Writes JSON."""
     # The other commands start sooner without the label readers.
     from headcount.labelled import predictions as sources
     from headcount.labelled import report as page
     from headcount.labelled.evaluation import Evaluation
+    from headcount_models.data.otb import label_files
+    from headcount_models.reid.people import is_market
 
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
     if not 0 < radius < math.inf:
@@ -60,6 +65,14 @@ def evaluate(
     settings = offline.read_settings(None, max_side=max_side, threshold=threshold)
     for target in filter(None, (out, report)):
         check_target(target, data, predictions)
+
+    if is_market(data) or label_files(data):
+        if predictions or report or max_side or threshold or split != "test":
+            raise HeadcountError(
+                "a re-ID or OTB set takes only --out, --model, --backend and --device"
+            )
+        _evaluate_looks(data, out, model or "default", backend or "auto", device or "auto")
+        return
 
     cases = sources.read_cases(data, split, need_pictures=not predictions)
     subject: dict[str, object] = {"data": data.resolve().name}
@@ -79,13 +92,34 @@ def evaluate(
             evaluation.add(prediction)
             bar.advance(row)
     figures = evaluation.figures(**subject)
-    if out:
-        out.write_text(json.dumps(figures, indent=2) + "\n")
-    else:
-        print(json.dumps(figures, indent=2))
+    _write(figures, out)
     if report:
         report.write_text(page.report(figures, evaluation.worst), "utf-8", "replace")
     console.print(
         "{pictures} pictures: MAE {mae:.2f}, RMSE {rmse:.2f}, precision {precision:.3f}, "
         "recall {recall:.3f}, F1 {f1:.3f}".format(**figures)
     )
+
+
+def _evaluate_looks(data: Path, out: Path | None, model: str, backend: str, device: str) -> None:
+    from headcount.labelled.appearance import score_acsiam, score_reid
+    from headcount_models.reid.people import is_market
+
+    with console.status("scoring"):
+        if is_market(data):
+            reid = load_embedding(model, ReidConfig, backend, device)
+            figures = {"model": reid.name, **score_reid(data, reid)}
+            summary = "{queries} queries: rank-1 {rank1:.3f}, rank-5 {rank5:.3f}, mAP {map:.3f}"
+        else:
+            acsiam = load_embedding(model, ACSiamConfig, backend, device)
+            figures = {"model": acsiam.name, **score_acsiam(data, acsiam)}
+            summary = "success {success:.3f}, precision {precision:.3f}"
+    _write({"version": 1, "data": data.resolve().name, **figures}, out)
+    console.print(summary.format(**figures))
+
+
+def _write(figures: Mapping[str, object], out: Path | None) -> None:
+    if out:
+        out.write_text(json.dumps(figures, indent=2) + "\n")
+    else:
+        print(json.dumps(figures, indent=2))

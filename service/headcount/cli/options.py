@@ -1,11 +1,21 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 from headcount.settings.server import BackendName, Device
 
+Precision = Literal["auto", "int8", "fp32"]
+
+ReidModelOption = Annotated[
+    str | None,
+    Option(metavar="NAME|PATH", show_default="default", help="Tells people apart by their looks."),
+]
+ACSiamModelOption = Annotated[
+    str | None,
+    Option(metavar="NAME|PATH", show_default="default", help="Follows heads that were missed."),
+]
 ModelOption = Annotated[
     str | None,
     Option(metavar="NAME|PATH", show_default="default", help="A bundled model or a model folder."),

@@ -9,8 +9,14 @@ from typing import Annotated
 from typer import Option
 
 from headcount.bundled import SAMPLE_CLIP
-from headcount.cli.options import BackendOption, DeviceOption, ModelOption
-from headcount.settings.camera import CameraSettings
+from headcount.cli.options import (
+    ACSiamModelOption,
+    BackendOption,
+    DeviceOption,
+    ModelOption,
+    ReidModelOption,
+)
+from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES, CameraSettings
 from headcount.settings.server import Role, ServerSettings
 
 _log = logging.getLogger(__name__)
@@ -31,6 +37,12 @@ RedisPrefix = Annotated[
 Nvdec = Annotated[
     bool | None, Option(show_default="nvdec", help="Decode on the GPU that runs the model.")
 ]
+GalleryMinutes = Annotated[
+    float | None, Option(show_default=f"{GALLERY_MINUTES:g}", help="A group's memory of a person.")
+]
+GalleryLikeness = Annotated[
+    float | None, Option(show_default=str(GALLERY_LIKENESS), help="Raise it to merge fewer people.")
+]
 RoleOption = Annotated[Role | None, Option(show_default="all", help="This release has only `all`.")]
 
 
@@ -45,6 +57,10 @@ def serve(
     device: DeviceOption = None,
     nvdec: Nvdec = None,
     model: ModelOption = None,
+    reid_model: ReidModelOption = None,
+    acsiam_model: ACSiamModelOption = None,
+    gallery_minutes: GalleryMinutes = None,
+    gallery_likeness: GalleryLikeness = None,
     role: RoleOption = None,
 ) -> None:
     """Run the service. Each flag is also HEADCOUNT_<FLAG> and a key in the config file."""

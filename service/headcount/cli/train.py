@@ -2,29 +2,19 @@
 
 import logging
 import math
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 from headcount import offline
-from headcount.cli.export import compile_and_report
 from headcount.cli.options import OwnMaxSideOption
-from headcount.cli.terminal import Warnings, console, progress_bar
+from headcount.cli.terminal import Warnings
 from headcount.extras import needing_extra
 from headcount.inference.loading import model_folder
 from headcount_models.errors import HeadcountError
-from headcount_models.folder import Manifest
-from headcount_models.gnanet.config import FRESH_STARTS, Preset, Variant, configure
-
-if TYPE_CHECKING:
-    from headcount_models.training import Progress
-
-_LOSS_SMOOTHING = 0.02
-_FINE_TUNING_STEPS = 250
-_FINE_TUNING_RATE = 0.2
-_VALIDATIONS = 5
+from headcount_models.folder import architecture_of, require_architecture
+from headcount_models.gnanet.config import Preset, Variant
 
 
 def train(
@@ -33,14 +23,21 @@ def train(
         Option(metavar="PATH", help="A label file, or a published set's folder. Repeat for more."),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The model folder. A stopped run resumes.")],
+    architecture: Annotated[
+        Literal["gnanet", "reid", "acsiam"] | None,
+        Option(show_default="gnanet, or that of --from", help="Heads, re-ID or following."),
+    ] = None,
     origin: Annotated[
         str,
         Option("--from", metavar="NAME|PATH", help="imagenet, scratch, or a model to fine-tune."),
     ] = "imagenet",
     preset: Annotated[Preset | None, Option(show_default="compact")] = None,
     variant: Annotated[
-        list[Variant] | None, Option(help="One of the paper's ablations. Repeat it for more.")
+        list[Variant] | None, Option(help="One of GNANet's ablations. Repeat it for more.")
     ] = None,
+    siamfc: Annotated[
+        bool, Option("--siamfc", help="For acsiam: only square kernels, as a baseline.")
+    ] = False,
     share: Annotated[
         list[float] | None,
         Option(show_default="equal", help="Each set's share of the crops, in the order of --data."),
@@ -49,7 +46,7 @@ def train(
         int | None, Option(min=1, show_default="the preset's; 250 to fine-tune")
     ] = None,
     batch: Annotated[
-        int | None, Option(min=1, show_default="the preset's", help="Crops of 256×256 in a step.")
+        int | None, Option(min=1, show_default="the preset's", help="Crops, or pairs, in a step.")
     ] = None,
     rate: Annotated[
         float | None,
@@ -65,57 +62,47 @@ def train(
     export: Annotated[bool, Option(help="Finish with `headcount export`.")] = True,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
-    """Fit a GNANet, or fine-tune one with --from default. Leaves a folder for --model."""
+    """Fit a model, or fine-tune one with --from default. Leaves a folder that serve takes."""
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
-    shares, tuning = share or [1.0] * len(data), origin not in FRESH_STARTS
+    shares = share or [1.0] * len(data)
     if len(shares) != len(data) or not all(0 < each < math.inf for each in shares):
         raise HeadcountError("--share: give one number above 0 for each --data, or none")
     if rate is not None and not 0 < rate < math.inf:
         raise HeadcountError("--rate: must be a number above 0")
-    if tuning and (preset or variant):
+    start: Path | Literal["imagenet", "scratch"]
+    kind: str = architecture or "gnanet"
+    if origin in ("imagenet", "scratch"):
+        # ACSiam has no backbone that ImageNet weights would fit.
+        start = "scratch" if origin == "scratch" or kind == "acsiam" else "imagenet"
+    elif preset or variant or siamfc:
         raise HeadcountError("--from: a model keeps its shape, so give no --preset or --variant")
+    else:
+        start = model_folder(origin, kind)
+        kind = architecture or architecture_of(start)
+        require_architecture(start, kind)
+    if (variant and kind != "gnanet") or (siamfc and kind != "acsiam"):
+        raise HeadcountError("--variant is for the architecture gnanet, and --siamfc for acsiam")
+    if kind == "reid" and len(data) > 1:
+        raise HeadcountError("--data: reid takes one folder, in the layout of Market-1501")
     max_side = offline.read_settings(None, max_side=max_side).max_side
+
     with needing_extra("train"):
-        from headcount.labelled.staging import training_sets
-        from headcount_models.gnanet.checkpoint import load_network
-        from headcount_models.gnanet.recipes import RECIPES
-        from headcount_models.gnanet.task import GNANetTask, Plan, new_network
-        from headcount_models.training import Schedule, fit
-
-    with training_sets(data, max_side) as sets:
-        for each in sets:
-            console.print(
-                f"{each.name}: {len(each.training)} to train on, {len(each.validation)} to validate"
-            )
-        if tuning:
-            folder = model_folder(origin)
-            network, origin = load_network(folder), Manifest.read(folder).name
-            steps, rate = steps or _FINE_TUNING_STEPS, rate or _FINE_TUNING_RATE
-        else:
-            config = configure(preset or "compact", variant or ())
-            network = new_network(config, seed, pretrained=origin == "imagenet")
-        recipe = RECIPES[network.config.preset]
-        batch = batch or recipe.batch
-        steps = steps or math.ceil(recipe.crops(sum(len(each.training) for each in sets)) / batch)
-        plan = Plan(name or out.resolve().name, origin, sets, shares, batch, rate or 1.0)
-        every = validate_every or math.ceil(steps / _VALIDATIONS)
-        schedule = Schedule(steps, every, seed, recipe.decays, validate_start=tuning)
-        _show(fit(GNANetTask(network, plan), schedule, out), steps)
-
-        console.print(f"Kept the weights of step {Manifest.read(out).training['step']} in {out}.")
-        if export:
-            compile_and_report(out, sets, "auto")
-
-
-def _show(run: Iterator["Progress"], steps: int) -> None:
-    with progress_bar(show=console.is_terminal) as bar:
-        row, loss = bar.add_task("training", total=steps, detail=""), None
-        for progress in run:
-            if progress.loss is not None:
-                loss = loss or progress.loss
-                loss += _LOSS_SMOOTHING * (progress.loss - loss)
-                detail = f"step {progress.step}, loss {loss:.2f}"
-                bar.update(row, completed=progress.step, detail=detail)
-            if progress.figures:
-                figures = ", ".join(f"{key} {value:.3f}" for key, value in progress.figures.items())
-                console.print(f"step {progress.step} of {steps}: {figures}")
+        from headcount.cli import fitting
+    request = fitting.Request(
+        data=data,
+        shares=shares,
+        out=out,
+        origin=start,
+        preset=preset or "compact",
+        variants=["siamfc"] if siamfc else variant or [],
+        steps=steps,
+        batch=batch,
+        rate=rate,
+        validate_every=validate_every,
+        max_side=max_side,
+        name=name or out.resolve().name,
+        export=export,
+        seed=seed,
+    )
+    fit = {"gnanet": fitting.fit_gnanet, "reid": fitting.fit_reid, "acsiam": fitting.fit_acsiam}
+    fit[kind](request)

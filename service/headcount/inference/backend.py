@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, Generic, Protocol, TypeVar
 
 from headcount.stages import timed
+from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.gnanet.inputs import pad
 from headcount_models.gnanet.peaks import Peaks, find_heads
 from headcount_models.gnanet.running import FeaturesT, Runner
+from headcount_models.patches import Embed, Picture
+from headcount_models.reid.config import ReidConfig
 
-Picture = NDArray[np.uint8]
+_ConfigT = TypeVar("_ConfigT")
 
 
 class Backend(Protocol[FeaturesT]):
@@ -46,8 +46,17 @@ class HostBackend(Generic[FeaturesT]):
 
 
 @dataclass(frozen=True)
+class Embedding(Generic[_ConfigT]):
+    """A loaded re-ID or ACSiam model."""
+
+    name: str
+    config: _ConfigT
+    embed: Embed
+
+
+@dataclass(frozen=True)
 class Model:
-    """A model folder, loaded on a back end that `workers` frames at a time keep busy."""
+    """GNANet and the tracking stage's models, on a back end that `workers` frames keep busy."""
 
     name: str
     threshold: float
@@ -55,3 +64,5 @@ class Model:
     device: str
     backend: Backend[Any]
     workers: int
+    reid: Embedding[ReidConfig]
+    acsiam: Embedding[ACSiamConfig]

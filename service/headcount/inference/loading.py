@@ -3,28 +3,27 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
-from headcount.bundled import DEFAULT_MODEL, MODELS
-from headcount.inference import backends
-from headcount.inference.backend import Model
+from headcount.bundled import DEFAULT_MODELS, MODELS
+from headcount.inference.backend import Embedding, Model
+from headcount.inference.backends import BACKENDS
 from headcount.inference.nvidia import missing_gpu
+from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.errors import HeadcountError
-from headcount_models.folder import Manifest
+from headcount_models.folder import EmbedderManifest, Manifest, require_architecture
+from headcount_models.reid.config import ReidConfig
 
 _log = logging.getLogger(__name__)
 
-# From the fastest. `auto` leaves out the last, or a folder without graphs would be served slowly.
-_BACKENDS: dict[tuple[str, str], Callable[[Path, bool], backends.Loaded]] = {
-    ("tensorrt", "cuda"): backends.tensorrt,
-    ("torch", "cuda"): backends.torch_cuda,
-    ("onnxruntime", "cuda"): backends.onnxruntime_cuda,
-    ("onnxruntime", "cpu"): backends.onnxruntime_cpu,
-    ("torch", "cpu"): backends.torch_cpu,
-}
+ConfigT = TypeVar("ConfigT", ReidConfig, ACSiamConfig)
+LoadedT = TypeVar("LoadedT")
 
 
-def model_folder(model: str) -> Path:
-    bundled = {path.name: path for path in MODELS.iterdir()} | {"default": MODELS / DEFAULT_MODEL}
+def model_folder(model: str, architecture: str = "gnanet") -> Path:
+    """`default` is the bundled model of that architecture."""
+    bundled = {name: MODELS / name for name in DEFAULT_MODELS.values()}
+    bundled["default"] = MODELS / DEFAULT_MODELS[architecture]
     folder = bundled.get(model, Path(model).expanduser())
     if not folder.is_dir():
         names = ", ".join(sorted(bundled))
@@ -33,34 +32,74 @@ def model_folder(model: str) -> Path:
 
 
 def load_model(
-    model: str = "default", backend: str = "auto", device: str = "auto", *, live: bool = False
+    model: str = "default",
+    backend: str = "auto",
+    device: str = "auto",
+    *,
+    reid: str = "default",
+    acsiam: str = "default",
+    live: bool = False,
 ) -> Model:
-    """Load and check a model. A `live` one is ready for many cameras, with all graphs compiled."""
+    """Load and check the models. `live` ones are ready for many cameras, all graphs compiled."""
     folder = model_folder(model)
     manifest = Manifest.read(folder)
-    choices = _choices(backend, device)
+    start_reid = _starter(reid, ReidConfig, live)
+    start_acsiam = _starter(acsiam, ACSiamConfig, live)
+
+    def start(name: str, place: str) -> Model:
+        loaded = BACKENDS[name, place].gnanet(folder, live)
+        helpers = start_reid(name, place), start_acsiam(name, place)
+        return Model(manifest.name, manifest.threshold, name, place, *loaded, *helpers)
+
+    return _on_first_that_works(backend, device, start)
+
+
+def load_embedding(
+    model: str, kind: type[ConfigT], backend: str = "auto", device: str = "auto"
+) -> Embedding[ConfigT]:
+    """Load and check a re-ID or an ACSiam model alone."""
+    return _on_first_that_works(backend, device, _starter(model, kind, False))
+
+
+def _starter(
+    model: str, kind: type[ConfigT], live: bool
+) -> Callable[[str, str], Embedding[ConfigT]]:
+    folder = model_folder(model, kind.architecture)
+    require_architecture(folder, kind.architecture)
+    manifest = EmbedderManifest.read(folder)
+    config = manifest.config
+    assert isinstance(config, kind)
+    return lambda name, place: Embedding(
+        manifest.name, config, BACKENDS[name, place].embedder(folder, live)
+    )
+
+
+def _on_first_that_works(
+    backend: str, device: str, start: Callable[[str, str], LoadedT]
+) -> LoadedT:
     failures = []
-    for name, place in choices:
+    for name, place in _choices(backend, device):
         try:
-            loaded = _BACKENDS[name, place](folder, live)
+            loaded = start(name, place)
         except Exception as error:  # noqa: BLE001 - GPU libraries fail with errors of any kind.
             failures.append(f"{name} cannot run on {place}: {error}")
             continue
         for failure in failures:
             _log.warning("%s", failure)
-        return Model(manifest.name, manifest.threshold, name, place, *loaded)
+        return loaded
     raise HeadcountError("\n".join(failures))
 
 
 def _choices(backend: str, device: str) -> list[tuple[str, str]]:
-    offered = list(_BACKENDS)[:-1] if backend == "auto" else _BACKENDS
+    # `auto` leaves out the last, or a folder without graphs would be served slowly.
+    offered = list(BACKENDS)[:-1] if backend == "auto" else BACKENDS
     choices = [
         (name, place)
         for name, place in offered
         if backend in ("auto", name) and device in ("auto", place)
     ]
     if not choices:
-        known = ", ".join(f"{name} on {place}" for name, place in _BACKENDS)
+        known = ", ".join(f"{name} on {place}" for name, place in BACKENDS)
         raise HeadcountError(f"there is no back end {backend} on {device}; there are {known}")
     if choices[0][1] == "cuda" and (cause := missing_gpu()):
         choices = [(name, place) for name, place in choices if place == "cpu"]

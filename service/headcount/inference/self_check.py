@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from headcount.bundled import REFERENCE_CLIP
-from headcount.inference.backend import Backend, Picture
+from headcount.inference.backend import Backend
 from headcount_models.data.labels import read_rgb
 from headcount_models.errors import HeadcountError
-from headcount_models.folder import REFERENCE, replacing
+from headcount_models.folder import REFERENCE, EmbedderManifest, replacing
 from headcount_models.gnanet.config import CLIP_FRAMES
 from headcount_models.gnanet.counting import MIN_SCORE
 from headcount_models.gnanet.peaks import Heads
 from headcount_models.metrics.points import within_radius
+from headcount_models.patches import Embed, Picture, likeness, resized
 
 # int8 is calibrated for the model's own scenes, so on this clip the two forms may rightly differ.
 Form = Literal["checkpoint", "graphs"]
@@ -25,6 +27,8 @@ _CLEAR_SCORE = 0.4
 _MAX_SCORE_GAP = 0.25
 _MIN_RADIUS_PX = 3.0
 _MAX_UNMATCHED_SHARE = 0.2
+_PATCHES = 2
+_MIN_LIKENESS = 0.95
 
 
 def reference_clip() -> list[Picture]:
@@ -37,16 +41,41 @@ def reference_heads(backend: Backend[Any]) -> Heads:
     return backend.locate([backend.encode(each) for each in clip], (width, height), MIN_SCORE)
 
 
+def reference_features(folder: Path, embed: Embed) -> NDArray[np.float32]:
+    """Give an embedder's features of two patches. Its other sizes run too, to be compiled."""
+    picture = reference_clip()[1]
+    features = [
+        embed(np.stack([resized(half, size) for half in np.array_split(picture, 2, 1)]))
+        for size in EmbedderManifest.read(folder).config.input_sizes
+    ]
+    return features[0].reshape(_PATCHES, -1)
+
+
 def store_reference(folder: Path, backends: Mapping[Form, Backend[Any]]) -> None:
-    stored: dict[str, object] = {"format": _FORMAT_VERSION}
-    for form, backend in backends.items():
-        heads = reference_heads(backend)
-        stored[form] = np.column_stack([heads.xy, heads.score, heads.size]).round(3).tolist()
-    with replacing(folder / REFERENCE) as path:
-        path.write_text(json.dumps(stored) + "\n")
+    found = {form: reference_heads(backend) for form, backend in backends.items()}
+    _store(folder, {form: np.column_stack([h.xy, h.score, h.size]) for form, h in found.items()})
+
+
+def store_features(folder: Path, embedders: Mapping[Form, Embed]) -> None:
+    _store(folder, {form: reference_features(folder, embed) for form, embed in embedders.items()})
 
 
 def stored_reference(folder: Path, form: Form) -> Heads:
+    rows = _stored(folder, form, (-1, 4))
+    return Heads(rows[:, :2], rows[:, 2], rows[:, 3])
+
+
+def stored_features(folder: Path, form: Form) -> NDArray[np.float64]:
+    return _stored(folder, form, (_PATCHES, -1))
+
+
+def _store(folder: Path, tables: Mapping[Form, NDArray[np.floating]]) -> None:
+    stored = {form: table.astype(float).round(3).tolist() for form, table in tables.items()}
+    with replacing(folder / REFERENCE) as path:
+        path.write_text(json.dumps({"format": _FORMAT_VERSION, **stored}) + "\n")
+
+
+def _stored(folder: Path, form: Form, shape: tuple[int, int]) -> NDArray[np.float64]:
     path, cure = folder / REFERENCE, "run `headcount export` on the folder"
     if not path.is_file():
         raise HeadcountError(f"{folder}: has no {REFERENCE}; {cure}")
@@ -54,10 +83,17 @@ def stored_reference(folder: Path, form: Form) -> Heads:
         stored = json.loads(path.read_bytes())
         if stored["format"] != _FORMAT_VERSION:
             raise HeadcountError(f"{path}: was written by a later release; upgrade headcount")
-        rows = np.array(stored[form], float).reshape(-1, 4)
+        return np.array(stored[form], float).reshape(shape)
     except (ValueError, KeyError, TypeError) as error:
         raise HeadcountError(f"{path}: is damaged; {cure}") from error
-    return Heads(rows[:, :2], rows[:, 2], rows[:, 3])
+
+
+def check_features(expected: NDArray[np.floating], found: NDArray[np.float32]) -> None:
+    if expected.shape != found.shape or not likeness(expected, found).min() >= _MIN_LIKENESS:
+        raise HeadcountError(
+            f"its features disagree with {REFERENCE}; run `headcount export` again, or take "
+            "another back end"
+        )
 
 
 def check(expected: Heads, results: Iterable[Heads]) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from headcount.inference.backend import Picture
 from headcount.inference.batching import Batcher
 from headcount.stages import timed
 from headcount_export.fixed_graphs import Buckets, Compiler, FixedHead, Graph
@@ -19,6 +18,7 @@ from headcount_models.gnanet.device_peaks import find_maxima
 from headcount_models.gnanet.inputs import pad, padded_size
 from headcount_models.gnanet.network import Features, GNANet, grid_of
 from headcount_models.gnanet.peaks import Maxima, Peaks, heads_at
+from headcount_models.patches import Picture
 
 _BATCH_WAIT_S = 0.005
 _KEPT_GRIDS = 8

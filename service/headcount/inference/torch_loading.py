@@ -1,13 +1,17 @@
-"""Puts a model folder's checkpoint on a device, as a checked `TorchBackend`."""
+"""Puts a model folder's checkpoint on a device, and checks it there."""
 
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from headcount.inference import self_check
 from headcount.inference.torch_backend import TorchBackend
+from headcount.inference.torch_embedder import TorchEmbedder
 from headcount_export.fixed_graphs import Buckets, Compiler, compile_in_torch, halve
+from headcount_models.embedders import load_for_inference
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import REFERENCE
 from headcount_models.gnanet.checkpoint import load_network
@@ -31,10 +35,7 @@ def on_cuda(
     folder: Path, engines: Compiler | None = None, *, live: bool
 ) -> tuple[TorchBackend, int]:
     """Give the back end and its workers. Without `engines`, torch compiles the graphs."""
-    if not torch.cuda.is_available():
-        raise HeadcountError(
-            f"torch {torch.__version__} finds no GPU; install a CUDA build that suits the driver"
-        )
+    _require_cuda()
     network = halve(load_network(folder)).cuda()
     # One source has no other to share a batch with.
     buckets = Buckets() if live else replace(Buckets(), batches=(1,))
@@ -49,6 +50,28 @@ def on_cuda(
         self_check.check(_expected(folder), [self_check.reference_heads(backend)])
     # One batch fills while another runs.
     return backend, 2 * max(buckets.batches)
+
+
+def embedder(folder: Path, engines: Compiler | None = None, *, cuda: bool) -> TorchEmbedder:
+    """Without `engines` it is not compiled: its time is small beside GNANet's."""
+    embed = TorchEmbedder(load_for_inference(folder))
+    expected: NDArray[np.floating]
+    if (folder / REFERENCE).exists():
+        expected = self_check.stored_features(folder, "checkpoint")
+    else:
+        expected = self_check.reference_features(folder, embed)
+    if cuda:
+        _require_cuda()
+        embed = TorchEmbedder(load_for_inference(folder).half().cuda(), engines)
+    self_check.check_features(expected, self_check.reference_features(folder, embed))
+    return embed
+
+
+def _require_cuda() -> None:
+    if not torch.cuda.is_available():
+        raise HeadcountError(
+            f"torch {torch.__version__} finds no GPU; install a CUDA build that suits the driver"
+        )
 
 
 def _expected(folder: Path) -> Heads:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from headcount.inference.backend import Picture
+from headcount_models.patches import Picture
 
 # A block is smaller than the smallest head, and its mean holds a quarter of a pixel's noise.
 _BLOCK_PX = 4

@@ -97,6 +97,10 @@ class Frame:
     origin: tuple[float, float]
     scale: tuple[float, float]
 
+    def displayed(self, xy: NDArray[np.float64]) -> NDArray[np.float64]:
+        moved: NDArray[np.float64] = np.add(self.origin, xy * self.scale)
+        return moved
+
 
 class FrameShaper:
     """Makes `Frame`s for one source, with one scaler."""

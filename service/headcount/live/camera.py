@@ -12,6 +12,7 @@ from av.codec.hwaccel import HWAccel
 from headcount.inference.backend import Model
 from headcount.ingest.frames import Decoded
 from headcount.live.connection import Connection, Health
+from headcount.live.groups import Groups
 from headcount.live.pace import Pace
 from headcount.live.scheduler import Scheduler
 from headcount.pipeline import MAX_CLIP_GAP_S, Analysed, Pipeline
@@ -28,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 _FRESH_S = 5.0
 # The settings that only the pipeline reads. Changing them needs no new connection.
-_APPLIED_IN_PLACE = {"name", "threshold", "zones", "lines"}
+_APPLIED_IN_PLACE = {"name", "threshold", "zones", "lines", "reid", "carry", "group"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Shared:
 
     model: Model
     database: Database
+    groups: Groups
     scheduler: Scheduler
     redis: RedisPublisher | None
     observe_latency: Callable[[float], None]
@@ -48,8 +50,9 @@ class Camera:
         self.settings, self.read_only, self._shared = settings, read_only, shared
         self._numbers = DurableCounter(shared.database, settings.id, "frame", 0)
         self._track_ids = DurableCounter(shared.database, settings.id, "track", 1)
+        gallery = shared.groups.gallery(settings.group)
         self._pipeline = Pipeline(
-            settings.id, shared.model, settings, self._numbers, self._track_ids
+            settings.id, shared.model, settings, gallery, self._numbers, self._track_ids
         )
         self.feed = Feed(self._numbers.upcoming)
         # Held while a frame is analysed, so that none is published after a stop or a change.
@@ -69,7 +72,8 @@ class Camera:
             old, new = (
                 each.model_dump(exclude=_APPLIED_IN_PLACE) for each in (self.settings, settings)
             )
-            self.settings = self._pipeline.settings = settings
+            self.settings = settings
+            self._pipeline.configure(settings, self._shared.groups.gallery(settings.group))
             if old != new:
                 self._connection.reader.stop()
                 self._withdraw()

@@ -9,12 +9,14 @@ from av.codec.hwaccel import HWAccel
 
 from headcount.inference.backend import Model
 from headcount.live.camera import Camera, Shared
+from headcount.live.groups import Groups
 from headcount.live.scheduler import Scheduler
 from headcount.publish.metrics import Metrics
 from headcount.publish.redis_streams import RedisPublisher
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import MAX_CAMERAS
 from headcount.store.database import Database
+from headcount.tracking.gallery import GalleryRules
 from headcount_models.errors import HeadcountError
 
 _log = logging.getLogger(__name__)
@@ -42,14 +44,17 @@ class Registry:
         configured: Sequence[CameraSettings] = (),
         *,
         decoder: HWAccel | None = None,
+        gallery_rules: GalleryRules | None = None,
         observe_latency: Callable[[float], None] | None = None,
     ) -> None:
         self.model = model
+        self.groups = Groups(database, gallery_rules or GalleryRules())
         # Replaced, never changed in place, so that reading needs no lock.
         self._cameras: dict[str, Camera] = {}
         self._changing = threading.Lock()
         self.metrics = Metrics(
             lambda: [camera.figures() for camera in self.cameras()],
+            lambda: [gallery.visitors() for gallery in self.groups.galleries.values()],
             redis,
             {"model": model.name, "backend": model.backend_name, "device": model.device},
         )
@@ -57,6 +62,7 @@ class Registry:
         self._shared = Shared(
             model,
             database,
+            self.groups,
             Scheduler(model.workers),
             redis,
             observe_latency or self.metrics.latency.observe,
@@ -101,6 +107,7 @@ class Registry:
             settings = edit(camera.settings)
             self._shared.database.save_camera(settings)
             camera.change(settings)
+            self._drop_empty_groups()
             return camera
 
     def remove(self, camera_id: str) -> None:
@@ -109,6 +116,7 @@ class Registry:
             self._shared.database.delete_camera(camera_id)
             self._cameras = {key: each for key, each in self._cameras.items() if each is not camera}
             camera.stop()
+            self._drop_empty_groups()
 
     def close(self) -> None:
         self._closed.set()
@@ -126,6 +134,9 @@ class Registry:
         self._cameras = self._cameras | {settings.id: camera}
         return camera
 
+    def _drop_empty_groups(self) -> None:
+        self.groups.keep({camera.settings.group for camera in self.cameras()})
+
     def _writable(self, camera_id: str) -> Camera:
         camera = self.get(camera_id)
         if camera.read_only:
@@ -134,5 +145,6 @@ class Registry:
 
     def _watch(self) -> None:
         while not self._closed.wait(_HEALTH_INTERVAL_S):
+            self.groups.expire()
             for camera in self.cameras():
                 camera.report_health()

@@ -49,5 +49,10 @@ def draw_result(picture: Picture, result: FrameResult, settings: AnalysisSetting
     write(f"people: {result['count']}", 10 * unit, 28 * unit, 0.7, _WHITE)
 
 
+def draw_box(picture: Picture, left: float, top: float, width: float, height: float) -> None:
+    corners = (round(left), round(top)), (round(left + width), round(top + height))
+    cv2.rectangle(picture, *corners, _YELLOW, max(2, round(max(picture.shape) / 560)))
+
+
 def _colour_of(track: int) -> tuple[int, ...]:
     return tuple(round(255 * c) for c in colorsys.hsv_to_rgb(track * _GOLDEN_RATIO % 1, 0.65, 1))

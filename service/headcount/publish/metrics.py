@@ -8,7 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from headcount.publish.redis_streams import RedisPublisher
-from headcount.results import FrameResult
+from headcount.results import FrameResult, Visitors
 from headcount.stages import STAGE_SECONDS
 
 _LATENCY_BUCKETS_S = (0.1, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10)
@@ -31,10 +31,11 @@ class Metrics(Collector):
     def __init__(
         self,
         cameras: Callable[[], Iterable[CameraFigures]],
+        groups: Callable[[], Iterable[Visitors]],
         redis: RedisPublisher | None,
         model: Mapping[str, str],
     ) -> None:
-        self._cameras, self._redis = cameras, redis
+        self._cameras, self._groups, self._redis = cameras, groups, redis
         self.registry = CollectorRegistry()
         self.latency = Histogram(
             "headcount_latency_seconds",
@@ -76,6 +77,12 @@ class Metrics(Collector):
                 for zone, figures in camera.fresh["zones"].items():
                     zones.add_metric([camera.id, zone], figures["count"])
         yield from (people, zones, up, overloaded, frames, dropped, crossings)
+        visitors = GaugeMetricFamily(
+            "headcount_unique_visitors", "Different people that a group has seen", labels=["group"]
+        )
+        for group in self._groups():
+            visitors.add_metric([group["group"]], group["count"])
+        yield visitors
         if self._redis:
             yield GaugeMetricFamily(
                 "headcount_redis_up", "1 if the last write succeeded", bool(self._redis.up)

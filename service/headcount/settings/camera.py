@@ -10,6 +10,7 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -18,6 +19,8 @@ from headcount.settings.addresses import is_url, split_url, with_credentials
 
 DEFAULT_FPS = 5.0
 DEFAULT_MAX_SIDE = 1280
+GALLERY_MINUTES = 30.0
+GALLERY_LIKENESS = 0.65
 # FFmpeg silently cuts an RTSP user name and password that together are longer.
 _MAX_RTSP_LOGIN = 127
 
@@ -107,6 +110,18 @@ class AnalysisSettings(Strict):
     ] = None
     zones: Annotated[list[Zone], Field(max_length=64), AfterValidator(_distinct_ids)] = []
     lines: Annotated[list[Line], Field(max_length=64), AfterValidator(_distinct_ids)] = []
+    reid: Annotated[bool, Field(description="Tell people apart by their looks")] = True
+    carry: Annotated[bool, Field(description="Follow missed heads with ACSiam")] = True
+    group: Annotated[
+        Identifier | None, Field(description="Cameras of one group recognise the same people")
+    ] = None
+
+    @field_validator("group")
+    @classmethod
+    def _has_looks(cls, group: str | None, info: ValidationInfo) -> str | None:
+        if group and info.data.get("reid") is False:
+            raise ValueError("a group needs reid")
+        return group
 
 
 class SourceSettings(AnalysisSettings):

@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 from pydantic import Field, StringConstraints, field_validator, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
-from headcount.settings.camera import CameraSettings
+from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES, CameraSettings, Number
 from headcount.settings.config_file import explaining_settings, read_config
 
 MAX_CAMERAS = 1000
@@ -43,6 +43,10 @@ class ServerSettings(BaseSettings):
     device: Device = "auto"
     nvdec: bool = True
     model: str = "default"
+    reid_model: str = "default"
+    acsiam_model: str = "default"
+    gallery_minutes: Annotated[Number, Field(gt=0, le=24 * 60)] = GALLERY_MINUTES
+    gallery_likeness: Annotated[Number, Field(gt=0, le=1)] = GALLERY_LIKENESS
     role: Role = "all"
     token: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = Field(
         default=None, repr=False

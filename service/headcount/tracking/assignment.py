@@ -1,5 +1,8 @@
 """Pairs tracks with heads at the least total cost."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -9,35 +12,62 @@ from scipy.spatial import KDTree
 from headcount.tracking.kalman import Floats, Motion
 
 Indices = NDArray[np.intp]
+NOBODY = -1
 
 # Weighing only its nearest heads for each track keeps the cost of a crowd near linear.
 _CANDIDATES = 8
 _GATE_SIGMAS = 3.5
 _MAX_SIZE_RATIO = 2.5
 _SIZE_SIGMA = 0.25
-_UNMATCHED_COST = 12.0
 
 
-def assign(tracks: Motion, xy: Floats, size: Floats) -> tuple[Indices, Indices]:
-    """Give the paired tracks' indices and their heads' indices."""
-    count, heads = len(tracks.size), len(size)
-    if not count or not heads:
-        return np.empty(0, np.intp), np.empty(0, np.intp)
-    ranks = list(range(1, min(_CANDIDATES, heads) + 1))
-    distance, nearest = map(np.asarray, KDTree(xy).query(tracks.xy, k=ranks))
-    sigmas = distance / tracks.spread_px[:, None]
-    growth = np.abs(np.log(size[nearest] / tracks.size[:, None]))
-    # A negative log-likelihood: a track long unseen pays for its wide gate.
-    width = 2 * np.log1p(tracks.spread_px / tracks.size)[:, None]
-    cost = sigmas**2 / 2 + (growth / _SIZE_SIGMA) ** 2 / 2 + width
-    allowed = (sigmas < _GATE_SIGMAS) & (growth < np.log(_MAX_SIZE_RATIO))
+@dataclass(frozen=True)
+class Candidates:
+    """The `heads` that each track might be, and the `cost` of each: both (tracks, k)."""
 
-    # Each track has a column of its own that stands for no head, so a full matching exists.
-    rows = np.concatenate([allowed.nonzero()[0], np.arange(count)])
-    columns = np.concatenate([nearest[allowed], heads + np.arange(count)])
-    costs = np.concatenate([cost[allowed], np.full(count, _UNMATCHED_COST)])
-    # Whole numbers, because the solver can loop for ever on rounding errors.
-    graph = csr_array((np.ceil(costs * 100), (rows, columns)), shape=(count, heads + count))
-    paired_tracks, paired_heads = min_weight_full_bipartite_matching(graph)
-    real = paired_heads < heads
-    return paired_tracks[real].astype(np.intp), paired_heads[real].astype(np.intp)
+    heads: Indices
+    cost: Floats
+
+    @classmethod
+    def by_motion(cls, tracks: Motion, xy: Floats, size: Floats) -> Self:
+        if not len(tracks.size) or not len(size):
+            return cls(np.empty((len(tracks.size), 0), np.intp), np.empty((len(tracks.size), 0)))
+        ranks = list(range(1, min(_CANDIDATES, len(size)) + 1))
+        distance, nearest = map(np.asarray, KDTree(xy).query(tracks.xy, k=ranks))
+        spread = tracks.spread_px[:, None]
+        sigmas, growth = distance / spread, np.abs(np.log(size[nearest] / tracks.size[:, None]))
+        # A negative log-likelihood: a track long unseen pays for its wide gate.
+        width = 2 * np.log1p(spread / tracks.size[:, None])
+        cost = sigmas**2 / 2 + (growth / _SIZE_SIGMA) ** 2 / 2 + width
+        allowed = (sigmas < _GATE_SIGMAS) & (growth < np.log(_MAX_SIZE_RATIO))
+        return cls(nearest, np.where(allowed, cost, np.inf))
+
+    def assign(self, unmatched_cost: float) -> Indices:
+        """Give each track's head, or `NOBODY`."""
+        count, allowed = len(self.cost), self.cost < unmatched_cost
+        if not allowed.any():
+            return np.full(count, NOBODY)
+        # Each track has a column of its own that stands for no head, so a full matching exists.
+        heads = self.heads.max() + 1
+        columns = np.column_stack([self.heads, heads + np.arange(count)])
+        costs = np.column_stack([self.cost, np.full(count, unmatched_cost)])
+        allowed = np.column_stack([allowed, np.ones(count, bool)])
+        starts = np.concatenate([[0], allowed.sum(1).cumsum()])
+        # Whole numbers from 1, because the solver can loop for ever on rounding errors.
+        weights = np.ceil((costs[allowed] - costs.min()) * 100) + 1
+        graph = csr_array((weights, columns[allowed], starts), shape=(count, heads + count))
+        paired = min_weight_full_bipartite_matching(graph)[1]
+        return np.where(paired < heads, paired, NOBODY).astype(np.intp)
+
+    def in_doubt(self, paired: Indices, margin: float) -> Indices:
+        """Give the heads of pairs that nearly won, and of those that beat them. Closest first."""
+        chosen = self.heads == paired[:, None]
+        of_track = np.where(chosen, self.cost, np.inf).min(1, initial=np.inf)
+        of_head = np.full(self.heads.max(initial=0) + 1, np.inf)
+        of_head[paired[paired != NOBODY]] = of_track[paired != NOBODY]
+        tracks, ranks = np.nonzero(~chosen & np.isfinite(self.cost))
+        heads = self.heads[tracks, ranks]
+        lead = self.cost[tracks, ranks] - np.minimum(of_track[tracks], of_head[heads])
+        order = np.argsort(lead, kind="stable")[: np.count_nonzero(lead < margin)]
+        involved: Indices = np.column_stack([heads[order], paired[tracks[order]]]).ravel()
+        return involved[involved != NOBODY]

@@ -1,6 +1,5 @@
 """A constant-velocity Kalman filter for many heads at once.
 
-Noise is measured in head sizes, so one setting serves near and far people, at any resolution.
 The two axes are alike and independent, so a head's covariance is one 2×2 matrix.
 """
 
@@ -10,12 +9,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from headcount.tracking.tuning import Tuning
+
 Floats = NDArray[np.float64]
 
-_MEASUREMENT_SIZES = 0.25
-# A head is about 0.23 m, so walking is 6 sizes a second.
-_FIRST_SPEED_SIZES_PER_S = 5.0
-_SPEED_DRIFT_SIZES_PER_S = 2.5
 _SIZE_SMOOTHING = 0.3
 
 
@@ -26,11 +23,13 @@ class Motion:
     mean: Floats
     covariance: Floats
     size: Floats
+    tuning: Tuning
 
     @classmethod
-    def start(cls, xy: Floats, size: Floats) -> Self:
-        first = np.diag([_MEASUREMENT_SIZES**2, _FIRST_SPEED_SIZES_PER_S**2])
-        return cls(np.stack([xy, np.zeros_like(xy)], 1), np.tile(first, (len(xy), 1, 1)), size)
+    def start(cls, xy: Floats, size: Floats, tuning: Tuning) -> Self:
+        first = np.diag([tuning.jitter**2, tuning.first_speed**2])
+        mean = np.stack([xy, np.zeros_like(xy)], 1)
+        return cls(mean, np.tile(first, (len(xy), 1, 1)), size, tuning)
 
     @property
     def xy(self) -> Floats:
@@ -39,30 +38,31 @@ class Motion:
     @property
     def spread_px(self) -> Floats:
         """The standard deviation, on each axis, of where the next sighting will be."""
-        spread: Floats = self.size * np.sqrt(self.covariance[:, 0, 0] + _MEASUREMENT_SIZES**2)
+        spread: Floats = self.size * np.sqrt(self.covariance[:, 0, 0] + self.tuning.jitter**2)
         return spread
 
     def predict(self, step_s: float) -> Self:
         move = np.array([[1, step_s], [0, 1]])
         drift = np.array([[step_s**3 / 3, step_s**2 / 2], [step_s**2 / 2, step_s]])
-        covariance = move @ self.covariance @ move.T + _SPEED_DRIFT_SIZES_PER_S**2 * drift
-        return type(self)(move @ self.mean, covariance, self.size)
+        covariance = move @ self.covariance @ move.T + self.tuning.drift**2 * drift
+        return type(self)(move @ self.mean, covariance, self.size, self.tuning)
 
     def correct(self, which: NDArray[np.intp], xy: Floats, size: Floats) -> Self:
         mean, covariance, sizes = self.mean.copy(), self.covariance.copy(), self.size.copy()
         prior = covariance[which]
-        gain = prior[:, :, :1] / (prior[:, :1, :1] + _MEASUREMENT_SIZES**2)
+        gain = prior[:, :, :1] / (prior[:, :1, :1] + self.tuning.jitter**2)
         mean[which] += gain * (xy - mean[which, 0])[:, None]
         covariance[which] -= gain * prior[:, :1]
         sizes[which] += _SIZE_SMOOTHING * (size - sizes[which])
-        return type(self)(mean, covariance, sizes)
+        return type(self)(mean, covariance, sizes, self.tuning)
 
     def select(self, which: NDArray[np.bool_]) -> Self:
-        return type(self)(self.mean[which], self.covariance[which], self.size[which])
+        return type(self)(self.mean[which], self.covariance[which], self.size[which], self.tuning)
 
     def join(self, other: Self) -> Self:
         return type(self)(
             np.concatenate([self.mean, other.mean]),
             np.concatenate([self.covariance, other.covariance]),
             np.concatenate([self.size, other.size]),
+            self.tuning,
         )

@@ -1,0 +1,1 @@
+"""ACSiam: follows one target by its look."""

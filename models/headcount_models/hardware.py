@@ -1,0 +1,34 @@
+"""Where, and in what precision, a network trains."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+
+class Hardware:
+    """A GPU if there is one, in bfloat16 where that is native. Emulating it is slow."""
+
+    def __init__(self) -> None:
+        if torch.cuda.is_available():
+            self.device = torch.device("cuda")
+            self._bfloat16 = bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        else:
+            self.device = torch.device("cpu")
+            self._bfloat16 = bool(torch.cpu._is_avx512_bf16_supported())
+
+    def place(self, network: nn.Module) -> None:
+        network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def tensor(self, values: NDArray[np.generic]) -> Tensor:
+        return torch.from_numpy(values).to(self.device)
+
+    def autocast(self) -> torch.autocast:
+        # The cache would hand weights that were cast without gradients to a pass that needs them.
+        return torch.autocast(self.device.type, torch.bfloat16, self._bfloat16, cache_enabled=False)
+
+    @torch.no_grad()
+    def embed(self, network: nn.Module, patches: NDArray[np.uint8]) -> NDArray[np.float32]:
+        with self.autocast():
+            features: Tensor = network(self.tensor(patches))
+        return features.float().cpu().numpy()

@@ -1,0 +1,1 @@
+"""MMF re-identification: who a body crop shows."""

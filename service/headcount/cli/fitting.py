@@ -1,0 +1,134 @@
+"""What `headcount train` does for each architecture. Importing it imports torch."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from headcount.cli.compiling import export_embedder, export_gnanet
+from headcount.cli.terminal import console, progress_bar
+from headcount.labelled.staging import training_sets
+from headcount_export.compile_embedder import sample_crops, sample_searches
+from headcount_models.acsiam import config as acsiam_config
+from headcount_models.acsiam import task as acsiam_task
+from headcount_models.acsiam.network import ACSiam
+from headcount_models.acsiam.targets import read_targets
+from headcount_models.embedders import Embedder, load_embedder, new_embedder
+from headcount_models.folder import name_of, step_of
+from headcount_models.gnanet.checkpoint import load_network
+from headcount_models.gnanet.config import Preset, configure
+from headcount_models.gnanet.recipes import RECIPES
+from headcount_models.gnanet.task import GNANetTask, new_network
+from headcount_models.reid import config as reid_config
+from headcount_models.reid import task as reid_task
+from headcount_models.reid.network import MMF
+from headcount_models.reid.people import read_market
+from headcount_models.training import Plan, Schedule, Task, fit
+
+_LOSS_SMOOTHING = 0.02
+_FINE_TUNING_STEPS = 250
+_FINE_TUNING_RATE = 0.2
+_VALIDATIONS = 5
+
+
+@dataclass(frozen=True)
+class Request:
+    """The command's options. `origin` is a folder where a trained model is fine-tuned."""
+
+    data: Sequence[Path]
+    shares: Sequence[float]
+    out: Path
+    origin: Path | Literal["imagenet", "scratch"]
+    preset: Preset
+    variants: Sequence[str]
+    steps: int | None
+    batch: int | None
+    rate: float | None
+    validate_every: int | None
+    max_side: int
+    name: str
+    export: bool
+    seed: int
+
+    def plan(self, batch: int) -> Plan:
+        """`batch` is the recipe's."""
+        tuning, data = isinstance(self.origin, Path), [path.resolve().name for path in self.data]
+        origin = name_of(self.origin) if isinstance(self.origin, Path) else self.origin
+        rate = self.rate or (_FINE_TUNING_RATE if tuning else 1.0)
+        return Plan(self.name, origin, data, self.batch or batch, rate)
+
+
+def fit_gnanet(request: Request) -> None:
+    with training_sets(request.data, request.max_side) as sets:
+        for each in sets:
+            _announce(each.name, len(each.training), len(each.validation))
+        if isinstance(request.origin, Path):
+            network = load_network(request.origin)
+        else:
+            config = configure(request.preset, request.variants)
+            network = new_network(config, request.seed, pretrained=request.origin == "imagenet")
+        recipe = RECIPES[network.config.preset]
+        plan = replace(request.plan(recipe.batch), data=[each.name for each in sets])
+        crops = recipe.crops(sum(len(each.training) for each in sets))
+        _run(GNANetTask(network, sets, request.shares, plan), request, plan, crops, recipe.decays)
+        if request.export:
+            export_gnanet(request.out, sets, "auto")
+
+
+def fit_reid(request: Request) -> None:
+    (root,) = request.data
+    training, validation = read_market(root, "bounding_box_train").split()
+    _announce(root.resolve().name, len(training), len(validation))
+    network = _embedder(request, reid_config.PRESETS[request.preset])
+    assert isinstance(network, MMF)
+    preset = network.config.preset
+    plan, crops = request.plan(reid_task.BATCHES[preset]), reid_task.EPOCHS[preset] * len(training)
+    _run(reid_task.ReidTask(network, training, validation, plan), request, plan, crops)
+    if request.export:
+        export_embedder(request.out, sample_crops(training.crops, network.config), "auto")
+
+
+def fit_acsiam(request: Request) -> None:
+    config = replace(acsiam_config.PRESETS[request.preset], asymmetric=not request.variants)
+    network = _embedder(request, config)
+    assert isinstance(network, ACSiam)
+    config = network.config
+    sets = [read_targets(root, config) for root in request.data]
+    for root, targets in zip(request.data, sets, strict=True):
+        console.print(f"{root.resolve().name}: {len(targets)} targets")
+    plan, pairs = request.plan(acsiam_task.BATCHES[config.preset]), acsiam_task.PAIRS[config.preset]
+    _run(acsiam_task.ACSiamTask(network, sets, request.shares, plan), request, plan, pairs)
+    if request.export:
+        export_embedder(request.out, sample_searches(sets, config), "auto")
+
+
+def _embedder(
+    request: Request, config: reid_config.ReidConfig | acsiam_config.ACSiamConfig
+) -> Embedder:
+    if isinstance(request.origin, Path):
+        return load_embedder(request.origin)
+    return new_embedder(config, request.seed, pretrained=request.origin == "imagenet")
+
+
+def _announce(name: str, training: int, validation: int) -> None:
+    console.print(f"{name}: {training} to train on, {validation} to validate")
+
+
+def _run(task: Task, request: Request, plan: Plan, samples: int, decays: bool = True) -> None:
+    """`samples` is how many the recipe's whole run sees."""
+    steps = request.steps or (_FINE_TUNING_STEPS if plan.tuning else -(-samples // plan.batch))
+    every = request.validate_every or math.ceil(steps / _VALIDATIONS)
+    schedule = Schedule(steps, every, request.seed, decays, validate_start=plan.tuning)
+    with progress_bar(show=console.is_terminal) as bar:
+        row, loss = bar.add_task("training", total=steps, detail=""), None
+        for progress in fit(task, schedule, request.out):
+            if progress.loss is not None:
+                loss = loss or progress.loss
+                loss += _LOSS_SMOOTHING * (progress.loss - loss)
+                detail = f"step {progress.step}, loss {loss:.2f}"
+                bar.update(row, completed=progress.step, detail=detail)
+            if progress.figures:
+                figures = ", ".join(f"{key} {value:.3f}" for key, value in progress.figures.items())
+                console.print(f"step {progress.step} of {steps}: {figures}")
+    console.print(f"Kept the weights of step {step_of(request.out)} in {request.out}.")
