@@ -57,7 +57,7 @@ def mean_count(video, model="default", fps=None):
 
 
 def one_visitor(video, model="default", fps=None):
-    """Give the share of occupied frames with a count of 1, and of empty ones with 0, and the tracks."""
+    """Give the shares of occupied frames that count 1 and of empty ones with 0, and the tracks."""
     occupied = [(7, 19), (23, 44), (51, 69), (75, 86), (93, 119), (124, 135)]
     empty = [(0, 5), (21, 22), (46, 50), (71, 74), (88, 92), (121, 123), (137, 139)]
     results = list(headcount.analyze(video, model=model, fps=fps))

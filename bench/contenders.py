@@ -17,19 +17,19 @@ from headcount.tracking.tuning import Tuning
 class Headcount:
     settings = asdict(Tuning())
     space = {
-        "jitter": (0.12, 0.18, 0.25, 0.35, 0.5),
+        "jitter": (0.18, 0.25, 0.35, 0.5, 0.65),
         "first_speed": (2.0, 3.5, 5.0, 7.0),
         "drift": (0.7, 1.2, 1.8, 2.5, 3.5),
-        "unmatched_cost": (5.0, 7.0, 9.0, 12.0),
-        "sightings": (2, 3, 4),
+        "unmatched_cost": (3.3, 4.0, 5.0, 7.0, 9.0),
+        "proof": (1.6, 2.1, 2.5, 3.0),
         "lifetime_s": (0.7, 1.1, 1.5, 2.1),
         "return_s": (4.0, 8.0, 15.0),
         "weak_score": (0.05, 0.15, 0.3),
         "carry_likeness": (0.6, 0.7, 0.8, 0.9),
         "doubt": (2.0, 4.0, 7.0),
-        "even_likeness": (0.45, 0.55, 0.65, 0.75),
-        "look_weight": (8.0, 15.0, 25.0),
-        "return_likeness": (0.5, 0.6, 0.7, 0.8),
+        "even_likeness": (0.35, 0.45, 0.55, 0.65),
+        "look_weight": (4.0, 8.0, 15.0, 25.0),
+        "return_likeness": (0.3, 0.4, 0.5, 0.6),
     }
 
     def __init__(self, reid=None, acsiam=None):
@@ -50,7 +50,7 @@ class Headcount:
 class Norfair:
     """On points, with distances in head sizes."""
 
-    settings = {"reach": 2.0, "patience": 8, "delay": 2, "noise": 4.0, "drift": 0.1, "speed": 1.0}
+    settings = {"reach": 2.0, "patience": 12, "delay": 2, "noise": 1.0, "drift": 0.3, "speed": 5.0}
     space = {
         "reach": (1.0, 1.5, 2.0, 2.5, 3.0, 4.0),
         "patience": (4, 6, 8, 12, 20),
@@ -67,7 +67,7 @@ class Norfair:
         class InHeadSizes(Distance):
             def get_distances(self, objects, candidates):
                 found = np.array([each.points[0] for each in candidates])
-                expected = np.array([each.estimate[0] for each in objects])
+                expected = np.reshape([each.estimate[0] for each in objects], (-1, 2))
                 sizes = np.array([each.data for each in candidates])
                 return np.linalg.norm(found[:, None] - expected, axis=2) / sizes[:, None]
 
@@ -85,7 +85,7 @@ class Norfair:
 class ByteTrack:
     """On boxes around the heads, as heads at 5 FPS would not overlap from frame to frame."""
 
-    settings = {"width": 4.0, "height": 4.0, "buffer": 60, "frames": 2, "iou": 0.1, "weak": 0.15}
+    settings = {"width": 4.0, "height": 3.0, "buffer": 90, "frames": 2, "iou": 0.1, "weak": 0.3}
     space = {
         "width": (2.0, 3.0, 4.0, 6.0, 8.0),
         "height": (1.5, 2.0, 3.0, 4.0, 7.0),

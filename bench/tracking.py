@@ -17,9 +17,10 @@ from bench.contenders import ByteTrack, Headcount, Norfair
 from headcount.inference.loading import load_model
 
 MOT20_HALVES = range(215), range(215, 430)
-TRAINING = ("MOT16-09", "MOT16-11", "KITTI-17", "TUD-Campus")
+# MOT16-11 is left out, as its camera moves.
+TRAINING = ("MOT16-09", "KITTI-17", "TUD-Campus")
 # The detector knows these sequences. At the smaller size it errs more, as it does on a new site.
-TUNING_SIDES = (1280, 640)
+TUNING_SIDES = (1280, 896, 640)
 SWITCH_COST = 2
 
 

@@ -30,6 +30,19 @@ _CROPS_OF_A_PERSON = 4
 # The paper shows each picture in all six orders. A short run learns more from true colours.
 _ORDER_SHARES = {"compact": [0.6, *[0.08] * 5], "paper": [1 / 6] * 6}
 _PAPER_BACKBONE_RATE, _PAPER_RATE = 0.01, 0.1
+# The int8 graph's weights take this many steps to either side of 0.
+_WEIGHT_STEPS = 64
+
+
+def _as_served(model: MMF) -> dict[str, Tensor]:
+    """Round the filters as int8 will, with gradients passing through, so that it costs little."""
+    rounded = {}
+    for name, filters in model.named_parameters():
+        if filters.ndim == 4:
+            plain = filters.detach()
+            step = plain.abs().amax((1, 2, 3), keepdim=True).clamp_min(1e-12) / _WEIGHT_STEPS
+            rounded[name] = filters + ((plain / step).round() * step - plain)
+    return rounded
 
 
 class ReidTask:
@@ -74,7 +87,9 @@ class ReidTask:
         ]
         tensor = self._hardware.tensor
         with self._hardware.autocast():
-            vectors = self._model(tensor(np.ascontiguousarray(np.stack(crops))))
+            filters = _as_served(self._model) if config.preset == "compact" else {}
+            pictures = tensor(np.ascontiguousarray(np.stack(crops)))
+            vectors = torch.func.functional_call(self._model, filters, pictures)
         labels = (tensor(each.repeat(_CROPS_OF_A_PERSON)) for each in (people, orders))
         loss: Tensor = self._loss(vectors, *labels)
         return loss

@@ -69,5 +69,5 @@ class Candidates:
         heads = self.heads[tracks, ranks]
         lead = self.cost[tracks, ranks] - np.minimum(of_track[tracks], of_head[heads])
         order = np.argsort(lead, kind="stable")[: np.count_nonzero(lead < margin)]
-        involved: Indices = np.column_stack([heads[order], paired[tracks[order]]]).ravel()
-        return involved[involved != NOBODY]
+        involved = np.column_stack([heads[order], paired[tracks[order]]]).ravel()
+        return np.asarray(involved[involved != NOBODY], np.intp)

@@ -20,12 +20,13 @@ _LOOK_EVERY_S = 0.9
 _COVERED_S = 3.0
 _CLEAR_TRIES = 16
 _LONG_UNSEEN_S = 0.5
+_MAX_STEP_S = 1.4
 # An id of 0 stands for "not confirmed" here, and never leaves this module. A track is "seen" as a
 # head, and "held" either so or by carrying.
 _RECORD = np.dtype(
     [
         ("id", np.int64),
-        ("sightings", np.int64),
+        ("proof", np.float64),
         ("born_s", np.float64),
         ("born_xy", np.float64, 2),
         ("seen_s", np.float64),
@@ -79,7 +80,7 @@ class Tracker:
         head_of = np.concatenate([head_of, new])
         self._start(heads.select(new))
         seen = head_of != NOBODY
-        self._records["sightings"][seen] += 1
+        self._records["proof"][seen] += heads.score[head_of[seen]]
         self._records["seen_s"][seen] = scene.pts_s
         self._confirm(head_of, bodies)
         if bodies:
@@ -98,7 +99,9 @@ class Tracker:
         margin = 2 * motion.size[:, None]
         outside = (motion.xy < -margin) | (motion.xy > margin + scene.picture.shape[1::-1])
         left = outside.any(1) & (self._records["held_s"] < self._before_s)
-        over = self._now_s - self._records["held_s"] > tuning.lifetime_s
+        # At a low frame rate, a track must still last from one frame to the next.
+        step_s = min(self._now_s - self._before_s, _MAX_STEP_S)
+        over = self._now_s - self._records["held_s"] > max(tuning.lifetime_s, 1.5 * step_s)
         lost = [each for each in self._sightings(over & ~left) if each.track in self.looks]
         self._lost.add(lost, self._now_s - tuning.return_s)
         self._keep(~over & ~left)
@@ -139,7 +142,7 @@ class Tracker:
     def _confirm(self, head_of: Indices, bodies: Bodies | None) -> None:
         """Give each track that has proved itself the id of an absent one like it, or a new id."""
         records, tuning = self._records, self.tuning
-        ready = np.flatnonzero((records["id"] == 0) & (records["sightings"] >= tuning.sightings))
+        ready = np.flatnonzero((records["id"] == 0) & (records["proof"] >= tuning.proof))
         if bodies:
             bodies.take(head_of[ready].tolist())
         for row in ready:
@@ -184,7 +187,7 @@ class Tracker:
         self._hold(rows, weak.xy[peaks], weak.size[peaks])
 
         rows = np.flatnonzero(recent & (records["held_s"] == self._before_s))
-        rows = rows[np.argsort(-records["sightings"][rows], kind="stable")[: tuning.carries]]
+        rows = rows[np.argsort(-records["proof"][rows], kind="stable")[: tuning.carries]]
         if carrier and len(rows):
             motion = self._motion
             columns = records["id"], records["held_xy"], motion.xy, motion.size

@@ -12,7 +12,7 @@ class Tuning:
         first_speed: That of a new track's speed, a second.
         drift: How fast a speed changes, a second.
         unmatched_cost: A pair that costs more is not made.
-        sightings: How many in a row confirm a track.
+        proof: The sum of scores, over sightings in a row, that confirms a track.
         lifetime_s: For this long after its last sign, motion can continue a track.
         return_s: For this long after its last sighting, appearance can.
         carry_s: For this long after its last sighting, a track is carried.
@@ -26,19 +26,19 @@ class Tuning:
         carries: The most ACSiam searches in a frame.
     """
 
-    jitter: float = 0.25
-    first_speed: float = 5.0
-    drift: float = 2.5
-    unmatched_cost: float = 12.0
-    sightings: int = 3
-    lifetime_s: float = 2.1
-    return_s: float = 8.0
+    jitter: float = 0.35
+    first_speed: float = 3.5
+    drift: float = 1.8
+    unmatched_cost: float = 4.0
+    proof: float = 2.1
+    lifetime_s: float = 1.1
+    return_s: float = 4.0
     carry_s: float = 1.1
     weak_score: float = 0.15
     carry_likeness: float = 0.8
     doubt: float = 4.0
     even_likeness: float = 0.55
-    look_weight: float = 15.0
-    return_likeness: float = 0.6
+    look_weight: float = 8.0
+    return_likeness: float = 0.4
     looks: int = 4
     carries: int = 2
