@@ -7,13 +7,13 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Many images set this, and then each process that a test starts would compile its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench servers
+.PHONY: demo test lint bench servers browser
 
 demo: .venv/.plain
 	$(BIN)/headcount demo
 
 # Half of the tests wait on live streams, and half compute on one core.
-test: lint servers
+test: lint servers browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/.dev
@@ -27,6 +27,7 @@ bench: .venv/.dev servers
 	$(BIN)/pip install -q -c constraints.txt --no-deps norfair trackers
 	$(BIN)/python -m bench.side_by_side $(DATA)
 	$(BIN)/python -m bench.tracking_cost $(DATA)
+	$(BIN)/python -m bench.analytics_cost $(DATA)
 	$(BIN)/python -m bench.cameras $(DATA)
 
 servers:
@@ -35,6 +36,11 @@ servers:
 	if [ -z "$(CONDA)" ]; then echo "Install micromamba, or put on PATH:" $$missing >&2; exit 1; fi; \
 	if [ -d .tools/conda-meta ]; then action=install; else action=create; fi; \
 	$(CONDA) $$action -q -y -p $(CURDIR)/.tools --override-channels -c conda-forge $$missing
+
+browser:
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || { \
+	[ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } || { \
+	echo "Install chromium, for the console's tests" >&2; exit 1; }
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

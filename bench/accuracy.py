@@ -10,11 +10,12 @@ import numpy as np
 
 import headcount
 from bench import tracks
-from headcount_models.data.motchallenge import read_rows
+from headcount_models.data.motchallenge import is_walking, read_rows
 from headcount_models.data.still_sets import read_shanghaitech
 from headcount_models.metrics.points import Score, head_in_box, within_radius
 
 RADIUS_PX = 8
+MIDDLE_LINES = Path(__file__).with_name("middle_lines.yaml")
 
 
 def points(result):
@@ -43,13 +44,38 @@ def mall(folder, model="default"):
 
 
 def bodies(video, model="default"):
-    """Score heads, and their tracks, against body boxes. These are not MOTChallenge figures."""
-    rows, results = read_rows(video.with_suffix(".txt")), [*headcount.analyze(video, model=model)]
+    """Score heads, tracks and crossings against body boxes. These are not MOTChallenge figures."""
+    rows = read_rows(video.with_suffix(".txt"))
+    results = list(headcount.analyze(video, model=model, config=MIDDLE_LINES))
     labels = [rows.get(result["source_frame"] + 1, tracks.NOBODY) for result in results]
     heads, score = list(map(points, results)), Score()
     for xy, boxes in zip(heads, labels, strict=True):
         score = score.add(head_in_box(xy, boxes[boxes[:, 6] != 0, 2:6]))
-    return score, tracks.combined([tracks.score(heads, labels, list(map(ids, results)))])
+    identity = tracks.combined([tracks.score(heads, labels, list(map(ids, results)))])
+    return score, identity, crossings(results, rows)
+
+
+def labelled_crossings(labels, axis, middle):
+    """Count how often a body box's foot point changes sides of a line across the picture."""
+    sides, crossings = {}, 0
+    for rows in labels:
+        feet = rows[:, 2:4] + rows[:, 4:6] * (0.5, 1)
+        for person, side in zip(rows[:, 1], feet[:, axis] > middle, strict=True):
+            crossings += sides.get(person, side) != side
+            sides[person] = side
+    return int(crossings)
+
+
+def crossings(results, rows):
+    """Give each middle line's crossings as (counted, labelled)."""
+    last, walkers = results[-1], [each[is_walking(each)] for each in rows.values()]
+    return {
+        name: (
+            last["lines"][name]["in"] + last["lines"][name]["out"],
+            labelled_crossings(walkers, axis, last[side] / 2),
+        )
+        for axis, (name, side) in enumerate((("vertical", "width"), ("horizontal", "height")))
+    }
 
 
 def mean_count(video, model="default", fps=None):
@@ -84,9 +110,10 @@ def main():
     report("shanghaitech-b", shanghaitech(data / "shanghaitech-b", model))
     report("mall", mall(data / "mall", model))
     for video in sorted((data / "tracks").glob("*.mp4")):
-        score, identity = bodies(video, model)
+        score, identity, crossed = bodies(video, model)
         report(video.stem, score)
         print("  IDF1 {IDF1:.3f}, MOTA {MOTA:.3f}, {IDSW} switches".format(**identity))
+        print("  crossings, counted and labelled:", crossed)
     print(f"car park: mean count {mean_count(data / 'rooms' / 'car-detection.mp4', model):.3f}")
     one, none, visits = one_visitor(data / "rooms" / "one-by-one-person-detection.mp4", model)
     print(f"room: right in {one:.1%} of occupied frames and {none:.1%} of empty ones")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from headcount import offline
+from headcount.finding import find
 from headcount.ingest.frames import FrameShaper
 from headcount.ingest.recordings import read_image
 from headcount.ingest.sampling import Sampler
-from headcount.pipeline import find
 from headcount.settings.camera import SourceSettings
 from headcount_models.data.motchallenge import is_walking, read_rows, read_tracks
 from headcount_models.metrics.points import head_in_box

@@ -14,6 +14,8 @@ LONG_TESTS = (
     "cli/test_train.py",
     "cli/test_appearance.py",
     "cli/test_install.py",
+    "cli/test_density.py",
+    "test_console",
     "test_tensorrt",
     "overfits",
     "export_gives_torchs_maps",

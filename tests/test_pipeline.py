@@ -4,8 +4,9 @@ import av
 import numpy as np
 import pytest
 
+from headcount.finding import find
 from headcount.ingest.frames import Decoded, Display, Frame
-from headcount.pipeline import Pipeline, locate
+from headcount.pipeline import Pipeline
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.gnanet.peaks import Peaks
 
@@ -62,4 +63,6 @@ def test_the_models_threshold_is_soft_and_a_users_is_a_hard_cut(model, threshold
     source = Decoded(av.VideoFrame(8, 8), Display(8, 8), 0)
     frame = Frame(source, np.zeros((8, 8, 3), np.uint8), (0, 0), (1, 1))
     model = replace(model, threshold=0.5, backend=Doubtful())
-    assert locate(model, AnalysisSettings(threshold=threshold), frame, ()).score.tolist() == scores
+    assert (
+        find(model, AnalysisSettings(threshold=threshold), frame, ()).heads.score.tolist() == scores
+    )

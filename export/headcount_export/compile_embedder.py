@@ -1,4 +1,4 @@
-"""Takes a trained re-ID or ACSiam folder to one that ONNX Runtime serves."""
+"""Takes a trained re-ID, ACSiam or MACN folder to one that ONNX Runtime serves."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,9 +14,12 @@ from headcount_export.onnx_runner import OnnxEmbedder
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.acsiam.pairs import random_pair
 from headcount_models.acsiam.targets import Target
+from headcount_models.data.crops import random_crop, random_pictures
+from headcount_models.data.labels import LabelledSet
 from headcount_models.embedders import load_for_inference
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import ENCODER_GRAPH
+from headcount_models.macn.config import TILE_PX, MACNConfig
 from headcount_models.patches import Picture, likeness
 from headcount_models.reid.config import ReidConfig
 from headcount_models.reid.people import read_crop
@@ -36,6 +39,15 @@ def sample_searches(sets: Sequence[Sequence[Target]], config: ACSiamConfig) -> P
     return np.stack([random_pair(sets[n % len(sets)], config, rng)[1] for n in range(_PATCHES)])
 
 
+def sample_tiles(sets: Sequence[LabelledSet]) -> Picture:
+    """Give tiles with people in them, as empty maps have no cosine to compare."""
+    rng, shares = np.random.default_rng(0), np.full(len(sets), 1 / len(sets))
+    pictures = random_pictures(sets, shares, 2 * _PATCHES, rng)
+    crops = [random_crop(picture, TILE_PX, rng, still=True) for picture in pictures]
+    crops.sort(key=lambda crop: not (abs(crop.labels.xy / TILE_PX - 0.5) < 0.5).all(1).any())
+    return np.stack([crop.centre for crop in crops[:_PATCHES]])
+
+
 def compile_embedder(
     folder: Path, patches: Picture, precision: Literal["auto", "int8", "fp32"]
 ) -> tuple[str, dict[str, float]]:
@@ -48,7 +60,9 @@ def compile_embedder(
         write_embedder(network, graphs["fp32"])
         if precision != "fp32":
             graphs["int8"] = Path(scratch, "int8.onnx")
-            quantise_embedder(graphs["fp32"], graphs["int8"], calibration)
+            # A density map is a sum of small values, which int8 would round away.
+            part = "backbone." if isinstance(network.config, MACNConfig) else ""
+            quantise_embedder(graphs["fp32"], graphs["int8"], calibration, part)
         cosines = {
             name: float(likeness(OnnxEmbedder(graph)(held_out), expected).mean())
             for name, graph in graphs.items()

@@ -40,12 +40,13 @@ def quantise(source: Path, target: Path, pictures: Sequence[LabelledPicture]) ->
     _quantise(source / HEAD_GRAPH, target / HEAD_GRAPH, feeds, _float_nodes(source / HEAD_GRAPH))
 
 
-def quantise_embedder(source: Path, target: Path, patches: NDArray[np.uint8]) -> None:
-    """What follows the last convolutions stays in float32."""
+def quantise_embedder(source: Path, target: Path, patches: NDArray[np.uint8], part: str) -> None:
+    """What follows the last convolutions whose names start with `part` stays in float32."""
     nodes, later = onnx.load(source).graph.node, set[str]()
     keep_float = []
     for node in reversed(nodes):
-        if node.op_type == "Conv" or not later.isdisjoint(node.output):
+        wanted = node.op_type == "Conv" and node.input[1].startswith(part)
+        if wanted or not later.isdisjoint(node.output):
             later.update(node.input)
         else:
             keep_float.append(node.name)

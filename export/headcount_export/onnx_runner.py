@@ -56,7 +56,7 @@ class OnnxRunner:
 
 
 class OnnxEmbedder:
-    """An `Embed` for the graph of a re-ID or an ACSiam model."""
+    """An `Embed` for the graph of a re-ID, an ACSiam or a MACN model."""
 
     def __init__(self, graph: Path, *, threads: int | None = None, cuda: bool = False) -> None:
         self._session = _session(graph, threads, cuda)

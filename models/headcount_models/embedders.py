@@ -1,25 +1,26 @@
-"""The two networks that take patches to features, and their checkpoints."""
+"""The networks that take patches to features or maps, and their checkpoints."""
 
 from pathlib import Path
 
 import torch
 
-from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.acsiam.network import ACSiam
-from headcount_models.folder import EmbedderManifest
+from headcount_models.folder import EmbedderConfig, EmbedderManifest
+from headcount_models.macn.config import MACNConfig
+from headcount_models.macn.network import MACN
 from headcount_models.pretrained import load_pretrained
 from headcount_models.reid.config import ReidConfig
 from headcount_models.reid.network import MMF
 from headcount_models.weights import load_weights, save_weights
 
-Embedder = MMF | ACSiam
+Embedder = MMF | ACSiam | MACN
 
 
-def new_embedder(config: ReidConfig | ACSiamConfig, seed: int, *, pretrained: bool) -> Embedder:
-    """Make an untrained network. Only MMF has a backbone that can be `pretrained`."""
+def new_embedder(config: EmbedderConfig, seed: int, *, pretrained: bool) -> Embedder:
+    """Make an untrained network. ACSiam has no backbone that can be `pretrained`."""
     torch.manual_seed(seed)
     network = _build(config)
-    if pretrained and isinstance(network, MMF):
+    if pretrained and not isinstance(network, ACSiam):
         load_pretrained(network.backbone, network.config.backbone)
     return network
 
@@ -41,5 +42,7 @@ def load_for_inference(folder: Path) -> Embedder:
     return (network.folded() if isinstance(network, ACSiam) else network).requires_grad_(False)
 
 
-def _build(config: ReidConfig | ACSiamConfig) -> Embedder:
+def _build(config: EmbedderConfig) -> Embedder:
+    if isinstance(config, MACNConfig):
+        return MACN(config)
     return MMF(config) if isinstance(config, ReidConfig) else ACSiam(config)

@@ -10,6 +10,7 @@ from typing import Any, Self
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.errors import HeadcountError
 from headcount_models.gnanet.config import GNANetConfig
+from headcount_models.macn.config import MACNConfig
 from headcount_models.reid.config import ReidConfig
 
 FORMAT_VERSION = 1
@@ -19,8 +20,9 @@ ENCODER_GRAPH = "encoder.onnx"
 HEAD_GRAPH = "head.onnx"
 REFERENCE = "reference.json"
 
-_EMBEDDERS: dict[str, type[ReidConfig | ACSiamConfig]] = {
-    kind.architecture: kind for kind in (ReidConfig, ACSiamConfig)
+EmbedderConfig = ReidConfig | ACSiamConfig | MACNConfig
+_EMBEDDERS: dict[str, type[EmbedderConfig]] = {
+    kind.architecture: kind for kind in (ReidConfig, ACSiamConfig, MACNConfig)
 }
 
 
@@ -67,7 +69,7 @@ class EmbedderManifest:
     """The same for a model that takes patches to features. Its one graph is `ENCODER_GRAPH`."""
 
     name: str
-    config: ReidConfig | ACSiamConfig
+    config: EmbedderConfig
     training: dict[str, object]
 
     @classmethod

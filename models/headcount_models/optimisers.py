@@ -8,11 +8,13 @@ _RATE = 3e-3
 _WEIGHT_DECAY = 0.05
 
 
-def adamw(network: nn.Module, factor: float) -> torch.optim.Optimizer:
+def adamw(
+    network: nn.Module, factor: float, backbone_rate: float = _BACKBONE_RATE
+) -> torch.optim.Optimizer:
     """`factor` scales the peak learning rates."""
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for name, parameter in network.named_parameters():
-        rate = factor * (_BACKBONE_RATE if ".backbone." in name else _RATE)
+        rate = factor * (backbone_rate if ".backbone." in name else _RATE)
         decay = _WEIGHT_DECAY if parameter.ndim > 1 else 0.0
         groups.setdefault((rate, decay), []).append(parameter)
     return torch.optim.AdamW(

@@ -1,8 +1,10 @@
 """Fetches ImageNet weights."""
 
+from collections.abc import Mapping
+
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
-from torch import nn
+from torch import Tensor, nn
 
 from headcount_models.errors import HeadcountError
 
@@ -16,10 +18,10 @@ def load_pretrained(backbone: nn.Module, name: str) -> None:
             f"cannot fetch {name} from the Hugging Face hub ({type(error).__name__}); "
             "check the connection, or give --from scratch or a model"
         ) from error
-    # A narrower layer takes the first filters.
-    backbone.load_state_dict(
-        {
-            key: published[key][tuple(map(slice, own.shape))]
-            for key, own in backbone.state_dict().items()
-        }
-    )
+    fill_backbone(backbone, published)
+
+
+def fill_backbone(backbone: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """A narrower layer takes the first filters."""
+    own = backbone.state_dict()
+    backbone.load_state_dict({key: weights[key][tuple(map(slice, own[key].shape))] for key in own})

@@ -30,6 +30,7 @@ def analyze(
     source_fps: float | None = None,
     max_side: int | None = None,
     threshold: float | None = None,
+    counter: str | None = None,
     still: bool = False,
     config: str | os.PathLike[str] | None = None,
     model: str | os.PathLike[str] = "default",
@@ -39,6 +40,7 @@ def analyze(
     carry: bool | None = None,
     reid_model: str | os.PathLike[str] = "default",
     acsiam_model: str | os.PathLike[str] = "default",
+    macn_model: str | os.PathLike[str] = "default",
 ) -> Iterator[FrameResult]:
     """Yield a result for each kept frame of a video, URL, image or folder of frames.
 
@@ -48,6 +50,7 @@ def analyze(
         source_fps: The rate at which a folder's frames were taken. Without it, all are kept.
         max_side: Larger pictures are scaled down to this. Raise it to find smaller heads.
         threshold: The lowest score of a head. Lower it to find more, and more false ones.
+        counter: `points`, the default; `density`; or `auto`, which takes density in a crush.
         still: Take each picture as a scene of its own, with no clip and no tracks.
         config: A YAML file of camera settings. The arguments above win over it.
         model: A bundled model's name, or a model folder.
@@ -57,13 +60,20 @@ def analyze(
         carry: Follow heads that were missed, with ACSiam. On by default.
         reid_model: As `model`, for re-identification.
         acsiam_model: As `model`, for carrying.
+        macn_model: As `model`, for density.
 
     Raises:
         HeadcountError: While iterating, if the source, the settings or the model cannot be used.
             Damage that leaves frames to read is a warning on the `headcount` logger.
     """
     settings = read_settings(
-        config, fps=fps, max_side=max_side, threshold=threshold, reid=reid, carry=carry
+        config,
+        fps=fps,
+        max_side=max_side,
+        threshold=threshold,
+        counter=counter,
+        reid=reid,
+        carry=carry,
     )
     loaded = load_model(
         os.fspath(model),
@@ -71,13 +81,14 @@ def analyze(
         device,
         reid=os.fspath(reid_model),
         acsiam=os.fspath(acsiam_model),
+        macn=os.fspath(macn_model),
     )
     with open_source(os.fspath(source), settings, source_fps) as recording:
         for analysed in run(recording, loaded, settings, still=still):
             yield analysed.result
 
 
-def read_settings(config: str | os.PathLike[str] | None, **given: float | None) -> SourceSettings:
+def read_settings(config: str | os.PathLike[str] | None, **given: object) -> SourceSettings:
     """Read a camera's settings from a file, and lay over them those given that are not None."""
     stored = read_config(Path(config)) if config else {}
     # A camera's entry from the service's config file should work as it is.

@@ -1,24 +1,23 @@
 """The one way from frames to results, for cameras, files and uploads."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
-from headcount.analytics.lines import LineCounter
-from headcount.analytics.zones import count_inside
+from headcount.analytics.crowd import Crowd
+from headcount.analytics.people import People, Placer
+from headcount.analytics.shapes import Move, Shapes
+from headcount.finding import displayed, find, find_crowd
 from headcount.inference.backend import Model
 from headcount.inference.unchanged import SceneWatch
 from headcount.ingest.frames import Decoded, Frame
-from headcount.results import FORMAT_VERSION, FrameResult, Head, timestamp
+from headcount.results import FORMAT_VERSION, FrameResult, Head, Totals, timestamp
 from headcount.settings.camera import AnalysisSettings
 from headcount.stages import timed
 from headcount.tracking.carrying import Carrier
 from headcount.tracking.gallery import Gallery, Persons
 from headcount.tracking.looks import Bodies
 from headcount.tracking.tracker import Scene, Tracked, Tracker
-from headcount_models.gnanet.counting import MIN_SCORE, likely_count
 from headcount_models.gnanet.peaks import Heads
 
 # Frames further apart than this share no clip.
@@ -27,8 +26,14 @@ MAX_CLIP_GAP_S = 1.0
 
 @dataclass(frozen=True)
 class Analysed:
+    """A result, with what lies behind it. `weak` peaks may be heads that were not counted."""
+
     source: Decoded
     result: FrameResult
+    settings: AnalysisSettings
+    people: People
+    weak: Heads
+    moves: list[Move]
 
 
 @dataclass(frozen=True)
@@ -51,13 +56,14 @@ class Pipeline:
         gallery: Gallery | None = None,
         frame_numbers: Iterator[int] | None = None,
         track_ids: Iterator[int] | None = None,
+        totals: Mapping[str, Totals] | None = None,
     ) -> None:
-        """`gallery` is that of the group which `settings` names."""
+        """`gallery` is that of the group which `settings` names. It counts on from `totals`."""
         self._camera, self._model = camera, model
         self._frame_numbers = frame_numbers or itertools.count()
         self._track_ids = track_ids or itertools.count(1)
         self._pending: _Pending | None = None
-        self._lines: dict[str, LineCounter] = {}
+        self.shapes = Shapes(totals or {})
         self._persons: Persons | None = None
         self._size = (0, 0)
         self._scene = SceneWatch()
@@ -66,6 +72,7 @@ class Pipeline:
 
     def configure(self, settings: AnalysisSettings, gallery: Gallery | None) -> None:
         self._settings = settings
+        self.shapes.configure(settings)
         if gallery is not (self._persons.gallery if self._persons else None):
             self._persons = None if gallery is None else Persons(gallery)
 
@@ -96,14 +103,20 @@ class Pipeline:
     def _forget_tracks(self) -> None:
         self._tracker = Tracker(self._track_ids)
         self._carrier: Carrier | None = None
-        for counter in self._lines.values():
-            counter.forget_tracks()
+        self._placer, self._dense = Placer(), False
+        self.shapes.forget_tracks()
 
     def _finish(self, pending: _Pending, after: object) -> Analysed:
-        clip = pending.before, pending.features, after
-        scene = find(self._model, self._settings, pending.frame, clip)
+        frame, model, settings = pending.frame, self._model, self._settings
+        if frame.source.display.size != self._size:
+            self._size = frame.source.display.size
+            self._forget_tracks()
+        scene = find(model, settings, frame, (pending.before, pending.features, after))
+        crowd = find_crowd(model, settings, frame, scene.heads, was_dense=self._dense)
+        self._dense = crowd is not None
         with timed("tracking"):
-            return self._follow(pending.frame, scene)
+            tracked = self._track(scene)
+        return self._report(frame, scene, tracked, crowd)
 
     def _track(self, scene: Scene) -> Tracked:
         reid, acsiam, bodies = self._model.reid, self._model.acsiam, None
@@ -114,22 +127,16 @@ class Pipeline:
         self._carrier = carrier if self._settings.carry else None
         return self._tracker.update(scene, bodies, self._carrier)
 
-    def _follow(self, frame: Frame, scene: Scene) -> Analysed:
-        source = frame.source
-        size = source.display.width, source.display.height
-        if size != self._size:
-            self._size = size
-            self._forget_tracks()
-        tracked, found = self._track(scene), _displayed(frame, scene.heads)
-        heads = _listed(found, tracked.ids)
-        carried = frame.displayed(np.reshape([*tracked.carried.values()], (-1, 2)))
-        places = np.concatenate([found.xy, carried]) / size
+    def _report(
+        self, frame: Frame, scene: Scene, tracked: Tracked, crowd: Crowd | None
+    ) -> Analysed:
+        source, size, found = frame.source, self._size, displayed(frame, scene.heads)
         time = None if source.arrival_s is None else timestamp(source.arrival_s)
-
-        kept = {counter.line: counter for counter in self._lines.values()}
-        self._lines = {
-            line.id: kept.get(line) or LineCounter(line, time) for line in self._settings.lines
-        }
+        with timed("analytics"):
+            carried = {track: frame.displayed(xy) for track, xy in tracked.carried.items()}
+            people = self._placer.place(found, tracked.ids, carried, source.pts_s)
+            figures = self.shapes.update(people, crowd, size, source.pts_s, time)
+        heads = _listed(found, tracked.ids)
         result: FrameResult = {
             "version": FORMAT_VERSION,
             "camera": source.name or self._camera,
@@ -140,16 +147,11 @@ class Pipeline:
             "width": size[0],
             "height": size[1],
             "model": self._model.name,
-            "counter": "points",
-            "count": len(heads),
+            "counter": "density" if crowd else "points",
+            "count": round(crowd.people.sum()) if crowd else len(heads),
             "heads": heads,
-            "zones": {
-                zone.id: {"count": count_inside(zone, places)} for zone in self._settings.zones
-            },
-            "lines": {
-                name: counter.update(heads, size, source.pts_s)
-                for name, counter in self._lines.items()
-            },
+            "zones": figures.zones,
+            "lines": figures.lines,
         }
         if self._persons:
             now_s = source.pts_s if source.arrival_s is None else source.arrival_s
@@ -157,26 +159,8 @@ class Pipeline:
             for head, person in zip(heads, persons, strict=True):
                 head["person"] = person
             result["visitors"] = self._persons.gallery.visitors()
-        return Analysed(source, result)
-
-
-def locate(model: Model, settings: AnalysisSettings, frame: Frame, clip: Sequence[object]) -> Heads:
-    """Give the heads of an encoded clip, in pixels of its centre `frame` as displayed."""
-    return _displayed(frame, find(model, settings, frame, clip).heads)
-
-
-def find(model: Model, settings: AnalysisSettings, frame: Frame, clip: Sequence[object]) -> Scene:
-    height, width = frame.picture.shape[:2]
-    peaks = model.backend.locate(clip, (width, height), MIN_SCORE)
-    if settings.threshold:
-        strong = peaks.score >= settings.threshold
-    else:
-        strong = np.arange(len(peaks)) < likely_count(peaks, model.threshold)
-    return Scene(frame.picture, peaks.select(strong), peaks.select(~strong), frame.source.pts_s)
-
-
-def _displayed(frame: Frame, heads: Heads) -> Heads:
-    return Heads(frame.displayed(heads.xy), heads.score, heads.size * np.mean(frame.scale))
+        weak = displayed(frame, scene.weak)
+        return Analysed(source, result, self._settings, people, weak, figures.moves)
 
 
 def _adjoin(earlier: Frame, later: Frame) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from datetime import UTC, datetime
-from typing import NotRequired
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -20,11 +20,17 @@ class Head(TypedDict):
     person: NotRequired[int | None]
 
 
-class ZoneCount(TypedDict):
+Direction = Literal["in", "out"]
+Totals = TypedDict("Totals", {"in": int, "out": int, "since": str | None})
+
+
+class ZoneCount(Totals):
+    """`dwell_s` is the longest stay of those inside, and `mean_dwell_s` that of recent visits."""
+
     count: int
-
-
-LineCount = TypedDict("LineCount", {"in": int, "out": int, "since": str | None})
+    dwell_s: float
+    mean_dwell_s: float | None
+    density: NotRequired[float | None]
 
 
 class Visitors(TypedDict):
@@ -51,7 +57,7 @@ class FrameResult(TypedDict):
     count: int
     heads: list[Head]
     zones: dict[str, ZoneCount]
-    lines: dict[str, LineCount]
+    lines: dict[str, Totals]
     visitors: NotRequired[Visitors]
 
 

@@ -5,7 +5,17 @@ from typing import Literal, get_args
 
 from prometheus_client import Summary
 
-Stage = Literal["decode", "resize", "encoder", "attention", "peaks", "tracking", "publish"]
+Stage = Literal[
+    "decode",
+    "resize",
+    "encoder",
+    "attention",
+    "peaks",
+    "density",
+    "tracking",
+    "analytics",
+    "publish",
+]
 
 STAGE_SECONDS = Summary("headcount_stage_seconds", "Time in each stage", ["stage"], registry=None)
 _STAGES = {stage: STAGE_SECONDS.labels(stage) for stage in get_args(Stage)}

@@ -1,59 +1,135 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from headcount.analytics.lines import LineCounter
-from headcount.analytics.zones import count_inside
-from headcount.settings.camera import Line, Zone
+from headcount.analytics.crowd import Crowd
+from headcount.analytics.people import HEIGHT_SIZES, Placer
+from headcount.analytics.shapes import Shapes
+from headcount.settings.camera import AnalysisSettings
+from tests.rig.people import heads_at
 
-ACROSS = ((0.25, 0.5), (0.75, 0.5))
+ACROSS = {"id": "door", "points": ((0.25, 0.5), (0.75, 0.5))}
+LOWER_HALF = {"id": "low", "points": [(0, 0.5), (1, 0.5), (1, 1), (0, 1)]}
+SIZE = 10
 
 
-def crossings(path, track=1, points=ACROSS):
-    counter = LineCounter(Line(id="door", points=points), None)
-    for index, (x, y) in enumerate(path):
-        head = {"x": x, "y": y, "score": 1, "size": 10, "track": track}
-        totals = counter.update([head], (200, 200), index / 5)
+class Scene:
+    """A picture of 200×200, at 5 FPS unless told otherwise."""
+
+    def __init__(self, totals=(), fps=5, **settings):
+        self.shapes, self.placer, self.fps, self.frame = Shapes(dict(totals)), Placer(), fps, 0
+        self.shapes.configure(AnalysisSettings(**settings))
+
+    def show(self, *frames, crowd=None):
+        """A frame maps tracks to places. A negative track stands for an unconfirmed head."""
+        for people in frames:
+            pts_s, self.frame = self.frame / self.fps, self.frame + 1
+            ids = [track if track > 0 else None for track in people]
+            placed = self.placer.place(heads_at([*people.values()], SIZE), ids, {}, pts_s)
+            figures = self.shapes.update(placed, crowd, (200, 200), pts_s, "then")
+        return figures
+
+
+def crossings(frames, **line):
+    totals = Scene(lines=[ACROSS | line]).show(*frames).lines["door"]
     return totals["in"], totals["out"]
 
 
+def walk(*ys, x=100):
+    return [{1: (x, y)} if y else {} for y in ys]
+
+
 @pytest.mark.parametrize(
-    ("path", "expected"),
+    ("frames", "expected"),
     [
-        ([(100, 80), (100, 120)], (1, 0)),
-        ([(100, 120), (100, 100), (100, 80)], (0, 1)),
-        ([(100, 80), (100, 120), (100, 80)], (1, 1)),
-        ([(100, 90), (100, 98), (100, 103), (100, 97), (100, 90)], (0, 0)),
-        ([(20, 80), (20, 120)], (0, 0)),
-        ([(100, 80), *[(100, 99), (100, 101)] * 30, (100, 120)], (1, 0)),
+        (walk(80, 120), (1, 0)),
+        (walk(120, 100, 80), (0, 1)),
+        (walk(80, 120, 80), (1, 1)),
+        (walk(90, 94, 98, 103, 97, 94, 90), (0, 0)),
+        ([{-1: (100, 80)}, {-1: (100, 120)}, {-1: (100, 80), -2: (100, 120)}], (0, 0)),
+        (walk(80, 120, x=20), (0, 0)),
+        (walk(80, *[99, None, 101, None, None] * 30, 120), (1, 0)),
     ],
-    ids=["down", "up", "there and back", "jitter", "past the end", "standing on it"],
+    ids=[
+        "down",
+        "up",
+        "there and back",
+        "N1 jitter",
+        "N2 unconfirmed",
+        "N3 past the end",
+        "N4 on it",
+    ],
 )
-def test_line_crossings(path, expected):
-    assert crossings(path) == expected
+def test_line_crossings(frames, expected):
+    assert crossings(frames) == expected
 
 
 def test_a_line_drawn_the_other_way_swaps_in_and_out():
-    assert crossings([(100, 80), (100, 120)], points=ACROSS[::-1]) == (0, 1)
+    assert crossings(walk(80, 120), points=ACROSS["points"][::-1]) == (0, 1)
 
 
-def test_unconfirmed_heads_cross_nothing():
-    assert crossings([(100, 80), (100, 120)], track=None) == (0, 0)
+def test_n8_a_shape_on_the_floor_goes_by_feet():
+    above = 100 - HEIGHT_SIZES * SIZE
+    frames = walk(above - 25, above + 25)
+    assert (crossings(frames), crossings(frames, anchor="foot")) == ((0, 0), (1, 0))
+    zones = [LOWER_HALF, LOWER_HALF | {"id": "floor", "anchor": "foot"}]
+    counted = Scene(zones=zones).show(*frames).zones
+    assert (counted["low"]["count"], counted["floor"]["count"]) == (0, 1)
 
 
-def test_a_concave_zone_leaves_out_its_notch():
-    zone = Zone(id="u", points=[(0, 0), (0.3, 0), (0.5, 0.8), (0.7, 0), (1, 0), (1, 1), (0, 1)])
-    inside = [count_inside(zone, np.array([xy])) for xy in [(0.1, 0.1), (0.5, 0.1), (0.5, 0.9)]]
-    assert inside == [1, 0, 1]
+def test_one_wrong_size_does_not_throw_the_feet():
+    placer = Placer()
+    for frame, size in enumerate([10, 10, 10, 14]):
+        people = placer.place(heads_at([(0, 0)], size), [1], {}, frame / 5)
+    assert people.foot[0, 1] < 11 * HEIGHT_SIZES
 
 
-tenths = st.integers(0, 10).map(lambda n: n / 10)
+@pytest.mark.parametrize("fps", [2, 5])
+def test_a_visit_is_timed_in_seconds_and_outlasts_a_moment_unseen(fps):
+    scene = Scene(zones=[LOWER_HALF], fps=fps)
+    stay = walk(50, *[150] * 4 * fps, *[None] * fps, *[150] * (5 * fps + 1))
+    during = scene.show(*stay).zones["low"]
+    assert during == {
+        "count": 1,
+        "in": 1,
+        "out": 0,
+        "since": "then",
+        "dwell_s": 10,
+        "mean_dwell_s": None,
+    }
+    after = scene.show(*walk(*[50] * 4 * fps)).zones["low"]
+    assert after == during | {"count": 0, "out": 1, "dwell_s": 0, "mean_dwell_s": 10}
 
 
-@given(st.lists(st.tuples(tenths, tenths), max_size=30), tenths)
-def test_two_zones_that_tile_the_picture_count_each_head_once(heads, split):
-    xy = np.reshape(heads, (-1, 2))
-    left = Zone(id="left", points=[(0, 0), (split, 0), (split, 1), (0, 1)])
-    right = Zone(id="right", points=[(split, 0), (1, 0), (1, 1), (split, 1)])
-    assert count_inside(left, xy) + count_inside(right, xy) == len(heads)
+@pytest.mark.parametrize(("ys", "visits"), [([99, 101] * 40, 1), ([90, 101, 90], 0)])
+def test_someone_on_a_zones_edge_makes_one_visit_at_most(ys, visits):
+    zone = Scene(zones=[LOWER_HALF]).show(*walk(*ys, *[None] * 20)).zones["low"]
+    assert (zone["in"], zone["out"]) == (visits, visits)
+
+
+def test_visits_that_a_reconnection_cuts_short_end_untimed():
+    scene = Scene(zones=[LOWER_HALF])
+    scene.show(*walk(*[150] * 9))
+    scene.shapes.forget_tracks()
+    zone = scene.show({}).zones["low"]
+    assert (zone["in"], zone["out"], zone["mean_dwell_s"]) == (1, 1, None)
+
+
+def test_totals_go_on_from_those_stored_and_last_as_long_as_the_id():
+    scene = Scene({"line:door": {"in": 7, "out": 2, "since": "before"}}, lines=[ACROSS])
+    scene.show(*walk(80, 120))
+    scene.shapes.configure(AnalysisSettings(lines=[ACROSS | {"points": [(0, 0.9), (1, 0.9)]}]))
+    assert scene.show(*walk(120)).lines["door"] == {"in": 8, "out": 2, "since": "before"}
+    scene.shapes.configure(AnalysisSettings())
+    assert scene.shapes.totals == {}
+
+
+def test_a_crowd_gives_the_zones_their_counts_and_densities():
+    floor = {"points": [(0, 0), (1, 0), (1, 1), (0, 1)], "distances_m": [4, 5, 4, 5]}
+    zones = [LOWER_HALF, LOWER_HALF | {"id": "floor", "anchor": "foot"}]
+    cells = np.array([(50.0, 10), (50, 80), (50, 150)])
+    crowd = Crowd(cells, np.array([3, 10, 24.6]), heads_at([(50, 150)], SIZE))
+    counted = Scene(zones=zones, floor=floor).show({1: (50, 150)}, crowd=crowd).zones
+    assert [(zone["count"], zone["density"]) for zone in counted.values()] == [
+        (25, 2.46),
+        (35, 3.46),
+    ]

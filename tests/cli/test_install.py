@@ -34,7 +34,7 @@ def environment(tmp_path_factory):
 def test_the_wheel_keeps_to_its_size_limits(wheel):
     with zipfile.ZipFile(wheel) as archive:
         sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
-    for model, limit in {"gnanet": 15e6, "mmf": 8e6, "acsiam": 8e6}.items():
+    for model, limit in {"gnanet": 15e6, "mmf": 8e6, "acsiam": 8e6, "macn": 8e6}.items():
         folder = f"headcount/bundled/models/{model}-compact-1/"
         assert sizes[f"{folder}weights.safetensors"]
         assert sum(size for name, size in sizes.items() if name.startswith(folder)) < limit
@@ -54,6 +54,7 @@ def test_analyze_and_demo_run_without_torch(tmp_path, wheel, environment, sample
     with Service(tmp_path, command=[*command, "demo"]) as service:
         assert service.frames("demo", 3)[-1]["count"] >= 2
         assert f"{service.url}/v1/cameras/demo/snapshot.jpg" in service.log()
+        assert service.http.get("/console/uplot/uPlot.min.css").is_success
 
     run = headcount("train", "--data", ".", "--out", "model", command=command, cwd=tmp_path)
     assert "pip install '.[train]'" in run.stderr

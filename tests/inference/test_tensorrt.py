@@ -17,7 +17,7 @@ def test_the_pinned_wheel_takes_each_graph_whole_and_engines_are_reused(tmp_path
 
     assert built["shipped"] == [ONE_ENGINE] * 2
     assert built["paper"] == [ONE_ENGINE] * 2
-    assert built["reid"] == [ONE_ENGINE]
+    assert built["reid"] == built["macn"] == [ONE_ENGINE]
     assert built["acsiam"] == [ONE_ENGINE] * 3
     assert "not fully supported" in built["unconvertible"]
 

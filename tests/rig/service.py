@@ -41,7 +41,7 @@ class Service:
         arguments = [*command, "--port", "0", "--data-dir", folder / "data", *flags]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(arguments, stdout=log, stderr=log, env=env, cwd=folder)
-        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._headers = {"Authorization": f"Bearer {token}".encode()} if token else {}
 
     def __enter__(self):
         def address():

@@ -120,6 +120,7 @@ def main(cache):
     built("shipped", shipped)
     built("reid", lambda: embedder("reid"))
     built("acsiam", lambda: embedder("acsiam"))
+    built("macn", lambda: embedder("macn"))
     built("paper", paper)
     built("unconvertible", lambda: compiler(Unconvertible(), (torch.ones(4),)))
 

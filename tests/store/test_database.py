@@ -37,6 +37,23 @@ def test_a_counter_repeats_nothing_after_a_crash_and_skips_nothing_after_a_stop(
         assert next(DurableCounter(database, "a", "frame", 0)) == resumed + 1
 
 
+def test_a_database_of_format_1_opens_whole(tmp_path):
+    settings = (
+        '{"id": "gate", "url": "rtsp://cam/a", "lines": [{"id": "l", "points": [[0,0],[1,1]]}]}'
+    )
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as connection:
+        connection.executescript(f"""
+            CREATE TABLE cameras (id TEXT PRIMARY KEY, settings TEXT NOT NULL);
+            CREATE TABLE counters (camera, name, next, written, PRIMARY KEY (camera, name));
+            INSERT INTO cameras VALUES ('gate', '{settings}');
+            INSERT INTO counters VALUES ('gate', 'frame', 7, 0);
+            PRAGMA user_version = 1;
+        """)
+    with closing(Database(tmp_path)) as database:
+        assert database.cameras()[0].lines[0].anchor == "head"
+        assert (database.read_counter("gate", "frame"), database.areas()) == (7, [])
+
+
 def test_a_later_format_or_another_file_is_refused_and_left_alone(tmp_path):
     path = tmp_path / FILE_NAME
     with closing(sqlite3.connect(path)) as connection:

@@ -1,5 +1,6 @@
 """Cuts training clips from labelled pictures, at random places, scales and angles."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount_models.data.camera_effects import CameraEffects
-from headcount_models.data.labels import Floats, LabelledPicture, Labels, read_rgb
+from headcount_models.data.labels import Floats, LabelledPicture, LabelledSet, Labels, read_rgb
 
 Picture = NDArray[np.uint8]
 
@@ -28,7 +29,16 @@ class Crop:
     neighbours: tuple[Picture, Picture] | None
 
 
-def random_crop(picture: LabelledPicture, side_px: int, rng: np.random.Generator) -> Crop:
+def random_pictures(
+    sets: Sequence[LabelledSet], shares: Floats, count: int, rng: np.random.Generator
+) -> Iterator[LabelledPicture]:
+    for index in rng.choice(len(sets), count, p=shares):
+        yield sets[index].training[rng.integers(len(sets[index].training))]
+
+
+def random_crop(
+    picture: LabelledPicture, side_px: int, rng: np.random.Generator, *, still: bool = False
+) -> Crop:
     scale = _random_scale(picture, rng)
     # Decoding at a reduced size is quicker, and keeps the warp from aliasing.
     reduction = 1 if scale > 0.6 else 2 if scale > 0.3 else 4
@@ -46,9 +56,9 @@ def random_crop(picture: LabelledPicture, side_px: int, rng: np.random.Generator
 
     centre = warp(source)
     neighbours = []
-    if picture.neighbours and rng.random() < _REAL_MOTION_SHARE:
+    if not still and picture.neighbours and rng.random() < _REAL_MOTION_SHARE:
         neighbours = [warp(read_rgb(path, reduction)) for path in picture.neighbours]
-    elif not picture.neighbours and rng.random() < _SIMULATED_MOTION_SHARE:
+    elif not still and not picture.neighbours and rng.random() < _SIMULATED_MOTION_SHARE:
         neighbours = _simulate_motion(centre, rng)
 
     effects = CameraEffects.random(rng)

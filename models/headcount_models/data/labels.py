@@ -1,6 +1,7 @@
 """What every reader gives: pictures with their heads."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
@@ -114,6 +115,14 @@ class LabelledSet:
             name,
             [picture for index, picture in enumerate(pictures) if index not in chosen],
             [pictures[index] for index in sorted(chosen)],
+        )
+
+
+def require_validation(sets: Sequence[LabelledSet]) -> None:
+    if not any(each.validation for each in sets):
+        raise HeadcountError(
+            f"nothing to validate on: one set must have at least {MIN_PICTURES} pictures "
+            "with head labels"
         )
 
 

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from headcount_models.gnanet.inputs import normalised
+from headcount_models.vgg import VGG16
 
-_VGG_STAGES = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512))
 _DECODER_WIDTHS = (256, 128, 64)
 _PRIOR_LOGIT = -3.0
 
@@ -19,34 +19,15 @@ def conv(inputs: int, outputs: int, kernel: int = 3, dilation: int = 1) -> nn.Se
     return nn.Sequential(layer, nn.ReLU(inplace=True))
 
 
-class VGG16(nn.Module):
-    """The first 13 layers, ten of them convolutions, named as in the published weights."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        layers: list[nn.Module] = []
-        inputs = 3
-        for stage in _VGG_STAGES:
-            for width in stage:
-                layers += conv(inputs, width)
-                inputs = width
-            layers.append(nn.MaxPool2d(2))
-        self.features = nn.Sequential(*layers[:-1])
-
-    def forward(self, pictures: Tensor) -> Tensor:
-        features: Tensor = self.features(pictures)
-        return features
-
-
 class Encoder(nn.Module):
     """Gives the context, of 512 channels at stride 8."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.backbone = VGG16()
+        self.backbone = VGG16(stages=4)
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
-        return (self.backbone(normalised(pictures)),)
+        return (self.backbone(normalised(pictures))[-1],)
 
 
 class Decoder(nn.Module):

@@ -10,9 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from headcount_models.data.crops import Crop, random_crop
-from headcount_models.data.labels import MIN_PICTURES, LabelledSet
-from headcount_models.errors import HeadcountError
+from headcount_models.data.crops import Crop, random_crop, random_pictures
+from headcount_models.data.labels import LabelledSet, require_validation
 from headcount_models.folder import Manifest
 from headcount_models.gnanet import compact, sampling
 from headcount_models.gnanet.checkpoint import save_network
@@ -42,11 +41,7 @@ class GNANetTask:
         self, network: GNANet, sets: Sequence[LabelledSet], shares: Sequence[float], plan: Plan
     ) -> None:
         """`shares` holds each set's share of the crops."""
-        if not any(each.validation for each in sets):
-            raise HeadcountError(
-                f"nothing to validate on: one set must have at least {MIN_PICTURES} pictures "
-                "with head labels"
-            )
+        require_validation(sets)
         self._plan, self._recipe = plan, RECIPES[network.config.preset]
         self._sets, self._shares = sets, np.divide(shares, sum(shares))
         self._hardware = Hardware()
@@ -67,10 +62,8 @@ class GNANetTask:
         return self._recipe.optimiser(self.network, self._plan.rate)
 
     def loss(self, rng: np.random.Generator) -> Tensor:
-        crops = []
-        for index in rng.choice(len(self._shares), self._plan.batch, p=self._shares):
-            pictures = self._sets[index].training
-            crops.append(random_crop(pictures[rng.integers(len(pictures))], _CROP_PX, rng))
+        pictures = random_pictures(self._sets, self._shares, self._plan.batch, rng)
+        crops = [random_crop(picture, _CROP_PX, rng) for picture in pictures]
         with self._hardware.autocast():
             clip = self._encode_clips(crops)
             maps = self.network(clip, sampling.draw(self.network.config, grid_of(clip[1]), 1, rng))

@@ -57,16 +57,17 @@ class Score:
     count_error: int = 0
     squared_count_error: int = 0
 
-    def add(self, allowed: csr_array) -> Self:
-        """Take in one picture's (predictions, labels) table of allowed pairs."""
+    def add(self, allowed: csr_array, count: int | None = None) -> Self:
+        """Take in one picture's (predictions, labels) table of allowed pairs, and its count."""
         predicted, labelled = map(int, allowed.shape)
+        error = (predicted if count is None else count) - labelled
         return type(self)(
             self.pictures + 1,
             self.predicted + predicted,
             self.labelled + labelled,
             self.matched + int((match(allowed) >= 0).sum()),
-            self.count_error + abs(predicted - labelled),
-            self.squared_count_error + (predicted - labelled) ** 2,
+            self.count_error + abs(error),
+            self.squared_count_error + error**2,
         )
 
     @property

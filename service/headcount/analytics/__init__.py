@@ -1,1 +1,1 @@
-"""From tracked heads to zone and line counts."""
+"""From tracked heads to counts, dwell times and alarms."""

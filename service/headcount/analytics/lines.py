@@ -1,12 +1,12 @@
-"""Counts the tracks that cross a line."""
+"""Finds the tracks that cross a line."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from headcount.results import Head, LineCount
-from headcount.settings.camera import Line
+from headcount.analytics.people import People
+from headcount.results import Direction
+from headcount.settings.shapes import Line
 
-# A head is on a side only when this many of its sizes clear of the line, so jitter counts nothing.
+# A person is on a side only when this many head sizes clear of the line, so jitter counts nothing.
 _CLEARANCE_SIZES = 0.5
 _FORGET_AFTER_S = 5.0
 
@@ -19,36 +19,32 @@ class _Side(NamedTuple):
     seen_s: float
 
 
-class LineCounter:
-    def __init__(self, line: Line, since: str | None) -> None:
-        self.line = line
-        self._totals: LineCount = {"in": 0, "out": 0, "since": since}
+class LineWatch:
+    def __init__(self, line: Line) -> None:
+        self._line = line
         self._sides: dict[int, _Side] = {}
 
-    def update(self, heads: Sequence[Head], size: tuple[int, int], pts_s: float) -> LineCount:
-        """Take a frame of (width, height), and give the totals."""
-        start, end = (complex(x * size[0], y * size[1]) for x, y in self.line.points)
-        sides = {
-            t: side for t, side in self._sides.items() if pts_s - side.seen_s < _FORGET_AFTER_S
-        }
-        for head in heads:
-            track = head["track"]
+    def update(self, people: People, size: tuple[int, int], pts_s: float) -> list[Direction]:
+        """Take a frame of (width, height), and give its crossings."""
+        start, end = (complex(x * size[0], y * size[1]) for x, y in self._line.points)
+        # As complex numbers, this division turns the line into the segment from 0 to 1.
+        places = (people.at(self._line.anchor) @ (1, 1j) - start) / (end - start)
+        columns = places.imag * abs(end - start), places.real, _CLEARANCE_SIZES * people.size
+        sides = {t: each for t, each in self._sides.items() if pts_s - each[2] < _FORGET_AFTER_S}
+        crossings: list[Direction] = []
+        rows = zip(people.tracks, *(column.tolist() for column in columns), strict=True)
+        for track, across, along, clearance in rows:
             if track is None:
                 continue
-            # As complex numbers, this division turns the line into the segment from 0 to 1.
-            place = (complex(head["x"], head["y"]) - start) / (end - start)
-            now, before = _Side(place.imag * abs(end - start), place.real, pts_s), sides.get(track)
-            if abs(now.across) >= _CLEARANCE_SIZES * head["size"]:
+            now, before = _Side(across, along, pts_s), sides.get(track)
+            if abs(across) >= clearance:
                 sides[track] = now
                 if before and _crosses(before, now):
-                    self._totals["in" if now.across > 0 else "out"] += 1
+                    crossings.append("in" if across > 0 else "out")
             elif before:
-                sides[track] = before._replace(along=now.along, seen_s=pts_s)
+                sides[track] = _Side(before.across, along, pts_s)
         self._sides = sides
-        return self._totals.copy()
-
-    def forget_tracks(self) -> None:
-        self._sides = {}
+        return crossings
 
 
 def _crosses(before: _Side, now: _Side) -> bool:

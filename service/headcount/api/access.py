@@ -8,9 +8,11 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from headcount.api import console
 from headcount.settings.server import is_loopback
 
-_PROBES = ("/healthz", "/readyz")
+# The console's files hold no data, and its page is what asks for the token.
+_OPEN = {"/healthz", "/readyz", *console.FILES}
 
 
 class AccessRules:
@@ -31,7 +33,7 @@ class AccessRules:
             # A web page can point a name of its own at this machine, but must then send that name.
             if not is_loopback(_hostname(headers.get("host", ""))):
                 return _refuse(403, "Host: without a token, only a loopback name is accepted")
-        elif scope["path"] in _PROBES or (scheme == "bearer" and self._is_token(credential)):
+        elif scope["path"] in _OPEN or (scheme == "bearer" and self._is_token(credential)):
             return None
         elif scheme != "basic" or not self._is_token(_basic_password(credential)):
             refusal = _refuse(401, "Authorization: send the token as `Bearer TOKEN`")

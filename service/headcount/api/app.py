@@ -5,19 +5,32 @@ from importlib.metadata import version
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
-from headcount.api import cameras, groups, locate, operations, results
+from headcount.api import (
+    areas,
+    cameras,
+    console,
+    events,
+    groups,
+    history,
+    locate,
+    operations,
+    probe,
+    results,
+)
 from headcount.api.access import AccessRules
 from headcount.api.body_limit import BodyLimit
-from headcount.live.registry import ConflictError, Registry, UnknownCameraError
+from headcount.live.errors import ConflictError, UnknownError
+from headcount.live.registry import Registry
+from headcount.publish.privacy import NoPicturesError
 from headcount.settings.config_file import problems
 from headcount.store.database import StoreError
 
 _MAX_PROBLEMS = 20
-_STATUS_OF = {UnknownCameraError: 404, ConflictError: 409, StoreError: 503}
+_STATUS_OF = {NoPicturesError: 403, UnknownError: 404, ConflictError: 409, StoreError: 503}
 
 
 def create_app(registry: Registry, token: str | None) -> FastAPI:
@@ -30,15 +43,13 @@ def create_app(registry: Registry, token: str | None) -> FastAPI:
     )
     app.state.registry = registry
     app.state.upload_turn = asyncio.Lock()
+    app.state.probes = asyncio.Semaphore(probe.MAX_AT_ONCE)
     # This only puts the token in the schema. `AccessRules` is what checks it.
     documented = [Depends(HTTPBearer(auto_error=False))] if token else []
-    for routes in (cameras, results, groups, locate):
+    for routes in (cameras, probe, results, history, areas, events, groups, locate):
         app.include_router(routes.router, dependencies=documented)
     app.include_router(operations.router)
-
-    @app.get("/", include_in_schema=False)
-    async def home() -> RedirectResponse:
-        return RedirectResponse("docs")
+    app.include_router(console.router)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -3,10 +3,10 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from headcount.api.dependencies import TheCamera, TheRegistry
+from headcount.api.patching import patched
 from headcount.live.camera import Camera
 from headcount.live.connection import Status
 from headcount.settings.addresses import displayed
@@ -29,17 +29,15 @@ class CameraView(AnalysisSettings):
     error: str | None
     analysed_fps: float
     overloaded: bool
+    count: int | None
 
 
 class CameraList(BaseModel):
     items: list[CameraView]
 
 
-_REPORTED_ONLY = CameraView.model_fields.keys() - CameraSettings.model_fields.keys()
-
-
 def _view(camera: Camera) -> CameraView:
-    settings = camera.settings
+    settings, fresh = camera.settings, camera.fresh()
     return CameraView(
         **settings.model_dump(exclude={"url", "password"}),
         **camera.health()._asdict(),
@@ -47,6 +45,7 @@ def _view(camera: Camera) -> CameraView:
         read_only=camera.read_only,
         analysed_fps=round(camera.pace.fps, 1),
         overloaded=camera.pace.overloaded,
+        count=fresh.result["count"] if fresh else None,
     )
 
 
@@ -76,20 +75,9 @@ def change_camera(
     """Change the fields given; `null` restores a default. A camera may be sent back as it came."""
 
     def edit(current: CameraSettings) -> CameraSettings:
-        if changes.get("id", camera_id) != camera_id:
-            problem = {"loc": ("body", "id"), "msg": "cannot be changed", "type": "frozen_field"}
-            raise RequestValidationError([problem])
-        merged = current.model_dump() | changes
-        if merged["url"] == displayed(current.url):
-            merged["url"] = current.url
-        cleared = {key for key in CameraSettings.model_fields if merged[key] is None}
-        try:
-            return NetworkCamera.model_validate(
-                {key: merged[key] for key in merged.keys() - cleared - _REPORTED_ONLY}
-            )
-        except ValidationError as error:
-            errors = [{**each, "loc": ("body", *each["loc"])} for each in error.errors()]
-            raise RequestValidationError(errors) from None
+        same_url = changes.get("url") == displayed(current.url)
+        given = changes | {"url": current.url} if same_url else changes
+        return patched(NetworkCamera, current, given, CameraView)
 
     return _view(registry.change(camera_id, edit))
 

@@ -13,7 +13,9 @@ from headcount.live.camera import Camera
 from headcount.pipeline import Analysed
 from headcount.publish.drawing import draw_result
 from headcount.publish.pictures import jpeg
+from headcount.publish.privacy import picture_of, require_pictures
 from headcount.results import FrameResult, to_json
+from headcount_models.patches import resized
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["results"])
 
@@ -72,14 +74,28 @@ async def stream_results(
 @router.get(
     "/snapshot.jpg",
     response_class=Response,
-    responses={200: {"content": {"image/jpeg": {}}}, **_NOT_FRESH},
+    responses={
+        200: {"content": {"image/jpeg": {}}},
+        403: {"description": "Privacy allows none"},
+        **_NOT_FRESH,
+    },
 )
-def snapshot(camera: TheCamera, annotate: bool = False) -> Response:
+def snapshot(
+    camera: TheCamera,
+    annotate: bool = False,
+    max_side: Annotated[int | None, Query(ge=16, description="Scale it down to this")] = None,
+) -> Response:
     """The picture of the newest result, whose frame number is in `X-Headcount-Frame`."""
+    require_pictures(camera.settings)
     analysed = _fresh(camera)
-    picture = analysed.source.render()
+    picture = picture_of(analysed, camera.settings)
     if annotate:
         draw_result(picture, analysed.result, camera.settings)
+    if max_side and max_side < max(picture.shape):
+        width, height = (
+            max(1, side * max_side // max(picture.shape)) for side in picture.shape[1::-1]
+        )
+        picture = resized(picture, (width, height))
     headers = {
         "X-Headcount-Frame": str(analysed.result["frame"]),
         "Cache-Control": "no-store",

@@ -13,10 +13,12 @@ import uvicorn
 from headcount.api.app import create_app
 from headcount.inference.loading import load_model
 from headcount.ingest.nvdec import nvdec
-from headcount.live.registry import Registry
+from headcount.live.registry import Registry, Site
 from headcount.publish.redis_streams import RedisPublisher
+from headcount.publish.webhook import Webhook
 from headcount.settings.server import ServerSettings
 from headcount.store.database import Database
+from headcount.store.history import Retention
 from headcount.tracking.gallery import GalleryRules
 from headcount_models.errors import HeadcountError
 
@@ -46,6 +48,7 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
             settings.device,
             reid=settings.reid_model,
             acsiam=settings.acsiam_model,
+            macn=settings.macn_model,
             live=True,
         )
         decoder = nvdec() if settings.nvdec and model.device == "cuda" else None
@@ -55,14 +58,15 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
         if settings.redis_url:
             redis = RedisPublisher(settings.redis_url, settings.redis_prefix)
             stack.callback(redis.close)
-        rules = GalleryRules(60 * settings.gallery_minutes, settings.gallery_likeness)
-        registry = stack.enter_context(
-            closing(
-                Registry(
-                    model, database, redis, settings.cameras, decoder=decoder, gallery_rules=rules
-                )
-            )
+        site = Site(
+            GalleryRules(60 * settings.gallery_minutes, settings.gallery_likeness),
+            Retention(settings.history_days, settings.detail_days),
+            settings.timezone,
+            settings.areas,
+            stack.enter_context(closing(Webhook(url))) if (url := settings.webhook_url) else None,
         )
+        registry = Registry(model, database, redis, settings.cameras, decoder=decoder, site=site)
+        stack.callback(registry.close)
         _log.info("model %s on %s (%s)", model.name, model.backend_name, model.device)
         _log.info("tracking with %s and %s", model.reid.name, model.acsiam.name)
         _log.info(

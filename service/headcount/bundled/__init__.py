@@ -11,4 +11,5 @@ DEFAULT_MODELS = {
     "gnanet": "gnanet-compact-1",
     "reid": "mmf-compact-1",
     "acsiam": "acsiam-compact-1",
+    "macn": "macn-compact-1",
 }

@@ -14,7 +14,9 @@ from headcount import offline
 from headcount.cli.options import (
     ACSiamModelOption,
     BackendOption,
+    CounterOption,
     DeviceOption,
+    MACNModelOption,
     MaxSideOption,
     ModelOption,
     ReidModelOption,
@@ -28,6 +30,7 @@ from headcount.pipeline import Analysed
 from headcount.publish.cvat_file import picture_name
 from headcount.publish.drawing import draw_result
 from headcount.publish.pictures import jpeg
+from headcount.publish.privacy import picture_of
 from headcount.publish.text_files import format_of, json_lines
 from headcount.publish.video_file import VideoFile, check_video_name
 from headcount_models.errors import HeadcountError
@@ -53,6 +56,7 @@ def analyze(
     ] = None,
     max_side: MaxSideOption = None,
     threshold: ThresholdOption = None,
+    counter: CounterOption = None,
     still: Annotated[bool, Option("--still", help="Each image is a scene of its own.")] = False,
     config: Annotated[
         Path | None, Option(metavar="FILE.yaml", help="A camera's settings, such as zones.")
@@ -66,22 +70,32 @@ def analyze(
     model: ModelOption = None,
     reid_model: ReidModelOption = None,
     acsiam_model: ACSiamModelOption = None,
+    macn_model: MACNModelOption = None,
     backend: BackendOption = None,
     device: DeviceOption = None,
 ) -> None:
     """Find the heads in a source, and write a line of JSON for each kept frame."""
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
     settings = offline.read_settings(
-        config, fps=fps, max_side=max_side, threshold=threshold, reid=reid, carry=carry
+        config,
+        fps=fps,
+        max_side=max_side,
+        threshold=threshold,
+        counter=counter,
+        reid=reid,
+        carry=carry,
     )
     writer_for = format_of(out) if out else json_lines
     _check_outputs(source, out, video, frames)
+    if settings.privacy == "no_pictures" and (video or frames):
+        raise HeadcountError("privacy: no_pictures allows neither --video nor --frames")
     loaded = load_model(
         model or "default",
         backend or "auto",
         device or "auto",
         reid=reid_model or "default",
         acsiam=acsiam_model or "default",
+        macn=macn_model or "default",
     )
 
     with ExitStack() as stack:
@@ -111,9 +125,9 @@ def analyze(
             write(analysed.result)
             if frames:
                 saved = (frames / picture_name(analysed.result)).with_suffix(".jpg")
-                saved.write_bytes(jpeg(analysed.source.render(), _SAVED_QUALITY))
+                saved.write_bytes(jpeg(picture_of(analysed, settings), _SAVED_QUALITY))
             if film:
-                picture = analysed.source.render()
+                picture = picture_of(analysed, settings)
                 draw_result(picture, analysed.result, settings)
                 film.write(picture, analysed.source.pts_s)
 

@@ -14,12 +14,18 @@ from headcount.inference.torch_embedder import TorchEmbedder
 from headcount.inference.torch_loading import in_float
 from headcount.labelled.staging import training_sets
 from headcount_export.compile import compile_folder
-from headcount_export.compile_embedder import compile_embedder, sample_crops, sample_searches
+from headcount_export.compile_embedder import (
+    compile_embedder,
+    sample_crops,
+    sample_searches,
+    sample_tiles,
+)
 from headcount_export.onnx_runner import OnnxEmbedder, OnnxRunner
 from headcount_models.acsiam.targets import read_targets
 from headcount_models.data.labels import LabelledSet
 from headcount_models.embedders import load_for_inference
 from headcount_models.folder import ENCODER_GRAPH, EmbedderManifest, architecture_of, flag_of
+from headcount_models.macn.config import MACNConfig
 from headcount_models.patches import Picture
 from headcount_models.reid.config import ReidConfig
 from headcount_models.reid.people import crops_in
@@ -33,6 +39,9 @@ def export_folder(folder: Path, data: Sequence[Path], max_side: int, precision: 
     config = EmbedderManifest.read(folder).config
     if isinstance(config, ReidConfig):
         patches = sample_crops([crop for root in data for crop in crops_in(root)], config)
+    elif isinstance(config, MACNConfig):
+        with training_sets(data, max_side) as sets:
+            patches = sample_tiles(sets)
     else:
         patches = sample_searches([read_targets(root, config) for root in data], config)
     export_embedder(folder, patches, precision)

@@ -12,7 +12,9 @@ from typer import Argument, Option
 from headcount import offline
 from headcount.cli.options import (
     BackendOption,
+    CounterOption,
     DeviceOption,
+    MACNModelOption,
     MaxSideOption,
     ModelOption,
     ThresholdOption,
@@ -42,7 +44,9 @@ def evaluate(
     ] = "test",
     max_side: MaxSideOption = None,
     threshold: ThresholdOption = None,
+    counter: CounterOption = None,
     model: ModelOption = None,
+    macn_model: MACNModelOption = None,
     backend: BackendOption = None,
     device: DeviceOption = None,
 ) -> None:
@@ -57,17 +61,18 @@ def evaluate(
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
     if not 0 < radius < math.inf:
         raise HeadcountError("--radius: must be a number above 0")
-    of_model = model, backend, device, max_side, threshold
+    of_model = model, backend, device, max_side, threshold, counter, macn_model
     if predictions and any(each is not None for each in of_model):
         raise HeadcountError(
-            "--predictions takes no --model, --backend, --device, --max-side or --threshold"
+            "--predictions takes no --model, --backend, --device, --max-side, --threshold, "
+            "--counter or --macn-model"
         )
-    settings = offline.read_settings(None, max_side=max_side, threshold=threshold)
+    settings = offline.read_settings(None, max_side=max_side, threshold=threshold, counter=counter)
     for target in filter(None, (out, report)):
         check_target(target, data, predictions)
 
     if is_market(data) or label_files(data):
-        if predictions or report or max_side or threshold or split != "test":
+        if predictions or report or max_side or threshold or counter or split != "test":
             raise HeadcountError(
                 "a re-ID or OTB set takes only --out, --model, --backend and --device"
             )
@@ -80,10 +85,13 @@ def evaluate(
         found = sources.of_file(cases, predictions)
         subject |= {"model": None, "predictions": predictions.name}
     else:
-        loaded = load_model(model or "default", backend or "auto", device or "auto")
+        loaded = load_model(
+            model or "default", backend or "auto", device or "auto", macn=macn_model or "default"
+        )
         found = sources.of_model(cases, loaded, settings)
         subject |= {"model": loaded.name, "backend": loaded.backend_name, "device": loaded.device}
         subject |= {"threshold": threshold or loaded.threshold, "max_side": settings.max_side}
+        subject |= {"counter": settings.counter}
 
     evaluation = Evaluation(radius)
     with progress_bar(show=console.is_terminal) as bar:

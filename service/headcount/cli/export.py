@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from headcount import offline
+from headcount.bundled import DEFAULT_MODELS
 from headcount.cli.options import OwnMaxSideOption, Precision
 from headcount.cli.terminal import console
 from headcount.extras import needing_extra
@@ -35,12 +36,11 @@ def export(
     if target == "tensorrt":
         if data or max_side or precision != "auto":
             raise HeadcountError("--target tensorrt takes no --data, --precision or --max-side")
-        names = dict.fromkeys(("gnanet", "reid", "acsiam"), "default")
+        names = dict.fromkeys(DEFAULT_MODELS, "default")
         names[architecture_of(model_folder(folder))] = folder
         with console.status("building engines"):
-            load_model(
-                names["gnanet"], "tensorrt", reid=names["reid"], acsiam=names["acsiam"], live=True
-            )
+            others = {kind: name for kind, name in names.items() if kind != "gnanet"}
+            load_model(names["gnanet"], "tensorrt", live=True, **others)
         print(f"The engines agree with the reference, and are in {engine_folder()}")
     elif data:
         max_side = offline.read_settings(None, max_side=max_side).max_side

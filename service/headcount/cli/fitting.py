@@ -9,17 +9,23 @@ from typing import Literal
 from headcount.cli.compiling import export_embedder, export_gnanet
 from headcount.cli.terminal import console, progress_bar
 from headcount.labelled.staging import training_sets
-from headcount_export.compile_embedder import sample_crops, sample_searches
+from headcount_export.compile_embedder import sample_crops, sample_searches, sample_tiles
 from headcount_models.acsiam import config as acsiam_config
 from headcount_models.acsiam import task as acsiam_task
 from headcount_models.acsiam.network import ACSiam
 from headcount_models.acsiam.targets import read_targets
 from headcount_models.embedders import Embedder, load_embedder, new_embedder
-from headcount_models.folder import name_of, step_of
+from headcount_models.errors import HeadcountError
+from headcount_models.folder import EmbedderConfig, architecture_of, name_of, step_of
 from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.config import Preset, configure
+from headcount_models.gnanet.network import GNANet
 from headcount_models.gnanet.recipes import RECIPES
 from headcount_models.gnanet.task import GNANetTask, new_network
+from headcount_models.macn import config as macn_config
+from headcount_models.macn import task as macn_task
+from headcount_models.macn.network import MACN
+from headcount_models.pretrained import fill_backbone
 from headcount_models.reid import config as reid_config
 from headcount_models.reid import task as reid_task
 from headcount_models.reid.network import MMF
@@ -103,9 +109,33 @@ def fit_acsiam(request: Request) -> None:
         export_embedder(request.out, sample_searches(sets, config), "auto")
 
 
-def _embedder(
-    request: Request, config: reid_config.ReidConfig | acsiam_config.ACSiamConfig
-) -> Embedder:
+def fit_macn(request: Request) -> None:
+    if isinstance(request.origin, Path) and architecture_of(request.origin) == "gnanet":
+        network: Embedder = _macn_on(load_network(request.origin), request.seed)
+    else:
+        network = _embedder(request, macn_config.PRESETS[request.preset])
+    assert isinstance(network, MACN)
+    with training_sets(request.data, request.max_side) as sets:
+        for each in sets:
+            _announce(each.name, len(each.training), len(each.validation))
+        plan = replace(request.plan(macn_task.BATCH), data=[each.name for each in sets])
+        task = macn_task.MACNTask(network, sets, request.shares, plan)
+        _run(task, request, plan, macn_task.CROPS[network.config.preset])
+        if request.export:
+            export_embedder(request.out, sample_tiles(sets), "auto")
+
+
+def _macn_on(gnanet: GNANet, seed: int) -> Embedder:
+    """Make a MACN whose backbone has already learnt what heads look like."""
+    if gnanet.config.preset != "compact":
+        raise HeadcountError("--from: only a compact gnanet has a backbone that macn can take")
+    network = new_embedder(macn_config.PRESETS["compact"], seed, pretrained=False)
+    assert isinstance(network, MACN)
+    fill_backbone(network.backbone, gnanet.encoder.backbone.state_dict())
+    return network
+
+
+def _embedder(request: Request, config: EmbedderConfig) -> Embedder:
     if isinstance(request.origin, Path):
         return load_embedder(request.origin)
     return new_embedder(config, request.seed, pretrained=request.origin == "imagenet")
@@ -132,3 +162,6 @@ def _run(task: Task, request: Request, plan: Plan, samples: int, decays: bool = 
                 figures = ", ".join(f"{key} {value:.3f}" for key, value in progress.figures.items())
                 console.print(f"step {progress.step} of {steps}: {figures}")
     console.print(f"Kept the weights of step {step_of(request.out)} in {request.out}.")
+
+
+FITTERS = {"gnanet": fit_gnanet, "reid": fit_reid, "acsiam": fit_acsiam, "macn": fit_macn}

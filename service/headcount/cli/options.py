@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from headcount.settings.camera import Counter
 from headcount.settings.server import BackendName, Device
 
 Precision = Literal["auto", "int8", "fp32"]
@@ -15,6 +16,12 @@ ReidModelOption = Annotated[
 ACSiamModelOption = Annotated[
     str | None,
     Option(metavar="NAME|PATH", show_default="default", help="Follows heads that were missed."),
+]
+MACNModelOption = Annotated[
+    str | None, Option(metavar="NAME|PATH", show_default="default", help="Counts by density.")
+]
+CounterOption = Annotated[
+    Counter | None, Option(show_default="points", help="auto takes density in a crush.")
 ]
 ModelOption = Annotated[
     str | None,

@@ -13,11 +13,12 @@ from headcount.cli.options import (
     ACSiamModelOption,
     BackendOption,
     DeviceOption,
+    MACNModelOption,
     ModelOption,
     ReidModelOption,
 )
 from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES, CameraSettings
-from headcount.settings.server import Role, ServerSettings
+from headcount.settings.server import DETAIL_DAYS, HISTORY_DAYS, Role, ServerSettings
 
 _log = logging.getLogger(__name__)
 
@@ -43,6 +44,16 @@ GalleryMinutes = Annotated[
 GalleryLikeness = Annotated[
     float | None, Option(show_default=str(GALLERY_LIKENESS), help="Raise it to merge fewer people.")
 ]
+Timezone = Annotated[
+    str | None, Option(show_default="UTC", help="Of history and daily resets, as Europe/Berlin.")
+]
+HistoryDays = Annotated[
+    float | None, Option(show_default=f"{HISTORY_DAYS:g}", help="Keep hours and days this long.")
+]
+DetailDays = Annotated[
+    float | None, Option(show_default=f"{DETAIL_DAYS:g}", help="The same for minutes, heat maps.")
+]
+WebhookUrl = Annotated[str | None, Option(metavar="URL", help="Also post alerts here.")]
 RoleOption = Annotated[Role | None, Option(show_default="all", help="This release has only `all`.")]
 
 
@@ -59,8 +70,13 @@ def serve(
     model: ModelOption = None,
     reid_model: ReidModelOption = None,
     acsiam_model: ACSiamModelOption = None,
+    macn_model: MACNModelOption = None,
     gallery_minutes: GalleryMinutes = None,
     gallery_likeness: GalleryLikeness = None,
+    timezone: Timezone = None,
+    history_days: HistoryDays = None,
+    detail_days: DetailDays = None,
+    webhook_url: WebhookUrl = None,
     role: RoleOption = None,
 ) -> None:
     """Run the service. Each flag is also HEADCOUNT_<FLAG> and a key in the config file."""
@@ -90,6 +106,7 @@ def demo(
 def _show_links(url: str) -> None:
     camera = f"{url}/v1/cameras/demo"
     print(
+        f"Console  {url}/",
         f"Picture  {camera}/snapshot.jpg?annotate=true",
         f"Heads    {camera}/heads",
         f"Stream   {camera}/stream",

@@ -24,8 +24,8 @@ def train(
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The model folder. A stopped run resumes.")],
     architecture: Annotated[
-        Literal["gnanet", "reid", "acsiam"] | None,
-        Option(show_default="gnanet, or that of --from", help="Heads, re-ID or following."),
+        Literal["gnanet", "reid", "acsiam", "macn"] | None,
+        Option(show_default="gnanet, or that of --from", help="Heads, re-ID, following, density."),
     ] = None,
     origin: Annotated[
         str,
@@ -79,7 +79,8 @@ def train(
     else:
         start = model_folder(origin, kind)
         kind = architecture or architecture_of(start)
-        require_architecture(start, kind)
+        if (architecture_of(start), kind) != ("gnanet", "macn"):
+            require_architecture(start, kind)
     if (variant and kind != "gnanet") or (siamfc and kind != "acsiam"):
         raise HeadcountError("--variant is for the architecture gnanet, and --siamfc for acsiam")
     if kind == "reid" and len(data) > 1:
@@ -104,5 +105,4 @@ def train(
         export=export,
         seed=seed,
     )
-    fit = {"gnanet": fitting.fit_gnanet, "reid": fitting.fit_reid, "acsiam": fitting.fit_acsiam}
-    fit[kind](request)
+    fitting.FITTERS[kind](request)

@@ -9,6 +9,7 @@ from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.gnanet.inputs import pad
 from headcount_models.gnanet.peaks import Peaks, find_heads
 from headcount_models.gnanet.running import FeaturesT, Runner
+from headcount_models.macn.config import MACNConfig
 from headcount_models.patches import Embed, Picture
 from headcount_models.reid.config import ReidConfig
 
@@ -47,7 +48,7 @@ class HostBackend(Generic[FeaturesT]):
 
 @dataclass(frozen=True)
 class Embedding(Generic[_ConfigT]):
-    """A loaded re-ID or ACSiam model."""
+    """A loaded re-ID, ACSiam or MACN model."""
 
     name: str
     config: _ConfigT
@@ -56,7 +57,7 @@ class Embedding(Generic[_ConfigT]):
 
 @dataclass(frozen=True)
 class Model:
-    """GNANet and the tracking stage's models, on a back end that `workers` frames keep busy."""
+    """The four networks, on a back end that `workers` frames keep busy."""
 
     name: str
     threshold: float
@@ -66,3 +67,4 @@ class Model:
     workers: int
     reid: Embedding[ReidConfig]
     acsiam: Embedding[ACSiamConfig]
+    macn: Embedding[MACNConfig]

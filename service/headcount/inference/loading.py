@@ -12,11 +12,12 @@ from headcount.inference.nvidia import missing_gpu
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import EmbedderManifest, Manifest, require_architecture
+from headcount_models.macn.config import MACNConfig
 from headcount_models.reid.config import ReidConfig
 
 _log = logging.getLogger(__name__)
 
-ConfigT = TypeVar("ConfigT", ReidConfig, ACSiamConfig)
+ConfigT = TypeVar("ConfigT", ReidConfig, ACSiamConfig, MACNConfig)
 LoadedT = TypeVar("LoadedT")
 
 
@@ -38,6 +39,7 @@ def load_model(
     *,
     reid: str = "default",
     acsiam: str = "default",
+    macn: str = "default",
     live: bool = False,
 ) -> Model:
     """Load and check the models. `live` ones are ready for many cameras, all graphs compiled."""
@@ -45,11 +47,12 @@ def load_model(
     manifest = Manifest.read(folder)
     start_reid = _starter(reid, ReidConfig, live)
     start_acsiam = _starter(acsiam, ACSiamConfig, live)
+    start_macn = _starter(macn, MACNConfig, live)
 
     def start(name: str, place: str) -> Model:
-        loaded = BACKENDS[name, place].gnanet(folder, live)
-        helpers = start_reid(name, place), start_acsiam(name, place)
-        return Model(manifest.name, manifest.threshold, name, place, *loaded, *helpers)
+        gnanet, workers = BACKENDS[name, place].gnanet(folder, live)
+        others = start_reid(name, place), start_acsiam(name, place), start_macn(name, place)
+        return Model(manifest.name, manifest.threshold, name, place, gnanet, workers, *others)
 
     return _on_first_that_works(backend, device, start)
 

@@ -1,4 +1,4 @@
-"""Runs the re-ID or the ACSiam network on the torch and TensorRT back ends."""
+"""Runs the re-ID, ACSiam or MACN network on the torch and TensorRT back ends."""
 
 import threading
 

@@ -38,6 +38,10 @@ class Display:
     x_step: int = 1
     y_step: int = 1
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
     @classmethod
     def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Self:
         width, height = max(1, round(frame.width * (pixel_aspect or 1))), frame.height
@@ -84,8 +88,8 @@ class Decoded:
 
     def render(self) -> Picture:
         """Give the whole picture as displayed, in RGB."""
-        size = self.display.width, self.display.height
-        return np.array(self.display.render(self.stored, size, VideoReformatter()), order="C")
+        picture = self.display.render(self.stored, self.display.size, VideoReformatter())
+        return np.array(picture, order="C")
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,7 @@ class FrameShaper:
         self._reformatter = VideoReformatter()
 
     def shape(self, decoded: Decoded) -> Frame:
-        displayed = np.array([decoded.display.width, decoded.display.height])
+        displayed = np.array(decoded.display.size)
         cropped_side = ((self._crop[1] - self._crop[0]) * displayed).max()
         size = np.rint(displayed * min(1, self._max_side / cropped_side)).clip(1).astype(int)
         start, end = np.rint(self._crop * size).astype(int)

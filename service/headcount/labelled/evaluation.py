@@ -42,7 +42,7 @@ class Evaluation:
         self.worst: list[Outcome] = []
 
     def add(self, prediction: Prediction) -> None:
-        case, xy, scores = prediction
+        case, xy, scores, count = prediction
         labels = case.labels
         if labels.bodies is None:
             counted = outside(xy, labels.ignore)
@@ -53,12 +53,12 @@ class Evaluation:
             self._by_bodies = True
             labelled = labels.bodies[:, :2] + labels.bodies[:, 2:] * (0.5, 0.1)
             allowed = head_in_box(xy, labels.bodies)
-        self._score = self._score.add(allowed)
+        self._score = self._score.add(allowed, count)
 
         taken = match(allowed)
         found = np.isin(np.arange(len(labelled)), taken)
-        counts = {"labelled": len(labelled), "predicted": len(xy), "matched": int(found.sum())}
-        self._frames.append({"name": case.title, **counts})
+        counts = {"labelled": len(labelled), "predicted": len(xy) if count is None else count}
+        self._frames.append({"name": case.title, **counts, "matched": int(found.sum())})
         outcome = Outcome(case, labelled, xy, found, taken >= 0)
         if outcome.mistakes:
             ranked = sorted([*self.worst, outcome], key=lambda each: -each.mistakes)

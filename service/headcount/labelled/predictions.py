@@ -10,16 +10,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from headcount.finding import displayed, find, find_crowd
 from headcount.inference.backend import Model
 from headcount.ingest.frames import Decoded, Frame, FrameShaper
 from headcount.labelled.clips import RECENT_FRAMES, clips
-from headcount.pipeline import locate
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.data.beside import NoPicturesError, pictures_beside, stem_of
 from headcount_models.data.label_files import read_label_file
 from headcount_models.data.labels import Floats, FrameRef, LabelledPicture, LabelledSet, Labels
 from headcount_models.data.layouts import label_file_of, read_pictures
 from headcount_models.errors import HeadcountError
+from headcount_models.metrics.points import outside
 
 _log = logging.getLogger("headcount")
 
@@ -40,9 +41,12 @@ class Case:
 
 
 class Prediction(NamedTuple):
+    """`people` is a density map's, and stands in for the number of points."""
+
     case: Case
     xy: Floats
     score: Floats
+    people: int | None = None
 
 
 def read_cases(data: Path, part: Part, *, need_pictures: bool) -> list[Case]:
@@ -79,8 +83,12 @@ def of_model(
 
     for index, clip in clips([case.picture for case in cases if case.picture]):
         frames, features = zip(*map(encoded, clip), strict=True)
-        heads = locate(model, settings, frames[1], features)
-        yield Prediction(cases[index], heads.xy, heads.score)
+        case, heads = cases[index], find(model, settings, frames[1], features).heads
+        crowd = find_crowd(model, settings, frames[1], heads)
+        count = (
+            round(crowd.people[outside(crowd.head, case.labels.ignore)].sum()) if crowd else None
+        )
+        yield Prediction(case, displayed(frames[1], heads).xy, heads.score, count)
 
 
 def _moves(case: Case) -> bool:

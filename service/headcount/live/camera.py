@@ -1,6 +1,7 @@
 """One running camera, from its frames to its published results."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -11,16 +12,19 @@ from av.codec.hwaccel import HWAccel
 
 from headcount.inference.backend import Model
 from headcount.ingest.frames import Decoded
+from headcount.live.areas import Areas
 from headcount.live.connection import Connection, Health
+from headcount.live.events import Events
 from headcount.live.groups import Groups
 from headcount.live.pace import Pace
+from headcount.live.recorder import Recorder
 from headcount.live.scheduler import Scheduler
 from headcount.pipeline import MAX_CLIP_GAP_S, Analysed, Pipeline
 from headcount.publish.feed import Entry, Feed
 from headcount.publish.metrics import CameraFigures
 from headcount.publish.redis_streams import RedisPublisher
-from headcount.results import FrameResult, timestamp, to_json
-from headcount.settings.camera import DEFAULT_FPS, CameraSettings
+from headcount.results import to_json
+from headcount.settings.camera import DEFAULT_FPS, AnalysisSettings, CameraSettings
 from headcount.stages import timed
 from headcount.store.counter import DurableCounter
 from headcount.store.database import Database
@@ -29,7 +33,7 @@ _log = logging.getLogger(__name__)
 
 _FRESH_S = 5.0
 # The settings that only the pipeline reads. Changing them needs no new connection.
-_APPLIED_IN_PLACE = {"name", "threshold", "zones", "lines", "reid", "carry", "group"}
+_APPLIED_IN_PLACE = {"name", *AnalysisSettings.model_fields} - {"fps", "max_side", "crop"}
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,9 @@ class Shared:
     model: Model
     database: Database
     groups: Groups
+    areas: Areas
+    recorder: Recorder
+    events: Events
     scheduler: Scheduler
     redis: RedisPublisher | None
     observe_latency: Callable[[float], None]
@@ -51,18 +58,18 @@ class Camera:
         self._numbers = DurableCounter(shared.database, settings.id, "frame", 0)
         self._track_ids = DurableCounter(shared.database, settings.id, "track", 1)
         gallery = shared.groups.gallery(settings.group)
+        totals = shared.recorder.journal.totals(settings.id)
         self._pipeline = Pipeline(
-            settings.id, shared.model, settings, gallery, self._numbers, self._track_ids
+            settings.id, shared.model, settings, gallery, self._numbers, self._track_ids, totals
         )
         self.feed = Feed(self._numbers.upcoming)
         # Held while a frame is analysed, so that none is published after a stop or a change.
         self._working = threading.Lock()
         self._latest: tuple[Analysed, float] | None = None
         self._previous: tuple[Connection, int, float] | None = None
-        self._frames = 0
+        self._frames, self._occupied, self._recorded_s = 0, False, -math.inf
         self.pace = Pace(time.monotonic)
-        self._dropped = dict.fromkeys(("overload", "corrupt", "error"), 0)
-        self._crossings: dict[tuple[str, str], int] = {}
+        self._dropped = dict.fromkeys(("overload", "corrupt", "degraded", "error"), 0)
         self._reported = Health("connecting")
         self._reported_overload = False
         self._connect()
@@ -74,6 +81,7 @@ class Camera:
             )
             self.settings = settings
             self._pipeline.configure(settings, self._shared.groups.gallery(settings.group))
+            self._keep_totals()
             if old != new:
                 self._connection.reader.stop()
                 self._withdraw()
@@ -112,7 +120,7 @@ class Camera:
             result,
             self._frames,
             self._dropped,
-            self._crossings,
+            self._pipeline.shapes.totals,
         )
 
     def report_health(self) -> None:
@@ -124,8 +132,8 @@ class Camera:
         self._reported = health
         level = logging.WARNING if health.error else logging.INFO
         _log.log(level, "camera %s: %s", self.settings.id, ": ".join(filter(None, health)))
-        self._event("status", timestamp(time.time()), **health._asdict())
-        if health.status == "offline":
+        self._shared.events.emit("status", camera=self.settings.id, **health._asdict())
+        if health.error:
             self._withdraw()
 
     def _report_overload(self) -> None:
@@ -170,11 +178,19 @@ class Camera:
                 self._pipeline.restart()
             try:
                 # Scaling waits until now, so that a dropped frame costs only its decoding.
-                finished = self._pipeline.push(connection.shaper.shape(decoded))
+                frame = connection.shaper.shape(decoded)
+                if not connection.can_use(
+                    frame, self.settings.frozen_after_s, people=self._occupied
+                ):
+                    self._drop("degraded")
+                    return
+                finished = self._pipeline.push(frame)
                 # When turns are this far apart, waiting for a successor only makes a result old.
                 if gap_s > MAX_CLIP_GAP_S:
                     finished += self._pipeline.flush()
                 for analysed in finished:
+                    with timed("analytics"):
+                        self._record(analysed)
                     with timed("publish"):
                         self._publish(analysed)
             except Exception:  # noqa: BLE001 - One frame must not stop every camera.
@@ -183,33 +199,31 @@ class Camera:
 
     def _publish(self, analysed: Analysed) -> None:
         json = to_json(analysed.result)
-        self._note_crossings(analysed.result)
+        self._occupied = analysed.result["count"] > 0
         self._frames += 1
         self.pace.note_result()
         if self._shared.redis:
             self._shared.redis.frame(self.settings.id, json, self._fresh_s)
-        self._latest = analysed, time.monotonic()
+        # The feed comes first, so that whoever has a snapshot finds its result there.
         self.feed.append(Entry(analysed.result["frame"], json))
+        self._latest = analysed, time.monotonic()
         if analysed.source.arrival_s is not None:
             self._shared.observe_latency(time.time() - analysed.source.arrival_s)
 
-    def _note_crossings(self, result: FrameResult) -> None:
-        crossings: dict[tuple[str, str], int] = {}
-        for line, totals in result["lines"].items():
-            crossings |= {(line, "in"): totals["in"], (line, "out"): totals["out"]}
-        for (line, direction), total in crossings.items():
-            for _ in range(total - self._crossings.get((line, direction), 0)):
-                self._event(
-                    "crossing",
-                    result["time"],
-                    frame=result["frame"],
-                    line=line,
-                    direction=direction,
-                )
-        self._crossings = crossings
+    def _record(self, analysed: Analysed) -> None:
+        camera, shared, source = self.settings.id, self._shared, analysed.source
+        lasts_s, self._recorded_s = source.pts_s - self._recorded_s, source.pts_s
+        if not 0 < lasts_s <= self._fresh_s:
+            lasts_s = 1 / (self.settings.fps or DEFAULT_FPS)
+        shared.recorder.note(camera, analysed, source.arrival_s or time.time(), lasts_s)
+        shared.areas.note(camera, analysed.moves)
+        self._keep_totals()
+        for key, direction in analysed.moves:
+            kind, line = key.split(":")
+            if shared.redis and kind == "line":
+                moment = {"time": analysed.result["time"], "frame": analysed.result["frame"]}
+                crossing = {"line": line, "direction": direction}
+                shared.redis.event({"type": "crossing", "camera": camera, **moment, **crossing})
 
-    def _event(self, kind: str, moment: str | None, **details: object) -> None:
-        if self._shared.redis:
-            self._shared.redis.event(
-                {"type": kind, "camera": self.settings.id, "time": moment, **details}
-            )
+    def _keep_totals(self) -> None:
+        self._shared.recorder.journal.keep_totals(self.settings.id, self._pipeline.shapes.totals)

@@ -44,7 +44,7 @@ def draw_result(picture: Picture, result: FrameResult, settings: AnalysisSetting
         x, y, radius, track = head["x"], head["y"], 0.7 * head["size"], head["track"]
         colour = _WHITE if track is None else _colour_of(track)
         cv2.circle(picture, (round(x), round(y)), round(radius), colour, stroke, cv2.LINE_AA)
-        if track is not None and result["count"] <= _MAX_NUMBERED_HEADS:
+        if track is not None and len(result["heads"]) <= _MAX_NUMBERED_HEADS:
             write(str(track), x + radius + 3, y - radius, 0.4, colour)
     write(f"people: {result['count']}", 10 * unit, 28 * unit, 0.7, _WHITE)
 

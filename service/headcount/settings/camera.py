@@ -1,12 +1,9 @@
 """The settings of one camera or file."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
@@ -16,6 +13,9 @@ from pydantic import (
 )
 
 from headcount.settings.addresses import is_url, split_url, with_credentials
+from headcount.settings.alerts import Rules
+from headcount.settings.fields import DISTINCT_IDS, Fraction, Identifier, Number, Strict, Text
+from headcount.settings.shapes import Floor, Line, Mask, Zone
 
 DEFAULT_FPS = 5.0
 DEFAULT_MAX_SIDE = 1280
@@ -24,58 +24,7 @@ GALLERY_LIKENESS = 0.65
 # FFmpeg silently cuts an RTSP user name and password that together are longer.
 _MAX_RTSP_LOGIN = 127
 
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("must be a number")
-    return value
-
-
-Number = Annotated[float, BeforeValidator(_not_boolean)]
-Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
-Text = Annotated[str, StringConstraints(max_length=200)]
-Fraction = Annotated[Number, Field(ge=0, le=1)]
-Point = tuple[Fraction, Fraction]
-
-
-class Strict(BaseModel):
-    """Refuses unknown keys, and never quotes a value in an error."""
-
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True
-    )
-
-
-class Zone(Strict):
-    """A polygon, in fractions of the picture."""
-
-    id: Identifier
-    name: Text | None = None
-    points: Annotated[list[Point], Field(min_length=3, max_length=100)]
-
-
-class Line(Strict):
-    """A segment, in fractions of the picture. Drawn from left to right, downward is `in`."""
-
-    id: Identifier
-    name: Text | None = None
-    points: tuple[Point, Point]
-
-    @field_validator("points")
-    @classmethod
-    def _has_length(cls, points: tuple[Point, Point]) -> tuple[Point, Point]:
-        if points[0] == points[1]:
-            raise ValueError("the two points must differ")
-        return points
-
-
-_Shapes = TypeVar("_Shapes", bound=Sequence[Zone | Line])
-
-
-def _distinct_ids(shapes: _Shapes) -> _Shapes:
-    if len({shape.id for shape in shapes}) < len(shapes):
-        raise ValueError("ids must differ")
-    return shapes
+Counter = Literal["points", "density", "auto"]
 
 
 Box = tuple[float, float, float, float]
@@ -108,13 +57,37 @@ class AnalysisSettings(Strict):
         Crop | None,
         Field(description="Look only inside [left, top, right, bottom], in fractions"),
     ] = None
-    zones: Annotated[list[Zone], Field(max_length=64), AfterValidator(_distinct_ids)] = []
-    lines: Annotated[list[Line], Field(max_length=64), AfterValidator(_distinct_ids)] = []
+    counter: Annotated[Counter, Field(description="auto takes density in a crush")] = "points"
+    zones: Annotated[list[Zone], Field(max_length=64), DISTINCT_IDS] = []
+    lines: Annotated[list[Line], Field(max_length=64), DISTINCT_IDS] = []
+    masks: Annotated[list[Mask], Field(max_length=64), DISTINCT_IDS] = []
+    floor: Floor | None = None
+    alerts: Rules = []
+    privacy: Annotated[
+        Literal["off", "blur", "no_pictures"], Field(description="For pictures that leave")
+    ] = "off"
+    frozen_after_s: Annotated[
+        Number, Field(ge=0, le=86_400, description="With no change; 0 never takes it as frozen")
+    ] = 20
     reid: Annotated[bool, Field(description="Tell people apart by their looks")] = True
     carry: Annotated[bool, Field(description="Follow missed heads with ACSiam")] = True
     group: Annotated[
         Identifier | None, Field(description="Cameras of one group recognise the same people")
     ] = None
+
+    @field_validator("alerts")
+    @classmethod
+    def _can_be_measured(cls, rules: Rules, info: ValidationInfo) -> Rules:
+        # A field that was itself refused is absent, and has its own error.
+        if not {"zones", "floor"} <= info.data.keys():
+            return rules
+        zones = {zone.id for zone in info.data["zones"]}
+        for rule in rules:
+            if rule.zone not in zones and (rule.zone or rule.measure != "count"):
+                raise ValueError(f"the zone of the alert {rule.id} must be one of the camera's")
+            if rule.measure == "density" and not info.data["floor"]:
+                raise ValueError(f"the alert {rule.id} is on density, which needs `floor`")
+        return rules
 
     @field_validator("group")
     @classmethod

@@ -24,7 +24,7 @@ class _RepeatedKeyError(yaml.MarkedYAMLError):
 class _Loader(yaml.SafeLoader):
     """Leaves values as text for Pydantic to read: YAML would make 83 of the password 0123."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012 - PyYAML declares it so.
+    yaml_implicit_resolvers = {
         first: [resolver for resolver in resolvers if resolver[0] in (_MERGE, _NULL)]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }

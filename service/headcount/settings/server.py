@@ -8,10 +8,15 @@ from platformdirs import user_data_path
 from pydantic import Field, StringConstraints, field_validator, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
-from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES, CameraSettings, Number
+from headcount.settings.addresses import split_url
+from headcount.settings.area import MAX_AREAS, AreaSettings
+from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES, CameraSettings
 from headcount.settings.config_file import explaining_settings, read_config
+from headcount.settings.fields import DISTINCT_IDS, Number, TimeZone
 
 MAX_CAMERAS = 1000
+HISTORY_DAYS = 400.0
+DETAIL_DAYS = 35.0
 BackendName = Literal["auto", "onnxruntime", "torch", "tensorrt"]
 Device = Literal["auto", "cpu", "cuda"]
 Role = Literal["all", "api", "worker"]
@@ -45,13 +50,19 @@ class ServerSettings(BaseSettings):
     model: str = "default"
     reid_model: str = "default"
     acsiam_model: str = "default"
+    macn_model: str = "default"
     gallery_minutes: Annotated[Number, Field(gt=0, le=24 * 60)] = GALLERY_MINUTES
     gallery_likeness: Annotated[Number, Field(gt=0, le=1)] = GALLERY_LIKENESS
+    timezone: TimeZone = "UTC"
+    history_days: Annotated[Number, Field(gt=0, le=3660)] = HISTORY_DAYS
+    detail_days: Annotated[Number, Field(gt=0, le=3660)] = DETAIL_DAYS
+    webhook_url: str | None = Field(default=None, repr=False)
     role: Role = "all"
     token: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = Field(
         default=None, repr=False
     )
-    cameras: Annotated[list[CameraSettings], Field(max_length=MAX_CAMERAS)] = []
+    cameras: Annotated[list[CameraSettings], Field(max_length=MAX_CAMERAS), DISTINCT_IDS] = []
+    areas: Annotated[list[AreaSettings], Field(max_length=MAX_AREAS), DISTINCT_IDS] = []
 
     @classmethod
     def load(cls, config: Path | None = None, **flags: Any) -> Self:
@@ -73,14 +84,14 @@ class ServerSettings(BaseSettings):
             raise ValueError("this release runs as one process, with the role `all`")
         return role
 
-    @field_validator("cameras")
+    @field_validator("webhook_url")
     @classmethod
-    def _distinct_ids(cls, cameras: list[CameraSettings]) -> list[CameraSettings]:
-        ids = [camera.id for camera in cameras]
-        repeated = next((each for each in ids if ids.count(each) > 1), None)
-        if repeated:
-            raise ValueError(f"the id {repeated} is given twice")
-        return cameras
+    def _on_the_web(cls, url: str | None) -> str | None:
+        if url is not None:
+            if not url.lower().startswith(("http://", "https://")):
+                raise ValueError("must start with http:// or https://")
+            split_url(url)
+        return url
 
     @model_validator(mode="after")
     def _token_beyond_loopback(self) -> Self:

@@ -1,4 +1,4 @@
-"""Cameras and their counters, in SQLite."""
+"""The SQLite database: its tables, and the cameras, areas and counters in it."""
 
 import json
 import sqlite3
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount_models.errors import HeadcountError
 
@@ -19,6 +20,22 @@ _MIGRATIONS = (
     CREATE TABLE counters (
         camera TEXT NOT NULL, name TEXT NOT NULL, next INTEGER NOT NULL, written REAL NOT NULL,
         PRIMARY KEY (camera, name)
+    );
+    """,
+    """
+    CREATE TABLE areas (id TEXT PRIMARY KEY, settings TEXT NOT NULL);
+    CREATE TABLE totals (owner TEXT PRIMARY KEY, totals TEXT NOT NULL);
+    CREATE TABLE events (id INTEGER PRIMARY KEY, event TEXT NOT NULL);
+    CREATE TABLE series (
+        id INTEGER PRIMARY KEY, camera TEXT NOT NULL, shape TEXT NOT NULL, UNIQUE (camera, shape)
+    );
+    CREATE TABLE history (
+        series INTEGER, step INTEGER, start INTEGER, observed_s REAL NOT NULL,
+        people_s REAL NOT NULL, peak INTEGER NOT NULL, came INTEGER NOT NULL, went INTEGER NOT NULL,
+        PRIMARY KEY (series, step, start)
+    ) WITHOUT ROWID;
+    CREATE TABLE heat (
+        camera TEXT, start INTEGER, cells BLOB NOT NULL, PRIMARY KEY (camera, start)
     );
     """,
 )
@@ -55,18 +72,18 @@ class Database:
             self._connection.close()
 
     def cameras(self) -> list[CameraSettings]:
-        with self._transaction() as database:
+        with self.transaction() as database:
             rows = database.execute("SELECT settings FROM cameras ORDER BY id").fetchall()
         return [CameraSettings.model_validate(json.loads(settings)) for (settings,) in rows]
 
     def save_camera(self, camera: CameraSettings) -> None:
-        with self._transaction() as database:
+        with self.transaction() as database:
             database.execute(
                 "REPLACE INTO cameras VALUES (?, ?)", (camera.id, camera.model_dump_json())
             )
 
     def delete_camera(self, camera_id: str) -> None:
-        with self._transaction() as database:
+        with self.transaction() as database:
             database.execute("DELETE FROM cameras WHERE id = ?", (camera_id,))
             database.execute(
                 "DELETE FROM counters WHERE camera NOT IN (SELECT id FROM cameras) AND rowid IN"
@@ -74,19 +91,32 @@ class Database:
                 (_MAX_COUNTERS,),
             )
 
+    def areas(self) -> list[AreaSettings]:
+        with self.transaction() as database:
+            rows = database.execute("SELECT settings FROM areas ORDER BY id").fetchall()
+        return [AreaSettings.model_validate(json.loads(settings)) for (settings,) in rows]
+
+    def save_area(self, area: AreaSettings) -> None:
+        with self.transaction() as database:
+            database.execute("REPLACE INTO areas VALUES (?, ?)", (area.id, area.model_dump_json()))
+
+    def delete_area(self, area_id: str) -> None:
+        with self.transaction() as database:
+            database.execute("DELETE FROM areas WHERE id = ?", (area_id,))
+
     def read_counter(self, camera_id: str, name: str) -> int | None:
-        with self._transaction() as database:
+        with self.transaction() as database:
             query = "SELECT next FROM counters WHERE camera = ? AND name = ?"
             row = database.execute(query, (camera_id, name)).fetchone()
         return int(row[0]) if row else None
 
     def write_counter(self, camera_id: str, name: str, value: int) -> None:
-        with self._transaction() as database:
+        with self.transaction() as database:
             row = camera_id, name, value, time.time()
             database.execute("REPLACE INTO counters VALUES (?, ?, ?, ?)", row)
 
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             with self._lock, self._connection:
                 yield self._connection
@@ -98,7 +128,7 @@ class Database:
             raise StoreError(f"{self._path}: {error}") from error
 
     def _migrate(self) -> None:
-        with self._transaction() as database:
+        with self.transaction() as database:
             database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = TRUNCATE;"
                 "PRAGMA secure_delete = ON; BEGIN EXCLUSIVE; COMMIT;"

@@ -1,0 +1,1 @@
+"""MACN: counts a crowd by its density."""

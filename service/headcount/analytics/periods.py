@@ -1,0 +1,39 @@
+"""The minutes, hours and days of a time zone, in seconds since the epoch."""
+
+import math
+from bisect import bisect_left, bisect_right
+from datetime import date, datetime, time, timedelta
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+Step = Literal["minute", "hour", "day"]
+
+MINUTE_S, HOUR_S, DAY_S = 60, 3600, 86_400
+# Every time zone is a whole number of these from UTC, so they add up to its hours and days.
+QUARTER_S = 900
+
+
+def edges(first_s: float, last_s: float, step: Step, zone: ZoneInfo) -> list[int]:
+    """Give the start of each period that overlaps the span, and then the end of the last."""
+    if step == "day":
+        first, last = (datetime.fromtimestamp(s, zone).toordinal() for s in (first_s, last_s))
+        days = map(date.fromordinal, range(first - 1, last + 3))
+        # A day that a zone skipped has no length.
+        starts = sorted({int(datetime.combine(day, time(), zone).timestamp()) for day in days})
+    elif step == "hour":
+        grid = _grid(first_s - 2 * HOUR_S, last_s + 2 * HOUR_S, QUARTER_S)
+        starts = [s for s in grid if not datetime.fromtimestamp(s, zone).minute]
+    else:
+        starts = list(_grid(first_s, last_s, MINUTE_S))
+    return starts[bisect_right(starts, first_s) - 1 : bisect_left(starts, last_s) + 1]
+
+
+def _grid(first_s: float, last_s: float, step_s: int) -> range:
+    return range(int(first_s // step_s) * step_s, math.ceil(last_s / step_s) * step_s + 1, step_s)
+
+
+def last_occurrence_s(time_of_day: str, now_s: float, zone: ZoneInfo) -> float:
+    """A time that the clock shows twice occurs the first time, and one that it skips, later."""
+    today, clock = datetime.fromtimestamp(now_s, zone).date(), time.fromisoformat(time_of_day)
+    moments = (datetime.combine(today - timedelta(back), clock, zone) for back in range(3))
+    return next(each.timestamp() for each in moments if each.timestamp() <= now_s)

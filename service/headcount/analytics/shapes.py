@@ -1,0 +1,99 @@
+"""Keeps the figures of one source's zones and lines."""
+
+from collections.abc import Mapping
+from itertools import compress
+from typing import NamedTuple
+
+from headcount.analytics.crowd import Crowd
+from headcount.analytics.geometry import floor_area_m2, inside
+from headcount.analytics.lines import LineWatch
+from headcount.analytics.people import People
+from headcount.analytics.zones import Visits
+from headcount.results import Direction, Totals, ZoneCount
+from headcount.settings.camera import AnalysisSettings
+from headcount.settings.shapes import Line, Zone
+
+
+class Move(NamedTuple):
+    """Someone entered or left a zone, or crossed a line. `shape` is a `key_of`."""
+
+    shape: str
+    direction: Direction
+
+
+class Figures(NamedTuple):
+    zones: dict[str, ZoneCount]
+    lines: dict[str, Totals]
+    moves: list[Move]
+
+
+def key_of(shape: Zone | Line) -> str:
+    return f"{'zone' if isinstance(shape, Zone) else 'line'}:{shape.id}"
+
+
+class Shapes:
+    """`totals` is by `key_of`, and lasts as long as a shape's id. It is replaced, never changed."""
+
+    def __init__(self, totals: Mapping[str, Totals]) -> None:
+        self.totals = dict(totals)
+        self._visits: dict[str, Visits] = {}
+        self._watches: dict[Line, LineWatch] = {}
+
+    def configure(self, settings: AnalysisSettings) -> None:
+        self._settings, zones, floor = settings, settings.zones, settings.floor
+        keys = {*map(key_of, zones), *map(key_of, settings.lines)}
+        self.totals = {key: each for key, each in self.totals.items() if key in keys}
+        self._visits = {zone.id: self._visits.get(zone.id) or Visits() for zone in zones}
+        self._watches = {
+            each: self._watches.get(each) or LineWatch(each) for each in settings.lines
+        }
+        self._areas_m2 = {zone.id: floor_area_m2(floor, zone.points) for zone in zones if floor}
+
+    def forget_tracks(self) -> None:
+        self._watches = {line: LineWatch(line) for line in self._watches}
+        for visits in self._visits.values():
+            visits.forget_tracks()
+
+    def update(
+        self,
+        people: People,
+        crowd: Crowd | None,
+        size: tuple[int, int],
+        pts_s: float,
+        time: str | None,
+    ) -> Figures:
+        """With a `crowd`, it gives the zones' counts. All else goes by tracks."""
+        figures, totals = Figures({}, {}, []), dict(self.totals)
+
+        def add(shape: Zone | Line, directions: list[Direction]) -> Totals:
+            key = key_of(shape)
+            sums = totals[key] = totals.get(key, {"in": 0, "out": 0, "since": time}).copy()
+            for direction in directions:
+                sums[direction] += 1
+                figures.moves.append(Move(key, direction))
+            return sums.copy()
+
+        for line, watch in self._watches.items():
+            figures.lines[line.id] = add(line, watch.update(people, size, pts_s))
+        for zone in self._settings.zones:
+            visits, within = (
+                self._visits[zone.id],
+                inside(zone.points, people.at(zone.anchor) / size),
+            )
+            sums = add(zone, visits.update(compress(people.tracks, within), pts_s))
+            count = float(within.sum())
+            if crowd:
+                count = float(crowd.people @ inside(zone.points, crowd.at(zone.anchor) / size))
+            figures.zones[zone.id] = {
+                "count": round(count),
+                "in": sums["in"],
+                "out": sums["out"],
+                "since": sums["since"],
+                "dwell_s": visits.longest_s,
+                "mean_dwell_s": visits.mean_s,
+            }
+            if zone.id in self._areas_m2:
+                area_m2 = self._areas_m2[zone.id]
+                figures.zones[zone.id]["density"] = area_m2 and round(count / area_m2, 2)
+        self.totals = totals
+        return figures

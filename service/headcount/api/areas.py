@@ -1,0 +1,97 @@
+"""Routes that add, show, change and delete areas."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Response
+from pydantic import BaseModel, Field
+
+from headcount.api.dependencies import TheRegistry
+from headcount.api.patching import invalid, patched
+from headcount.live.areas import Area
+from headcount.live.registry import Registry
+from headcount.results import FrameResult
+from headcount.settings.area import AreaSettings
+
+router = APIRouter(prefix="/v1/areas", tags=["areas"])
+
+_READ_ONLY: dict[int | str, dict[str, Any]] = {409: {"description": "The area is read-only"}}
+
+
+class AreaView(AreaSettings):
+    read_only: bool
+    count: int | None = Field(description="Of the cameras that are not missing")
+    density: float | None = Field(description="The highest of its zones'")
+    dwell_s: float | None = Field(description="The longest of its zones'")
+    missing: list[str] = Field(description="Cameras with no fresh result for their part")
+    came: int = Field(alias="in")
+    out: int
+    since: str
+
+
+class AreaList(BaseModel):
+    items: list[AreaView]
+
+
+def _view(area: Area, results: Mapping[str, FrameResult]) -> AreaView:
+    fields = area.settings.model_dump() | asdict(area.figures(results))
+    return AreaView.model_validate({**fields, **area.totals, "read_only": area.read_only})
+
+
+def _checked(area: AreaSettings, registry: Registry, before: AreaSettings | None) -> AreaSettings:
+    """Refuse new parts that name nothing. One whose camera has gone since is only missing."""
+    cameras = {camera.settings.id: camera.settings for camera in registry.cameras()}
+    known = {*before.zones, *before.doors} if before else set()
+    for field, kind in (("zones", "zone"), ("doors", "line")):
+        for index, part in enumerate(getattr(area, field)):
+            if part in known:
+                continue
+            if part.camera not in cameras:
+                raise invalid("there is no camera with this id", "body", field, index, "camera")
+            shapes = getattr(cameras[part.camera], f"{kind}s")
+            if getattr(part, kind) not in {None, *(shape.id for shape in shapes)}:
+                raise invalid(f"the camera has no such {kind}", "body", field, index, kind)
+    return area
+
+
+@router.post("", status_code=201, responses={409: {"description": "The id is taken"}})
+def add_area(settings: AreaSettings, registry: TheRegistry, response: Response) -> AreaView:
+    response.headers["Location"] = f"{router.prefix}/{settings.id}"
+    return _view(registry.areas.add(_checked(settings, registry, None)), registry.results())
+
+
+@router.get("")
+def list_areas(registry: TheRegistry) -> AreaList:
+    results = registry.results()
+    return AreaList(items=[_view(area, results) for area in registry.areas])
+
+
+@router.get("/{area_id}")
+def get_area(area_id: str, registry: TheRegistry) -> AreaView:
+    return _view(registry.areas.get(area_id), registry.results())
+
+
+@router.patch("/{area_id}", responses=_READ_ONLY)
+def change_area(
+    area_id: str,
+    changes: Annotated[dict[str, Any], Body(examples=[{"reset_at": "04:00"}])],
+    registry: TheRegistry,
+) -> AreaView:
+    """Change the fields given; `null` restores a default. An area may be sent back as it came."""
+
+    def edit(current: AreaSettings) -> AreaSettings:
+        return _checked(patched(AreaSettings, current, changes, AreaView), registry, current)
+
+    return _view(registry.areas.change(area_id, edit), registry.results())
+
+
+@router.post("/{area_id}/reset")
+def reset_area(area_id: str, registry: TheRegistry) -> AreaView:
+    """Start `in` and `out` from 0."""
+    return _view(registry.areas.reset(area_id), registry.results())
+
+
+@router.delete("/{area_id}", status_code=204, responses=_READ_ONLY)
+def delete_area(area_id: str, registry: TheRegistry) -> None:
+    registry.areas.remove(area_id)

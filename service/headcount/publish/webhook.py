@@ -1,0 +1,73 @@
+"""Posts events to a URL from a thread of its own, so that a slow receiver holds up no camera."""
+
+import logging
+import queue
+import threading
+from urllib.parse import unquote
+
+import urllib3
+
+from headcount.settings.addresses import split_url
+
+_log = logging.getLogger(__name__)
+
+_MAX_WAITING = 1000
+_TIMEOUT_S = 5.0
+_WAITS_S = (0.0, 1.0, 2.0, 4.0, 8.0)
+_WORTH_RETRYING = (408, 425, 429)
+
+
+class Webhook:
+    """Events go in order. `failed` counts those that were given up."""
+
+    def __init__(self, url: str, waits_s: tuple[float, ...] = _WAITS_S) -> None:
+        """`waits_s` holds the wait before each try."""
+        parts, self._waits_s = split_url(url), waits_s
+        self._url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        headers = {"Content-Type": "application/json"}
+        if parts.username is not None:
+            login = unquote(f"{parts.username}:{parts.password or ''}")
+            headers |= urllib3.make_headers(basic_auth=login, basic_auth_encoding="utf-8")
+        # urllib3 logs the URL, which for many services is the secret, also when it retries.
+        logging.getLogger("urllib3").setLevel(logging.CRITICAL)
+        self._pool = urllib3.PoolManager(headers=headers, timeout=_TIMEOUT_S, retries=False)
+        self._waiting: queue.Queue[str | None] = queue.Queue()
+        self._closed, self.failed = threading.Event(), 0
+        self._thread = threading.Thread(target=self._run, name="webhook", daemon=True)
+        self._thread.start()
+
+    def send(self, json: str) -> None:
+        if self._waiting.qsize() < _MAX_WAITING:
+            self._waiting.put(json)
+        else:
+            self.failed += 1
+
+    def close(self) -> None:
+        self._closed.set()
+        self._waiting.put(None)
+        self._thread.join(1)
+
+    def _run(self) -> None:
+        for json in iter(self._waiting.get, None):
+            if cause := self._deliver(json):
+                self.failed += 1
+                _log.warning("the webhook did not take an alert (%s)", cause)
+
+    def _deliver(self, json: str) -> str | None:
+        """Give the cause of the last failure, if all tries fail."""
+        cause = None
+        for wait_s in self._waits_s:
+            if self._closed.wait(wait_s) and cause:
+                break
+            try:
+                reply = self._pool.request("POST", self._url, body=json, preload_content=False)
+            except (urllib3.exceptions.HTTPError, ValueError) as error:
+                cause = type(error).__name__
+                continue
+            reply.close()
+            if reply.status < 300:
+                return None
+            cause = f"status {reply.status}"
+            if reply.status < 500 and reply.status not in _WORTH_RETRYING:
+                break
+        return cause

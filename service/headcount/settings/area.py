@@ -1,0 +1,75 @@
+"""The settings of an area, which sums zones or doors over several cameras."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from headcount.settings.alerts import Rules
+from headcount.settings.fields import Identifier, Strict, Text, TimeZone
+
+MAX_AREAS = 1000
+
+
+def _time_of_day(text: str) -> str:
+    found = re.fullmatch(r"([01]?[0-9]|2[0-3])[:.]([0-5][0-9])(:00)?", text.strip())
+    if not found:
+        raise ValueError("must be hours and minutes on the 24-hour clock, such as 04:00")
+    return f"{found[1]:0>2}:{found[2]}"
+
+
+class Part(Strict):
+    camera: Identifier
+    zone: Annotated[Identifier | None, Field(description="By default, the whole picture")] = None
+
+
+class Door(Strict):
+    camera: Identifier
+    line: Identifier
+    reverse: Annotated[bool, Field(description="The line's `out` leads into the area")] = False
+
+
+class AreaSettings(Strict):
+    """Its count is the sum of its zones, or without any, its doors' `in` less their `out`."""
+
+    id: Identifier
+    name: Text | None = None
+    zones: Annotated[list[Part], Field(max_length=1000)] = []
+    doors: Annotated[list[Door], Field(max_length=1000)] = []
+    reset_at: Annotated[
+        Annotated[str, AfterValidator(_time_of_day)] | None,
+        Field(description="When `in` and `out` start from 0 each day, such as 04:00"),
+    ] = None
+    timezone: Annotated[TimeZone | None, Field(description="By default, the service's")] = None
+    alerts: Rules = []
+
+    @field_validator("zones", "doors")
+    @classmethod
+    def _counted_once(cls, parts: list[Part] | list[Door]) -> list[Part] | list[Door]:
+        named = {
+            (each.camera, each.zone if isinstance(each, Part) else each.line) for each in parts
+        }
+        if len(named) < len(parts):
+            raise ValueError("one is given twice")
+        return parts
+
+    @field_validator("alerts")
+    @classmethod
+    def _on_the_whole(cls, rules: Rules, info: ValidationInfo) -> Rules:
+        zones = info.data.get("zones")
+        for rule in rules:
+            if rule.zone:
+                raise ValueError(f"the alert {rule.id} is on the whole area, and takes no zone")
+            if rule.measure != "count" and zones is not None and not any(p.zone for p in zones):
+                raise ValueError(f"the alert {rule.id} is on {rule.measure}, which needs zones")
+        return rules
+
+    @model_validator(mode="after")
+    def _has_parts(self) -> Self:
+        if not self.zones and not self.doors:
+            raise ValueError("an area needs zones or doors")
+        return self
+
+    @property
+    def cameras(self) -> set[str]:
+        return {part.camera for part in self.zones} | {door.camera for door in self.doors}

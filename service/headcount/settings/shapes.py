@@ -1,0 +1,104 @@
+"""What users draw on a picture. Points are in fractions of it."""
+
+import math
+from typing import Annotated, Literal, Self
+
+import shapely
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from headcount.settings.fields import Identifier, Number, Point, Strict, Text
+
+# Tape measures and pacing are this inexact.
+_RECTANGLE_TOLERANCE = 0.05
+
+
+def _simple(points: list[Point]) -> list[Point]:
+    if len(set(points)) < 3 or not shapely.Polygon(points).is_valid:
+        raise ValueError("the outline must enclose an area, and must not cross or touch itself")
+    return points
+
+
+Polygon = Annotated[list[Point], Field(min_length=3, max_length=100), AfterValidator(_simple)]
+Anchor = Annotated[Literal["head", "foot"], Field(description="Where a person is taken to be")]
+
+
+class Zone(Strict):
+    """A polygon in which people are counted."""
+
+    id: Identifier
+    name: Text | None = None
+    points: Polygon
+    anchor: Anchor = "head"
+
+
+class Line(Strict):
+    """A segment. Drawn from left to right, downward is `in`."""
+
+    id: Identifier
+    name: Text | None = None
+    points: tuple[Point, Point]
+    anchor: Anchor = "head"
+
+    @field_validator("points")
+    @classmethod
+    def _has_length(cls, points: tuple[Point, Point]) -> tuple[Point, Point]:
+        if points[0] == points[1]:
+            raise ValueError("the two points must differ")
+        return points
+
+
+class Mask(Strict):
+    """A polygon in which heads are ignored."""
+
+    id: Identifier
+    name: Text | None = None
+    points: Polygon
+
+
+class Floor(Strict):
+    """Four points on the floor, in order around their outline."""
+
+    points: tuple[Point, Point, Point, Point]
+    distances_m: Annotated[
+        list[Annotated[Number, Field(ge=0.01, le=10_000)]],
+        Field(
+            min_length=4,
+            max_length=5,
+            description="From each point to the next; unless a rectangle, also first to third",
+        ),
+    ]
+
+    @field_validator("points")
+    @classmethod
+    def _convex(cls, points: tuple[Point, ...]) -> tuple[Point, ...]:
+        if not _is_convex(list(points)):
+            raise ValueError("must go in order around a convex shape, with no three in a line")
+        return points
+
+    @model_validator(mode="after")
+    def _closes(self) -> Self:
+        if not _is_convex(self.corners_m()):
+            raise ValueError("distances_m: no convex shape has these distances")
+        return self
+
+    def corners_m(self) -> list[Point]:
+        """Give the points on a plan of the floor, with the first and third on its x axis."""
+        first, second, third, fourth, *given = self.distances_m
+        opposite = (first, third), (second, fourth)
+        if not given and not all(math.isclose(*p, rel_tol=_RECTANGLE_TOLERANCE) for p in opposite):
+            raise ValueError(
+                "distances_m: this is no rectangle, so add the distance from the first point to "
+                "the third"
+            )
+        diagonal = given[0] if given else math.hypot(first + third, second + fourth) / 2
+
+        def corner(from_first: float, from_third: float, side: int) -> Point:
+            x = (diagonal**2 + from_first**2 - from_third**2) / (2 * diagonal)
+            return x, side * math.sqrt(max(from_first**2 - x**2, 0))
+
+        return [(0, 0), corner(first, second, 1), (diagonal, 0), corner(fourth, third, -1)]
+
+
+def _is_convex(points: list[Point]) -> bool:
+    outline = shapely.Polygon(points)
+    return outline.is_valid and len(shapely.get_coordinates(outline.convex_hull)) > len(points)
