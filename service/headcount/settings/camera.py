@@ -20,7 +20,7 @@ from headcount.settings.shapes import Floor, Line, Mask, Zone
 DEFAULT_FPS = 5.0
 DEFAULT_MAX_SIDE = 1280
 GALLERY_MINUTES = 30.0
-GALLERY_LIKENESS = 0.65
+GALLERY_LIKENESS = 0.5
 # FFmpeg silently cuts an RTSP user name and password that together are longer.
 _MAX_RTSP_LOGIN = 127
 
