@@ -1,6 +1,7 @@
-"""The paper's training crops (section 3.2)."""
+"""Training crops at a picture's own scale (section 3.2)."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from headcount_models.data.crops import Crop
 from headcount_models.data.labels import LabelledPicture, Labels, read_rgb
@@ -13,11 +14,25 @@ _LUMA = (0.299, 0.587, 0.114)
 
 def paper_crop(picture: LabelledPicture, rng: np.random.Generator) -> Crop:
     """Cut a tile out of one of nine overlapping quarters. A small quarter grows to hold it."""
-    pixels, labels = read_rgb(picture.path), picture.labels
+    pixels = read_rgb(picture.path)
     size = np.array(pixels.shape[1::-1])
     quarter = np.maximum(size // 2, TILE_PX)
     corner = rng.integers(3, size=2) * (size - quarter).clip(0) // 2
-    left, top = corner = corner + rng.integers(quarter - TILE_PX + 1)
+    return _cut(pixels, picture.labels, corner + rng.integers(quarter - TILE_PX + 1), rng)
+
+
+def even_crop(picture: LabelledPicture, rng: np.random.Generator) -> Crop:
+    """Cut a tile as often from the edges, where far crowds stand, as from the middle."""
+    pixels = read_rgb(picture.path)
+    size = np.array(pixels.shape[1::-1])
+    corner = (rng.integers(size) - TILE_PX // 2).clip(0, (size - TILE_PX).clip(0))
+    return _cut(pixels, picture.labels, corner, rng)
+
+
+def _cut(
+    pixels: Picture, labels: Labels, corner: NDArray[np.int64], rng: np.random.Generator
+) -> Crop:
+    left, top = corner
     tile = pad(pixels[top : top + TILE_PX, left : left + TILE_PX], (TILE_PX, TILE_PX))
     xy, ignore = labels.xy - corner, labels.ignore - np.tile(corner, 2)
     if rng.random() < 0.5:

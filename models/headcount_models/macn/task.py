@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from headcount_models.data.crops import random_crop, random_pictures
+from headcount_models.data.crops import Crop, random_crop, random_pictures
 from headcount_models.data.labels import LabelledPicture, LabelledSet, read_rgb, require_validation
 from headcount_models.embedders import save_embedder
 from headcount_models.hardware import Hardware
-from headcount_models.macn.augmenting import paper_crop
+from headcount_models.macn.augmenting import even_crop, paper_crop
 from headcount_models.macn.config import TILE_PX
 from headcount_models.macn.density import density_map
 from headcount_models.macn.loss import macn_loss
@@ -28,13 +28,23 @@ CROPS = {"compact": 64_000, "paper": 1_080_000}
 _PAPER_RATE = 1e-5
 # A backbone that was trained on heads needs little change.
 _TUNED_BACKBONE_RATE = 3e-4
+# Crops at many scales and as from other cameras teach it to count small heads short.
+_PLAIN_SHARE_WHEN_REFINING = 0.75
 
 
 class MACNTask:
     def __init__(
-        self, model: MACN, sets: Sequence[LabelledSet], shares: Sequence[float], plan: Plan
+        self,
+        model: MACN,
+        sets: Sequence[LabelledSet],
+        shares: Sequence[float],
+        plan: Plan,
+        *,
+        refining: bool = False,
     ) -> None:
+        """`refining` is for a model that counts already."""
         require_validation(sets)
+        self._refining = refining
         self._model, self._plan, self._hardware = model, plan, Hardware()
         self._sets, self._shares = sets, np.divide(shares, sum(shares))
         if isinstance(model.backbone, ResNet18) and plan.origin != "scratch":
@@ -52,12 +62,10 @@ class MACNTask:
 
     def loss(self, rng: np.random.Generator) -> Tensor:
         model = self._model
-        crops = [
-            paper_crop(each, rng)
-            if model.config.preset == "paper"
-            else random_crop(each, TILE_PX, rng, still=True)
-            for each in random_pictures(self._sets, self._shares, self._plan.batch, rng)
-        ]
+        pictures = random_pictures(self._sets, self._shares, self._plan.batch, rng)
+        crops = [self._crop(each, rng) for each in pictures]
+        # With a batch's statistics, a crop's count depends on how full the other crops are.
+        model.train(not self._refining)
         model.backbone.train(not self._plan.tuning)
         with self._hardware.autocast():
             density, logits = model.maps(self._hardware.tensor(np.stack([c.centre for c in crops])))
@@ -76,6 +84,13 @@ class MACNTask:
     def save(self, folder: Path, step: int, figures: dict[str, float]) -> None:
         training = self._plan.record(step, figures) | {"shares": self._shares.round(3).tolist()}
         save_embedder(self._model, self._plan.name, training, folder)
+
+    def _crop(self, picture: LabelledPicture, rng: np.random.Generator) -> Crop:
+        if self._model.config.preset == "paper":
+            return paper_crop(picture, rng)
+        if self._refining and rng.random() < _PLAIN_SHARE_WHEN_REFINING:
+            return even_crop(picture, rng)
+        return random_crop(picture, TILE_PX, rng, still=True)
 
     def _count(self, picture: LabelledPicture) -> float:
         embed = partial(self._hardware.embed, self._model)

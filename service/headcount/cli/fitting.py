@@ -110,7 +110,8 @@ def fit_acsiam(request: Request) -> None:
 
 
 def fit_macn(request: Request) -> None:
-    if isinstance(request.origin, Path) and architecture_of(request.origin) == "gnanet":
+    origin = architecture_of(request.origin) if isinstance(request.origin, Path) else None
+    if isinstance(request.origin, Path) and origin == "gnanet":
         network: Embedder = _macn_on(load_network(request.origin), request.seed)
     else:
         network = _embedder(request, macn_config.PRESETS[request.preset])
@@ -119,7 +120,7 @@ def fit_macn(request: Request) -> None:
         for each in sets:
             _announce(each.name, len(each.training), len(each.validation))
         plan = replace(request.plan(macn_task.BATCH), data=[each.name for each in sets])
-        task = macn_task.MACNTask(network, sets, request.shares, plan)
+        task = macn_task.MACNTask(network, sets, request.shares, plan, refining=origin == "macn")
         _run(task, request, plan, macn_task.CROPS[network.config.preset])
         if request.export:
             export_embedder(request.out, sample_tiles(sets), "auto")
