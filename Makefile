@@ -2,12 +2,12 @@ PYTHON ?= python3
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 DATA ?= ../shared/data
 BIN := .venv/bin
-SERVERS := mediamtx prometheus redis-server
+SERVERS := mediamtx prometheus redis-server etcd kube-apiserver kustomize docker-compose
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Many images set this, and then each process that a test starts would compile its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench servers browser
+.PHONY: demo test lint bench servers browser rules
 
 demo: .venv/.plain
 	$(BIN)/headcount demo
@@ -30,12 +30,17 @@ bench: .venv/.dev servers
 	$(BIN)/python -m bench.analytics_cost $(DATA)
 	$(BIN)/python -m bench.cameras $(DATA)
 
+# Not part of `test`, because conda-forge's Prometheus comes without promtool.
+rules:
+	promtool test rules tests/deploy/rule_cases.yml
+
 servers:
 	@missing=$$(for name in $(SERVERS); do command -v $$name >/dev/null || echo $$name; done); \
 	if [ -z "$$missing" ]; then exit 0; fi; \
 	if [ -z "$(CONDA)" ]; then echo "Install micromamba, or put on PATH:" $$missing >&2; exit 1; fi; \
 	if [ -d .tools/conda-meta ]; then action=install; else action=create; fi; \
-	$(CONDA) $$action -q -y -p $(CURDIR)/.tools --override-channels -c conda-forge $$missing
+	$(CONDA) $$action -q -y -p $(CURDIR)/.tools --override-channels -c conda-forge \
+		$$(echo $$missing | sed s/kube-apiserver/kubernetes-server/)
 
 browser:
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || { \

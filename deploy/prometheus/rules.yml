@@ -1,0 +1,53 @@
+# Every API process and the camera's worker report the same camera, so each rule first takes a max.
+groups:
+  - name: headcount
+    rules:
+      # The limits, the wait and the hysteresis are those of the camera's or the area's own rule.
+      - alert: HeadcountOvercrowding
+        expr: max by (camera, area, alert) (headcount_alert_firing{alert!~"offline|degraded"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.camera }}{{ $labels.area }}: the alert {{ $labels.alert }} is firing"
+
+      - alert: HeadcountCameraDown
+        expr: max by (camera) (headcount_camera_up) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.camera }} gives no count. Its status tells why"
+
+      - alert: HeadcountOverload
+        expr: max by (camera) (headcount_camera_overloaded) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.camera }} loses frames, because its machine is too slow"
+
+      - alert: HeadcountUnassignedCameras
+        expr: max(headcount_cameras_unassigned) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Cameras that no worker holds: {{ $value }}"
+
+      - alert: HeadcountRedisDown
+        expr: min(headcount_redis_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A process cannot reach Redis
+
+      - alert: HeadcountStoreDown
+        expr: min(headcount_store_up) == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: History and totals cannot be written. The disk may be full
+
+      # Without this, a dead service would silence all the rules above.
+      - alert: HeadcountAbsent
+        expr: absent(headcount_cameras)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No API process reports its cameras

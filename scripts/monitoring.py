@@ -1,0 +1,160 @@
+"""Writes the Grafana dashboards and Kubernetes' alert rules: `python -m scripts.monitoring`.
+
+Every API process and the camera's worker report the same camera. So each query first reduces to
+one series a camera, and only then adds cameras up.
+"""
+
+import textwrap
+from pathlib import Path
+
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+
+from scripts.panels import bars, columns, dashboard, graph, number, timeline
+
+ROOT = Path(__file__).parents[1]
+
+
+def series(name, *matchers):
+    chosen = ", ".join(['camera=~"$camera"', *matchers])
+    return f"headcount_{name}{{{chosen}}}"
+
+
+def once(expression, labels="camera"):
+    return f"max by ({labels}) ({expression})"
+
+
+def crossings(kind, direction, labels, *, in_range):
+    """Count crossings in the dashboard's time range, or else in each step of a graph.
+
+    The totals last through restarts, so a difference is exact. `increase` would extrapolate, lose
+    what a replaced pod saw, and take a total that fell by one in a crash for a restart from 0.
+    """
+    total, each = series(f"{kind}_crossings_total", f'direction="{direction}"'), f"camera, {kind}"
+    if in_range:
+        before = f"min by ({each}) (min_over_time({total}[$__range]))"
+    else:
+        before = once(f"{total} offset $__interval", each)
+    difference = f"clamp_min({once(total, each)} - {before}, 0)"
+    return f"sum by ({labels}) ({difference})" if labels else f"sum({difference})"
+
+
+def crowd():
+    people, zone = once(series("people")), "{{camera}} / {{zone}}"
+
+    def peak(name, labels):
+        return once(f"max_over_time({series(name)}[$__range])", labels)
+
+    def both_ways(kind, labels, legend, in_range):
+        return {
+            f"{legend} {way}".strip(): crossings(kind, way, labels, in_range=in_range)
+            for way in ("in", "out")
+        }
+
+    firing = once('headcount_alert_firing{alert!~"offline|degraded"}', "camera, area, alert")
+    rows = {
+        "People": [
+            number("People now", f"sum({people})"),
+            number("Peak", f"max_over_time(sum({people})[$__range:])"),
+            number("In", crossings("line", "in", None, in_range=True)),
+            number("Out", crossings("line", "out", None, in_range=True)),
+            number("Cameras not counted", f"sum(1 - {once(series('camera_up'))})", red_from=1),
+            number("Alerts firing", f"sum({firing})", red_from=1),
+            graph("People over time", {"people": f"sum({people})"}),
+            graph("People by camera", {"{{camera}}": people}),
+            bars("Now by camera", {"{{camera}}": people}),
+            bars("Peak by camera", {"{{camera}}": peak("people", "camera")}),
+        ],
+        "In and out": [
+            columns("In and out over time", both_ways("line", None, "", False)),
+            bars(
+                "In and out by line",
+                both_ways("line", "camera, line", "{{camera}} / {{line}}", True),
+            ),
+        ],
+        "Zones": [
+            graph("People by zone", {zone: once(series("zone_people"), "camera, zone")}),
+            bars("Peak by zone", {zone: peak("zone_people", "camera, zone")}),
+            graph("People a square metre", {zone: once(series("zone_density"), "camera, zone")}),
+            graph("Longest stay", {zone: once(series("zone_dwell_seconds"), "camera, zone")}, "s"),
+        ],
+        "Areas and groups, whichever cameras are chosen": [
+            graph("People by area", {"{{area}}": once("headcount_area_people", "area")}),
+            graph("Unique visitors", {"{{group}}": once("headcount_unique_visitors", "group")}),
+        ],
+    }
+    return dashboard("headcount-crowd", "Crowd", rows)
+
+
+def operations():
+    def per_second(name):
+        return f"rate({name}[$__rate_interval])"
+
+    up = once(series("camera_up"))
+    dropped = once(per_second(series("frames_dropped_total")), "camera, reason")
+    buckets = f"sum by (le) ({per_second('headcount_latency_seconds_bucket')})"
+    spent, runs = (
+        f"sum by (stage) ({per_second(f'headcount_stage_seconds_{part}')})"
+        for part in ("sum", "count")
+    )
+    # Other programs export process metrics under the same names.
+    ours = "and on (instance) headcount_store_up"
+    rows = {
+        "Cameras": [
+            number("Cameras up", f"sum({up})"),
+            number("Cameras down", f"sum(1 - {up})", red_from=1),
+            number("Overloaded", f"sum({once(series('camera_overloaded'))})", red_from=1),
+            number("Unassigned", "max(headcount_cameras_unassigned)", red_from=1),
+            number("Workers", "max(headcount_workers)"),
+            number("Cannot store", "sum(1 - headcount_store_up)", red_from=1),
+            timeline("Up", {"{{camera}}": up}),
+            graph("Frames a second", {"{{camera}}": once(per_second(series("frames_total")))}),
+            graph("Frames dropped a second", {"{{reason}}": f"sum by (reason) ({dropped})"}),
+        ],
+        "Workers, whichever cameras are chosen": [
+            graph(
+                "Latency",
+                {f"{p}%": f"histogram_quantile({p / 100}, {buckets})" for p in (50, 95, 99)},
+                "s",
+            ),
+            graph("Time in each stage", {"{{stage}}": f"{spent} / {runs}"}, "s"),
+            graph(
+                "Cameras and capacity",
+                {
+                    "cameras": "max(headcount_cameras)",
+                    "capacity": "max(headcount_fleet_capacity)",
+                    "unassigned": "max(headcount_cameras_unassigned)",
+                },
+            ),
+            graph("Cameras by worker", {"{{instance}}": "headcount_worker_cameras"}),
+            graph("Cores", {"{{instance}}": f"{per_second('process_cpu_seconds_total')} {ours}"}),
+            graph("Memory", {"{{instance}}": f"process_resident_memory_bytes {ours}"}, "bytes"),
+            timeline("Redis reached", {"{{instance}}": "headcount_redis_up"}),
+        ],
+    }
+    return dashboard("headcount-operations", "Operations", rows)
+
+
+def prometheus_rule():
+    rules = (ROOT / "deploy/prometheus/rules.yml").read_text()
+    return (
+        "# Written by `python -m scripts.monitoring` from deploy/prometheus/rules.yml.\n"
+        "apiVersion: monitoring.coreos.com/v1\n"
+        "kind: PrometheusRule\n"
+        "metadata:\n  name: headcount\n"
+        f"spec:\n{textwrap.indent(rules, '  ')}"
+    )
+
+
+def generated():
+    """Give each file's text, by its path."""
+    encode = JSONEncoder(indent=1, sort_keys=True).encode
+    return {
+        ROOT / "deploy/grafana/dashboards/crowd.json": encode(crowd()) + "\n",
+        ROOT / "deploy/grafana/dashboards/operations.json": encode(operations()) + "\n",
+        ROOT / "k8s/monitoring/rules.yaml": prometheus_rule(),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        path.write_text(text)
