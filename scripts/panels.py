@@ -1,4 +1,7 @@
-"""How the Grafana dashboards look. `queries` maps each legend to its PromQL."""
+"""How the Grafana dashboards look. `queries` maps each legend to its PromQL.
+
+The SDK prefers its second format, but the classic one is what Grafana 12 provisions by default.
+"""
 
 from string import ascii_uppercase
 
