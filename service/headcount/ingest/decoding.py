@@ -1,5 +1,6 @@
 """Decodes an open source's video track, passing over what is damaged."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -8,8 +9,11 @@ import av
 from av.container import InputContainer
 from av.format import Flags
 
+from headcount.ingest.damage import Damage
 from headcount.ingest.frames import MAX_PIXELS, Decoded, Display, check_pixels
+from headcount.ingest.garbling import Garbling
 from headcount.ingest.opening import IMAGE_FORMATS, NO_VIDEO
+from headcount.ingest.packet_loss import take_loss
 from headcount.ingest.sampling import Timeline
 from headcount.stages import timed
 from headcount_models.errors import HeadcountError
@@ -40,6 +44,7 @@ class VideoTrack:
         self._declared_size = decoder.width, decoder.height
         self._displays: dict[tuple[int, int], Display] = {}
         self._on_damage = on_damage
+        self._damage: Damage | None = None
         self.damaged = 0
         self.read_until_s = 0.0
 
@@ -60,26 +65,35 @@ class VideoTrack:
         *,
         live: bool,
         keep_patched: bool = False,
+        max_step_s: float = math.inf,
         on_packet: Callable[[bool], None] = lambda is_video: None,
     ) -> Iterator[Decoded]:
         """Yield the pictures. A failure to read on is raised as FFmpeg's error.
 
         Args:
             live: Check the timestamps against the clock, and note each arrival.
-            keep_patched: Also yield pictures whose missing parts the decoder made up.
+            keep_patched: Also yield pictures whose missing parts the decoder made up, and those
+                predicted from them.
+            max_step_s: Unless `live`, a timestamp this far after the last one is not believed.
             on_packet: Hears of each packet, and whether it is of this track.
         """
         rate = self.stream.average_rate or self.stream.guessed_rate
-        timeline = Timeline(float(1 / rate) if rate else None)
+        timeline = Timeline(float(1 / rate) if rate else None, max_step_s)
+        if not keep_patched:
+            is_hevc = self.stream.codec_context.name == "hevc"
+            self._damage = Damage(self._note_damage, Garbling() if is_hevc else None)
+            if is_hevc:
+                # Pictures whose reference is lost would otherwise vanish uncounted.
+                self.stream.codec_context.options["flags"] = "+output_corrupt"
         # For such formats, MJPEG over HTTP among them, FFmpeg makes up 25 frames a second.
         unstamped = Flags.no_timestamps in Flags(self.container.format.flags)
         for position, stored in enumerate(self._pictures(on_packet)):
             stamp_s = None if live and unstamped else self._stamp_s(stored)
             pts_s = timeline.place(stamp_s, time.monotonic() if live else None)
+            if self._damage and not self._damage.is_sound(stored):
+                continue
             if stored.is_corrupt:
                 self._note_damage()
-                if not keep_patched:
-                    continue
             if live:
                 yield Decoded(stored, self._display(stored), pts_s, arrival_s=time.time())
             else:
@@ -105,11 +119,16 @@ class VideoTrack:
         yield from self._decode(None)
 
     def _decode(self, packet: "av.Packet[av.stream.Stream] | None") -> list[av.VideoFrame]:
+        if self._damage and packet is not None:
+            self._damage.note_packet(packet, after_loss=take_loss())
         try:
             with timed("decode"):
                 pictures = self.stream.codec_context.decode(packet)
         except av.FFmpegError:
-            self._note_damage()
+            if self._damage:
+                self._damage.note_undecodable()
+            else:
+                self._note_damage()
             return []
         for picture in pictures:
             picture.time_base = self.stream.time_base or Fraction(1)

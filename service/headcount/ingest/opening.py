@@ -15,6 +15,7 @@ import av
 from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
+from headcount.ingest.packet_loss import listen_for_loss
 from headcount.settings.addresses import split_url, with_credentials
 from headcount.settings.camera import SourceSettings
 from headcount_models.errors import HeadcountError
@@ -87,6 +88,8 @@ def open_url(
         scheme = split_url(url).scheme
     except ValueError as error:
         raise HeadcountError(f"no such file, and as a URL it {error}") from None
+    if scheme.startswith("rtsp"):
+        listen_for_loss()
     started = time.monotonic()
     try:
         container = av.open(
@@ -117,6 +120,10 @@ def _network_options(scheme: str, settings: SourceSettings) -> dict[str, str]:
             "format_whitelist": "rtsp,mpegts",
             "rtsp_transport": settings.transport,
             "timeout": silence_us,
+            # The SDP names the codec. If it omits the size, a probe would wait for a key frame.
+            "probesize": "32",
+            # Cameras and relays drop packets over TCP too. FFmpeg sees a gap only with a queue.
+            "reorder_queue_size": "2" if settings.transport == "tcp" else "-1",
         }
     if scheme.startswith("rtmp"):
         # For RTMP, `timeout` would make FFmpeg listen as a server.

@@ -1,5 +1,7 @@
 """Gives frames a time that only goes forward, and picks those to keep by it."""
 
+import math
+
 _MAX_LIVE_LEAD_S = 5.0
 _USUAL_STEP_S = 0.04
 
@@ -9,10 +11,11 @@ class Timeline:
 
     A timestamp that is absent or goes back, or on a stream one that leaps ahead of the clock, is
     replaced: by the time since the last arrival on a stream, and by the usual step in a file.
+    Where arrivals tell nothing, a leap is a step of `max_step_s` or more.
     """
 
-    def __init__(self, step_s: float | None = None) -> None:
-        self._step_s = step_s or _USUAL_STEP_S
+    def __init__(self, step_s: float | None = None, max_step_s: float = math.inf) -> None:
+        self._step_s, self._max_step_s = step_s or _USUAL_STEP_S, max_step_s
         self._elapsed_s: float | None = None
         self._stamp_s: float | None = None
         self._arrival_s: float | None = None
@@ -24,7 +27,8 @@ class Timeline:
         step_s = self._step_s if waited_s is None else waited_s
         if stamp_s is not None and self._stamp_s is not None:
             stamped_s = stamp_s - self._stamp_s
-            if stamped_s > 0 and (waited_s is None or stamped_s < waited_s + _MAX_LIVE_LEAD_S):
+            leap_s = self._max_step_s if waited_s is None else waited_s + _MAX_LIVE_LEAD_S
+            if 0 < stamped_s < leap_s:
                 step_s = stamped_s
             elif -1 < stamped_s <= 0 and waited_s is None:
                 # Stamped out of order: the newest stamp stays the reference.

@@ -12,6 +12,8 @@ from headcount_models.errors import HeadcountError
 
 # Cameras that save bandwidth send a key frame only every 20 s or more.
 _KEY_FRAME_WAIT_S = 60.0
+# In segments, a longer step from one frame to the next is a jump of the camera's clock.
+_MAX_STEP_S = 10.0
 NO_PICTURES = "timed out: the camera is connected but sends no video"
 
 
@@ -36,7 +38,7 @@ def stream_frames(
             raise HeadcountError("video arrives, but no key frame that can be decoded")
 
     try:
-        for decoded in track.frames(live=live, on_packet=check):
+        for decoded in track.frames(live=live, max_step_s=_MAX_STEP_S, on_packet=check):
             yield decoded
             last_packet = last_video = last_picture = time.monotonic()
     except av.FFmpegError as error:
