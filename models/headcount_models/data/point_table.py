@@ -1,20 +1,16 @@
 """Reads a CSV of heads, one to a row, as people and spreadsheets write it."""
 
-import csv
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from headcount_models.data.labels import FrameRef, Labels, is_image
 from headcount_models.data.reading import numbers, read_text, reading, whole_number
+from headcount_models.data.table import SEPARATORS, check_width, names, possible_headers, rows
 
-_SEPARATORS = ",;\t| "
-_HEADER_WITHIN_ROWS = 30
 _PLAIN_HEADER = ["frame", "x", "y"]
 # `analyze` writes both of the first two, and labels go by the first.
 _FRAME_COLUMNS = ("source_frame", "frame", "image", "file", "filename")
@@ -29,42 +25,26 @@ def read_point_table(path: Path) -> dict[FrameRef, Labels]:
     heads: dict[FrameRef, list[list[float]]] = defaultdict(list)
     with reading(path):
         for line, cells in _rows(text, separator):
-            if line <= header_line or _names(cells) == header:
+            if line <= header_line or names(cells) == header:
                 continue
             with reading(path, line):
-                if any(cells[len(header) :]):
-                    raise ValueError(
-                        "has more values than there are columns; with a decimal comma, "
-                        "separate the columns by semicolons"
-                    )
+                check_width(cells, header)
                 row = dict(zip(header, cells, strict=False))
                 heads[_ref(row)] += _head(row)
-    return {ref: _labels(np.reshape(rows, (-1, 4))) for ref, rows in heads.items()}
+    return {ref: _labels(np.reshape(found, (-1, 4))) for ref, found in heads.items()}
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    table = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    for row in table:
-        cells = [cell.strip() for cell in row]
-        if any(cells) and not cells[0].startswith("#"):
-            yield table.line_num, cells
-
-
-def _names(cells: list[str]) -> list[str]:
-    """`Source Frame` is `source_frame`, and `X (px)` is `x`."""
-    bare = (re.sub(r"[ _]*[(\[]?(px|pixels)[)\]]?$", "", cell.casefold()) for cell in cells)
-    return [re.sub(r"[ -]", "_", name) for name in bare]
+    return (row for row in rows(text, separator) if not row[1][0].startswith("#"))
 
 
 def _find_header(text: str) -> tuple[str, int, list[str]]:
     """Give the separator, the header's line and its names. Three columns need no header."""
-    for separator in _SEPARATORS:
-        for line, cells in islice(_rows(text, separator), _HEADER_WITHIN_ROWS):
-            names = _names(cells)
-            if {"x", "y"} <= {*names} and {*_FRAME_COLUMNS} & {*names}:
-                if any(names.count(name) > 1 for name in ("x", "y", *_FRAME_COLUMNS)):
-                    raise ValueError(f"line {line} names a column twice")
-                return separator, line, names
+    for separator, line, header in possible_headers(text, f"{SEPARATORS} "):
+        if {"x", "y"} <= {*header} and {*_FRAME_COLUMNS} & {*header}:
+            if any(header.count(name) > 1 for name in ("x", "y", *_FRAME_COLUMNS)):
+                raise ValueError(f"line {line} names a column twice")
+            return separator, line, header
     for separator in ";\t|, ":
         _, cells = next(_rows(text, separator), (0, [""]))
         if len(cells) == len(_PLAIN_HEADER) and re.fullmatch(r"[\d.,-]*", cells[1] + cells[2]):
@@ -97,6 +77,6 @@ def _value(cell: str) -> float:
     return numbers([cell if "." in cell else cell.replace(",", ".")])[0]
 
 
-def _labels(rows: np.ndarray) -> Labels:
-    size = np.where(rows[:, 2] > 0, rows[:, 2], np.nan)
-    return Labels(rows[:, :2], size, score=np.nan_to_num(rows[:, 3], nan=1))
+def _labels(heads: np.ndarray) -> Labels:
+    size = np.where(heads[:, 2] > 0, heads[:, 2], np.nan)
+    return Labels(heads[:, :2], size, score=np.nan_to_num(heads[:, 3], nan=1))

@@ -1,0 +1,1 @@
+"""Moves cameras between files and the places that hold them."""

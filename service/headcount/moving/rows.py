@@ -1,0 +1,44 @@
+"""What a file says of each camera, and what is wrong with it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from headcount.settings.camera import CameraSettings
+from headcount.settings.config_file import problems
+
+_FIRST = ("id", "name", "url", "username", "password")
+FIELDS = (*_FIRST, *(name for name in CameraSettings.model_fields if name not in _FIRST))
+
+
+class Problem(NamedTuple):
+    """No part of it quotes a value."""
+
+    line: int
+    field: str
+    cause: str
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (f"line {self.line}", self.field, self.cause)))
+
+
+@dataclass(frozen=True)
+class Row:
+    """One camera.
+
+    Attributes:
+        values: By field. None is an empty cell or a key with no value.
+        lines: Of the fields that are not on the row's first `line`.
+        unreadable: Why a field is not among the `values`; under "", why none is.
+    """
+
+    line: int
+    values: Mapping[str, Any]
+    lines: Mapping[str, int] = field(default_factory=dict)
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+
+    def problem(self, place: Iterable[str | int], cause: str) -> Problem:
+        parts = list(place)
+        (safe,) = problems([{"loc": parts, "msg": cause, "type": ""}])
+        line = self.lines.get(str(parts[0]), self.line) if parts else self.line
+        return Problem(line, ".".join(map(str, safe["loc"])), safe["msg"])
