@@ -21,7 +21,7 @@ def database(tmp_path):
 
 def started(database):
     journal = Journal(database)
-    return Alerts(Events(database, journal, None, None), journal.events()), journal
+    return Alerts(Events(database, journal, None, None).emit, journal.events()), journal
 
 
 def states(alerts, values, **options):

@@ -35,7 +35,7 @@ def note(recorder, after_s, count, *moves, lasts_s=1.0):
         people=SimpleNamespace(foot=np.array([(75.0, 25), (50, 120)])),
         source=SimpleNamespace(display=SimpleNamespace(size=(100, 100))),
     )
-    recorder.note("gate", analysed, MIDNIGHT_S + after_s, lasts_s)
+    recorder.tallies.note("gate", analysed, MIDNIGHT_S + after_s, lasts_s)
 
 
 def tallies(recorder, step, length_s, shape="", zone="UTC"):

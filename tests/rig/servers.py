@@ -56,12 +56,19 @@ def _running(folder, port, program, *arguments):
 
 
 @contextmanager
-def redis_server(folder, port=None):
+def redis_server(folder, port=None, *flags):
     port = port or free_port()
-    with _running(
-        folder, port, "redis-server", "--port", str(port), "--bind", "127.0.0.1", "--save", ""
-    ):
+    common = "--port", str(port), "--bind", "127.0.0.1", "--save", ""
+    with _running(folder, port, "redis-server", *common, *map(str, flags)):
         yield f"redis://127.0.0.1:{port}"
+
+
+@contextmanager
+def sentinel(folder, config):
+    port = free_port()
+    (folder / "sentinel.conf").write_text(f"port {port}\nbind 127.0.0.1\n{config}")
+    with _running(folder, port, "redis-server", "sentinel.conf", "--sentinel"):
+        yield f"127.0.0.1:{port}"
 
 
 @contextmanager

@@ -13,13 +13,14 @@ from headcount.settings.server import is_loopback
 
 # The console's files hold no data, and its page is what asks for the token.
 _OPEN = {"/healthz", "/readyz", *console.FILES}
+_READING = {"GET", "HEAD"}
 
 
 class AccessRules:
     """ASGI middleware. It runs before a body is read, so a stranger cannot upload one."""
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, token
+    def __init__(self, app: ASGIApp, token: str | None, read_token: str | None) -> None:
+        self._app, self._token, self._read_token = app, token, read_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -33,22 +34,34 @@ class AccessRules:
             # A web page can point a name of its own at this machine, but must then send that name.
             if not is_loopback(_hostname(headers.get("host", ""))):
                 return _refuse(403, "Host: without a token, only a loopback name is accepted")
-        elif scope["path"] in _OPEN or (scheme == "bearer" and self._is_token(credential)):
+        elif scope["path"] in _OPEN:
             return None
-        elif scheme != "basic" or not self._is_token(_basic_password(credential)):
-            refusal = _refuse(401, "Authorization: send the token as `Bearer TOKEN`")
-            # Basic, with the token as the password, is what lets a browser ask for it.
-            for challenge in ("Bearer", 'Basic realm="headcount"'):
-                refusal.headers.append("WWW-Authenticate", challenge)
-            return refusal
+        else:
+            offered = {"bearer": credential, "basic": _basic_password(credential)}.get(scheme, b"")
+            if _matches(offered, self._read_token):
+                if scope["method"] not in _READING:
+                    return _refuse(403, "Authorization: this token may only read")
+            elif not _matches(offered, self._token):
+                return _challenge()
+            if scheme == "bearer":
+                return None
         # A browser sends Basic credentials by itself, whichever page asks.
         origin = headers.get("origin")
         if origin is not None and origin.partition("://")[2] != headers.get("host"):
             return _refuse(403, "Origin: requests from other sites are refused")
         return None
 
-    def _is_token(self, offered: bytes) -> bool:
-        return self._token is not None and secrets.compare_digest(offered, self._token.encode())
+
+def _matches(offered: bytes, token: str | None) -> bool:
+    return token is not None and secrets.compare_digest(offered, token.encode())
+
+
+def _challenge() -> JSONResponse:
+    refusal = _refuse(401, "Authorization: send the token as `Bearer TOKEN`")
+    # Basic, with the token as the password, is what lets a browser ask for it.
+    for challenge in ("Bearer", 'Basic realm="headcount"'):
+        refusal.headers.append("WWW-Authenticate", challenge)
+    return refusal
 
 
 def _refuse(status: int, detail: str) -> JSONResponse:

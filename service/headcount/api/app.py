@@ -14,26 +14,37 @@ from headcount.api import (
     cameras,
     console,
     events,
+    forwarding,
     groups,
     history,
     locate,
     operations,
     probe,
     results,
+    snapshot,
 )
 from headcount.api.access import AccessRules
-from headcount.api.body_limit import BodyLimit
+from headcount.api.dependencies import Process
+from headcount.api.limits import AtOnce, BodyLimit
 from headcount.live.errors import ConflictError, UnknownError
-from headcount.live.registry import Registry
 from headcount.publish.privacy import NoPicturesError
 from headcount.settings.config_file import problems
-from headcount.store.database import StoreError
+from headcount.settings.server import ServerSettings
+from headcount_models.errors import HeadcountError
 
 _MAX_PROBLEMS = 20
-_STATUS_OF = {NoPicturesError: 403, UnknownError: 404, ConflictError: 409, StoreError: 503}
+_STATUS_OF = {NoPicturesError: 403, UnknownError: 404, ConflictError: 409}
+_OF_REGISTRY = [each.router for each in (cameras, results, history, areas, events, groups)]
+_OF_ANALYSER = [snapshot.router, probe.router, locate.router, groups.galleries]
+# An API process answers with the stand-ins, and has the routes behind them for its schema.
+_ROUTERS = {
+    "all": [*_OF_REGISTRY, *_OF_ANALYSER],
+    "api": [forwarding.router, *_OF_REGISTRY, *_OF_ANALYSER],
+    "worker": _OF_ANALYSER,
+}
 
 
-def create_app(registry: Registry, token: str | None) -> FastAPI:
+def create_app(process: Process, settings: ServerSettings) -> FastAPI:
     app = FastAPIOffline(
         title="headcount",
         version=version("headcount"),
@@ -41,26 +52,29 @@ def create_app(registry: Registry, token: str | None) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.state.registry = registry
+    app.state.process = process
+    app.state.workers = forwarding.Workers(settings.token)
     app.state.upload_turn = asyncio.Lock()
     app.state.probes = asyncio.Semaphore(probe.MAX_AT_ONCE)
     # This only puts the token in the schema. `AccessRules` is what checks it.
-    documented = [Depends(HTTPBearer(auto_error=False))] if token else []
-    for routes in (cameras, probe, results, history, areas, events, groups, locate):
-        app.include_router(routes.router, dependencies=documented)
+    documented = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
+    for router in _ROUTERS[settings.role]:
+        app.include_router(router, dependencies=documented)
     app.include_router(operations.router)
-    app.include_router(console.router)
+    if settings.role != "worker":
+        app.include_router(console.router)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         return JSONResponse({"detail": problems(error.errors()[:_MAX_PROBLEMS])}, 422)
 
-    async def refused(_: Request, error: Exception) -> JSONResponse:
-        status = next(status for kind, status in _STATUS_OF.items() if isinstance(error, kind))
-        return JSONResponse({"detail": str(error)}, status)
+    @app.exception_handler(HeadcountError)
+    async def refused(_: Request, error: HeadcountError) -> JSONResponse:
+        status = _STATUS_OF.get(type(error), 503)
+        headers = {"Retry-After": "1"} if status == 503 else None
+        return JSONResponse({"detail": str(error)}, status, headers)
 
-    for kind in _STATUS_OF:
-        app.add_exception_handler(kind, refused)
-    app.add_middleware(BodyLimit, upload_path=locate.PATH)
-    app.add_middleware(AccessRules, token=token)
+    app.add_middleware(BodyLimit, upload_mb=settings.max_upload_mb)
+    app.add_middleware(AtOnce, streams=settings.max_streams)
+    app.add_middleware(AccessRules, token=settings.token, read_token=settings.read_token)
     return app

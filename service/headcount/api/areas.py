@@ -7,10 +7,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
-from headcount.api.dependencies import TheRegistry
+from headcount.api.dependencies import AnyRegistry, TheRegistry
 from headcount.api.patching import invalid, patched
 from headcount.live.areas import Area
-from headcount.live.registry import Registry
 from headcount.results import FrameResult
 from headcount.settings.area import AreaSettings
 
@@ -39,7 +38,9 @@ def _view(area: Area, results: Mapping[str, FrameResult]) -> AreaView:
     return AreaView.model_validate({**fields, **area.totals, "read_only": area.read_only})
 
 
-def _checked(area: AreaSettings, registry: Registry, before: AreaSettings | None) -> AreaSettings:
+def _checked(
+    area: AreaSettings, registry: AnyRegistry, before: AreaSettings | None
+) -> AreaSettings:
     """Refuse new parts that name nothing. One whose camera has gone since is only missing."""
     cameras = {camera.settings.id: camera.settings for camera in registry.cameras()}
     known = {*before.zones, *before.doors} if before else set()

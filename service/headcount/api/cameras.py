@@ -3,14 +3,15 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from headcount.api.dependencies import TheCamera, TheRegistry
-from headcount.api.patching import patched
-from headcount.live.camera import Camera
+from headcount.api.dependencies import AnyCamera, TheCamera, TheRegistry
+from headcount.api.patching import invalid, patched
 from headcount.live.connection import Status
 from headcount.settings.addresses import displayed
 from headcount.settings.camera import AnalysisSettings, CameraSettings, NetworkCamera
+from headcount.settings.hosts import AllowedHosts
+from headcount_models.errors import HeadcountError
 
 router = APIRouter(prefix="/v1/cameras", tags=["cameras"])
 
@@ -30,22 +31,32 @@ class CameraView(AnalysisSettings):
     analysed_fps: float
     overloaded: bool
     count: int | None
+    worker: str | None = Field(description="In a fleet, the one that holds it")
 
 
 class CameraList(BaseModel):
     items: list[CameraView]
 
 
-def _view(camera: Camera) -> CameraView:
-    settings, fresh = camera.settings, camera.fresh()
+def allowed(camera: CameraSettings, hosts: AllowedHosts) -> CameraSettings:
+    try:
+        hosts.require(camera.url)
+    except HeadcountError as error:
+        raise invalid(str(error), "body", "url") from None
+    return camera
+
+
+def _view(camera: AnyCamera) -> CameraView:
+    settings, figures = camera.settings, camera.figures()
     return CameraView(
         **settings.model_dump(exclude={"url", "password"}),
         **camera.health()._asdict(),
         url=displayed(settings.url),
         read_only=camera.read_only,
-        analysed_fps=round(camera.pace.fps, 1),
-        overloaded=camera.pace.overloaded,
-        count=fresh.result["count"] if fresh else None,
+        analysed_fps=round(figures.fps, 1),
+        overloaded=figures.overloaded,
+        count=figures.fresh["count"] if figures.fresh else None,
+        worker=camera.worker,
     )
 
 
@@ -53,11 +64,11 @@ def _view(camera: Camera) -> CameraView:
 def add_camera(settings: NetworkCamera, registry: TheRegistry, response: Response) -> CameraView:
     """Store a camera and start it. The reply comes before it connects: watch its `status`."""
     response.headers["Location"] = f"{router.prefix}/{settings.id}"
-    return _view(registry.add(settings))
+    return _view(registry.add(allowed(settings, registry.site.hosts)))
 
 
 @router.get("")
-async def list_cameras(registry: TheRegistry) -> CameraList:
+def list_cameras(registry: TheRegistry) -> CameraList:
     return CameraList(items=[_view(camera) for camera in registry.cameras()])
 
 
@@ -77,7 +88,7 @@ def change_camera(
     def edit(current: CameraSettings) -> CameraSettings:
         same_url = changes.get("url") == displayed(current.url)
         given = changes | {"url": current.url} if same_url else changes
-        return patched(NetworkCamera, current, given, CameraView)
+        return allowed(patched(NetworkCamera, current, given, CameraView), registry.site.hosts)
 
     return _view(registry.change(camera_id, edit))
 

@@ -4,20 +4,32 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from headcount.live.camera import Camera
-from headcount.live.registry import Registry
+from headcount.fleet.camera import FleetCamera
+from headcount.fleet.front import Fleet
+from headcount.fleet.worker import Worker
+from headcount.live.registry import LocalCamera, Registry
+
+# What a process is, by its role: `all`, `api` or `worker`.
+Process = Registry | Fleet | Worker
+AnyRegistry = Registry | Fleet
+AnyCamera = LocalCamera | FleetCamera
 
 
-async def _registry(request: Request) -> Registry:
-    registry: Registry = request.app.state.registry
-    return registry
+async def _process(request: Request) -> Process:
+    process: Process = request.app.state.process
+    return process
 
 
-TheRegistry = Annotated[Registry, Depends(_registry)]
+TheProcess = Annotated[Process, Depends(_process)]
+# Knows all cameras. Its calls may wait for Redis, so a route that makes any is not async.
+TheRegistry = Annotated[AnyRegistry, Depends(_process)]
+# Has the model and the pictures.
+TheAnalyser = Annotated[Registry | Worker, Depends(_process)]
+TheFleet = Annotated[Fleet, Depends(_process)]
 
 
-async def _camera(camera_id: str, registry: TheRegistry) -> Camera:
+def _camera(camera_id: str, registry: TheRegistry) -> AnyCamera:
     return registry.get(camera_id)
 
 
-TheCamera = Annotated[Camera, Depends(_camera)]
+TheCamera = Annotated[AnyCamera, Depends(_camera)]

@@ -21,10 +21,9 @@ class EventPage(AlertList):
 
 
 @router.get("/alerts")
-async def firing_alerts(registry: TheRegistry) -> AlertList:
+def firing_alerts(registry: TheRegistry) -> AlertList:
     """The event with which each alert that fires now began, oldest first."""
-    events = filter(None, registry.alerts.firing.values())
-    return AlertList(items=sorted(events, key=lambda event: event["id"]))
+    return AlertList(items=sorted(registry.firing(), key=lambda event: event["id"]))
 
 
 @router.get("/events")
@@ -37,7 +36,7 @@ def recent_events(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> EventPage:
     """Alerts and changes of status, oldest first."""
-    events = registry.recorder.journal.events()
+    events = registry.events()
     wanted = {k: v for k, v in (("type", kind), ("camera", camera), ("area", area)) if v}
     found = [e for e in events if e["id"] > (after or 0) and wanted.items() <= e.items()]
     if after is not None and len(found) > limit:

@@ -94,9 +94,8 @@ def history(
     first_s, last_s = query.seconds(zone, _USUAL_SPAN_S[step])
     if last_s - first_s > _MAX_DAYS[step] * DAY_S:
         raise invalid(f"by the {step}, ask for at most {_MAX_DAYS[step]} days", "query", "from")
-    settings, stored = camera.settings, registry.recorder.history
+    settings, stored = camera.settings, registry.history()
     drawn = {WHOLE_PICTURE, *map(key_of, settings.zones), *map(key_of, settings.lines)}
-    registry.recorder.flush()
     if shape not in drawn and not stored.knows(settings.id, shape):
         raise HTTPException(404, "the camera has no such zone or line")
 
@@ -137,6 +136,5 @@ def _period(start: datetime, length_s: int, tally: Tally, *, holds: bool) -> Per
 def heat_map(camera: TheCamera, registry: TheRegistry, span: Annotated[Span, Query()]) -> HeatMap:
     """Where people's feet were, in the hours that overlap the span; by default, the last day."""
     first_s, last_s = span.seconds(ZoneInfo(span.timezone or registry.site.timezone), DAY_S)
-    registry.recorder.flush()
-    heat = registry.recorder.history.heat(camera.settings.id, first_s, last_s)
+    heat = registry.history().heat(camera.settings.id, first_s, last_s)
     return HeatMap(seconds=heat.astype(float).round(1).tolist())

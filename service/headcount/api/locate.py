@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 
-from headcount.api.dependencies import TheRegistry
+from headcount.api.dependencies import TheAnalyser
 from headcount.inference.backend import Model
 from headcount.ingest.decoding import VideoTrack
 from headcount.ingest.frames import Decoded, TooLargeError
@@ -41,14 +41,14 @@ class Located(BaseModel):
 
 
 @router.post(PATH, responses={413: {"description": "Over the size, pixel or length limit"}})
-async def locate(file: UploadFile, registry: TheRegistry, request: Request) -> Located:
+async def locate(file: UploadFile, analyser: TheAnalyser, request: Request) -> Located:
     """Find the heads in an image, or in a clip at 5 frames a second. Nothing is kept."""
     # One upload at a time leaves the cameras most of the machine.
     turn: asyncio.Lock = request.app.state.upload_turn
     try:
         await run_in_threadpool(_check_length, file.file)
         async with turn:
-            return await run_in_threadpool(_locate, file, registry.model)
+            return await run_in_threadpool(_locate, file, analyser.model)
     except TooLargeError as error:
         raise HTTPException(413, f"file: {error}") from None
     except HeadcountError as error:

@@ -1,10 +1,10 @@
 """Probes and metrics."""
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, Response
 from prometheus_client import generate_latest
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
-from headcount.api.dependencies import TheRegistry
+from headcount.api.dependencies import TheProcess
 
 router = APIRouter(tags=["operations"])
 
@@ -14,20 +14,12 @@ async def alive() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/readyz", responses={503: {"description": "Inference has stopped"}})
-async def ready(registry: TheRegistry) -> dict[str, str]:
-    """Ready while the model runs. A camera or Redis that is down does not change that."""
-    if not registry.ready:
-        raise HTTPException(503, "inference has stopped")
-    model = registry.model
-    return {
-        "status": "ok",
-        "model": model.name,
-        "backend": model.backend_name,
-        "device": model.device,
-    }
+@router.get("/readyz", responses={503: {"description": "It cannot do its work"}})
+def ready(process: TheProcess) -> dict[str, str]:
+    """Ready while the model runs; with the role `api`, while Redis answers."""
+    return {"status": "ok", **process.readiness()}
 
 
 @router.get("/metrics", response_class=Response)
-async def metrics(registry: TheRegistry) -> Response:
-    return Response(generate_latest(registry.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+def metrics(process: TheProcess) -> Response:
+    return Response(generate_latest(process.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from headcount.bundled import SAMPLE_CLIP
+from headcount.cli.logs import start_logging
 from headcount.cli.options import (
     ACSiamModelOption,
     BackendOption,
@@ -17,8 +18,9 @@ from headcount.cli.options import (
     ModelOption,
     ReidModelOption,
 )
+from headcount.settings import server as limits
 from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES, CameraSettings
-from headcount.settings.server import DETAIL_DAYS, HISTORY_DAYS, Role, ServerSettings
+from headcount.settings.server import DETAIL_DAYS, HISTORY_DAYS, LogFormat, Role, ServerSettings
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +33,7 @@ Config = Annotated[
     Path | None,
     Option(metavar="FILE.yaml", envvar="HEADCOUNT_CONFIG", help="Settings and cameras."),
 ]
-RedisUrl = Annotated[str | None, Option(metavar="URL", help="Also publish results to this Redis.")]
+RedisUrl = Annotated[str | None, Option(metavar="URL", help="For results, and a fleet's state.")]
 RedisPrefix = Annotated[
     str | None, Option(show_default="headcount", help="Starts every Redis key.")
 ]
@@ -54,7 +56,22 @@ DetailDays = Annotated[
     float | None, Option(show_default=f"{DETAIL_DAYS:g}", help="The same for minutes, heat maps.")
 ]
 WebhookUrl = Annotated[str | None, Option(metavar="URL", help="Also post alerts here.")]
-RoleOption = Annotated[Role | None, Option(show_default="all", help="This release has only `all`.")]
+RoleOption = Annotated[
+    Role | None, Option(show_default="all", help="`api` and `worker` make a fleet, on Redis.")
+]
+Capacity = Annotated[
+    int | None, Option(show_default=str(limits.CAPACITY), help="Cameras that a worker takes.")
+]
+AdvertiseUrl = Annotated[
+    str | None, Option(metavar="URL", help="Where API processes reach this worker.")
+]
+Hosts = Annotated[
+    str | None, Option(metavar="LIST", help="Of cameras and the webhook: names and CIDR ranges.")
+]
+MaxCameras = Annotated[int | None, Option(show_default=str(limits.MAX_CAMERAS))]
+MaxStreams = Annotated[int | None, Option(show_default=str(limits.MAX_STREAMS))]
+MaxUploadMb = Annotated[int | None, Option(show_default=str(limits.MAX_UPLOAD_MB))]
+LogFormatOption = Annotated[LogFormat | None, Option(show_default="text")]
 
 
 def serve(
@@ -78,6 +95,13 @@ def serve(
     detail_days: DetailDays = None,
     webhook_url: WebhookUrl = None,
     role: RoleOption = None,
+    capacity: Capacity = None,
+    advertise_url: AdvertiseUrl = None,
+    allowed_hosts: Hosts = None,
+    max_cameras: MaxCameras = None,
+    max_streams: MaxStreams = None,
+    max_upload_mb: MaxUploadMb = None,
+    log_format: LogFormatOption = None,
 ) -> None:
     """Run the service. Each flag is also HEADCOUNT_<FLAG> and a key in the config file."""
     _run(ServerSettings.load(**locals()), lambda url: _log.info("listening on %s", url))
@@ -122,6 +146,5 @@ def _run(settings: ServerSettings, announce: Callable[[str], None]) -> None:
     # The other commands start sooner without FastAPI and Redis.
     from headcount.api import server
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
-    logging.getLogger("headcount").setLevel(logging.INFO)
+    start_logging(settings.log_format)
     server.serve(settings, announce)

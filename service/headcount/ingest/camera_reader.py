@@ -18,6 +18,7 @@ from headcount.ingest.sampling import Sampler
 from headcount.ingest.watch import stream_frames
 from headcount.settings.addresses import is_url
 from headcount.settings.camera import DEFAULT_FPS, CameraSettings
+from headcount.settings.hosts import ANY_HOST, AllowedHosts
 from headcount_models.errors import HeadcountError
 
 _log = logging.getLogger(__name__)
@@ -53,8 +54,13 @@ class CameraReader:
     """A local file or folder plays at its own speed, in a loop."""
 
     def __init__(
-        self, settings: CameraSettings, listener: Listener, hardware: HWAccel | None
+        self,
+        settings: CameraSettings,
+        listener: Listener,
+        hardware: HWAccel | None,
+        hosts: AllowedHosts = ANY_HOST,
     ) -> None:
+        self._hosts = hosts
         self._settings, self._listener, self._hardware = settings, listener, hardware
         self._sampler = Sampler(settings.fps)
         self._stopped = threading.Event()
@@ -99,6 +105,7 @@ class CameraReader:
                 self._deliver(self._paced(recording.frames))
             self._stopped.wait(1 / fps)
             return
+        self._hosts.require(url)
         with open_url(url, self._settings, self._hardware) as container:
             track = VideoTrack(container, self._listener.on_damage)
             # Slice threads would only compete with other cameras and with inference.

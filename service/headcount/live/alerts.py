@@ -1,12 +1,11 @@
 """Watches cameras and areas against their rules, and reports what fires and clears."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from headcount.analytics.alarm import Alarm
 from headcount.live.connection import Health
-from headcount.live.events import Events
 from headcount.results import FrameResult
 from headcount.settings.alerts import STATUS_ALERTS, Rule
 from headcount.settings.camera import CameraSettings
@@ -72,14 +71,19 @@ def _measured(rule: Rule, result: FrameResult | None) -> float | None:
     return values[rule.measure]
 
 
+def standing(events: Iterable[Event]) -> dict[Key, Event | None]:
+    """Give each alert's last event if it fired, and None if it cleared."""
+    last = {Key(e["camera"], e["area"], e["alert"]): e for e in events if e["type"] == "alert"}
+    return {key: event if event["state"] == "firing" else None for key, event in last.items()}
+
+
 class Alerts:
     """`firing` has each alert that is watched: its event, or None. It is replaced, not changed."""
 
-    def __init__(self, events: Events, earlier: Iterable[Event]) -> None:
+    def __init__(self, emit: Callable[..., Event], earlier: Iterable[Event]) -> None:
         """What fired in the `earlier` events, and did not clear, goes on firing."""
-        self._events = events
-        last = {Key(e["camera"], e["area"], e["alert"]): e for e in earlier if e["type"] == "alert"}
-        self.firing = {key: e if e["state"] == "firing" else None for key, e in last.items()}
+        self._emit = emit
+        self.firing = standing(earlier)
         self._alarms = {key: Alarm(firing=bool(event)) for key, event in self.firing.items()}
 
     def check(self, readings: Iterable[Reading], now_s: float) -> None:
@@ -100,5 +104,5 @@ class Alerts:
         # Only ids go into the text, as chat services read mark-up in it.
         text = f"{owner}: alert {key.alert} is {state}: {text}"
         _log.log(logging.WARNING if fires else logging.INFO, "%s", text)
-        event = self._events.emit("alert", **key._asdict(), state=state, **details, text=text)
+        event = self._emit("alert", **key._asdict(), state=state, **details, text=text)
         return event if fires else None

@@ -10,7 +10,7 @@ from headcount.analytics.area import AreaFigures, sum_area
 from headcount.analytics.periods import last_occurrence_s
 from headcount.analytics.shapes import Move
 from headcount.live.alerts import Key, Reading, of_rule
-from headcount.live.errors import ConflictError, UnknownError
+from headcount.live.errors import NO_AREA, UnknownError, require_new, require_writable
 from headcount.results import FrameResult, Totals, timestamp
 from headcount.settings.area import MAX_AREAS, AreaSettings
 from headcount.store.database import Database
@@ -26,6 +26,14 @@ class Area(NamedTuple):
 
     def figures(self, results: Mapping[str, FrameResult]) -> AreaFigures:
         return sum_area(self.settings, results, self.totals)
+
+    def reset_due(self, timezone: str, now_s: float) -> Totals | None:
+        """Give the totals to start from, if the daily reset has come since they began."""
+        if not self.settings.reset_at:
+            return None
+        zone = ZoneInfo(self.settings.timezone or timezone)
+        fresh = zero(last_occurrence_s(self.settings.reset_at, now_s, zone))
+        return fresh if str(self.totals["since"]) < str(fresh["since"]) else None
 
     def readings(self, results: Mapping[str, FrameResult]) -> Iterator[Reading]:
         figures = self.figures(results)
@@ -68,15 +76,12 @@ class Areas:
     def get(self, area_id: str) -> Area:
         area = self._areas.get(area_id)
         if area is None:
-            raise UnknownError("there is no area with this id")
+            raise UnknownError(NO_AREA)
         return area
 
     def add(self, settings: AreaSettings) -> Area:
         with self._changing:
-            if settings.id in self._areas:
-                raise ConflictError(f"id: there is already an area {settings.id}")
-            if len(self._areas) >= MAX_AREAS:
-                raise ConflictError(f"one process holds at most {MAX_AREAS} areas")
+            require_new("area", settings.id, self._areas, MAX_AREAS)
             self._database.save_area(settings)
             return self._open(settings, read_only=False)
 
@@ -96,17 +101,14 @@ class Areas:
 
     def reset(self, area_id: str) -> Area:
         with self._counting:
-            return self._put(self.get(area_id)._replace(totals=_zero(self._clock())))
+            return self._put(self.get(area_id)._replace(totals=zero(self._clock())))
 
     def reset_due(self) -> None:
         """Also makes up for a reset that fell while the service was down."""
         with self._counting:
             for area in self:
-                if area.settings.reset_at:
-                    zone = ZoneInfo(area.settings.timezone or self._timezone)
-                    fresh = _zero(last_occurrence_s(area.settings.reset_at, self._clock(), zone))
-                    if str(area.totals["since"]) < str(fresh["since"]):
-                        self._put(area._replace(totals=fresh))
+                if fresh := area.reset_due(self._timezone, self._clock()):
+                    self._put(area._replace(totals=fresh))
 
     def note(self, camera: str, moves: Iterable[Move]) -> None:
         for move in moves:
@@ -121,7 +123,7 @@ class Areas:
     def _open(self, settings: AreaSettings, *, read_only: bool) -> Area:
         with self._counting:
             totals = self._journal.totals(f"area:{settings.id}").get("doors")
-            return self._put(Area(settings, read_only, totals or _zero(self._clock())))
+            return self._put(Area(settings, read_only, totals or zero(self._clock())))
 
     def _put(self, area: Area) -> Area:
         self._areas = self._areas | {area.settings.id: area}
@@ -130,10 +132,9 @@ class Areas:
 
     def _writable(self, area_id: str) -> Area:
         area = self.get(area_id)
-        if area.read_only:
-            raise ConflictError(f"area {area_id} is read-only: it comes from the config file")
+        require_writable("area", area_id, read_only=area.read_only)
         return area
 
 
-def _zero(since_s: float) -> Totals:
+def zero(since_s: float) -> Totals:
     return {"in": 0, "out": 0, "since": timestamp(since_s)}

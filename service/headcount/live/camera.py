@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,26 +12,22 @@ from av.codec.hwaccel import HWAccel
 
 from headcount.inference.backend import Model
 from headcount.ingest.frames import Decoded
-from headcount.live.areas import Areas
 from headcount.live.connection import Connection, Health
-from headcount.live.events import Events
 from headcount.live.groups import Groups
+from headcount.live.outlet import Outlet
 from headcount.live.pace import Pace
-from headcount.live.recorder import Recorder
 from headcount.live.scheduler import Scheduler
 from headcount.pipeline import MAX_CLIP_GAP_S, Analysed, Pipeline
-from headcount.publish.feed import Entry, Feed
 from headcount.publish.metrics import CameraFigures
-from headcount.publish.redis_streams import RedisPublisher
 from headcount.results import to_json
 from headcount.settings.camera import DEFAULT_FPS, AnalysisSettings, CameraSettings
+from headcount.settings.hosts import AllowedHosts
 from headcount.stages import timed
-from headcount.store.counter import DurableCounter
-from headcount.store.database import Database
 
 _log = logging.getLogger(__name__)
 
 _FRESH_S = 5.0
+_TEARDOWN_S = 1.0
 # The settings that only the pipeline reads. Changing them needs no new connection.
 _APPLIED_IN_PLACE = {"name", *AnalysisSettings.model_fields} - {"fps", "max_side", "crop"}
 
@@ -41,28 +37,27 @@ class Shared:
     """What all cameras use."""
 
     model: Model
-    database: Database
     groups: Groups
-    areas: Areas
-    recorder: Recorder
-    events: Events
     scheduler: Scheduler
-    redis: RedisPublisher | None
     observe_latency: Callable[[float], None]
     decoder: HWAccel | None
+    hosts: AllowedHosts
 
 
 class Camera:
-    def __init__(self, settings: CameraSettings, shared: Shared, *, read_only: bool) -> None:
-        self.settings, self.read_only, self._shared = settings, read_only, shared
-        self._numbers = DurableCounter(shared.database, settings.id, "frame", 0)
-        self._track_ids = DurableCounter(shared.database, settings.id, "track", 1)
+    def __init__(self, settings: CameraSettings, shared: Shared, outlet: Outlet) -> None:
+        self.settings, self._shared, self._outlet = settings, shared, outlet
         gallery = shared.groups.gallery(settings.group)
-        totals = shared.recorder.journal.totals(settings.id)
         self._pipeline = Pipeline(
-            settings.id, shared.model, settings, gallery, self._numbers, self._track_ids, totals
+            settings.id,
+            shared.model,
+            settings,
+            gallery,
+            outlet.frames,
+            outlet.tracks,
+            outlet.totals,
         )
-        self.feed = Feed(self._numbers.upcoming)
+        self._stopped = False
         # Held while a frame is analysed, so that none is published after a stop or a change.
         self._working = threading.Lock()
         self._latest: tuple[Analysed, float] | None = None
@@ -81,7 +76,7 @@ class Camera:
             )
             self.settings = settings
             self._pipeline.configure(settings, self._shared.groups.gallery(settings.group))
-            self._keep_totals()
+            self._outlet.keep_totals(self._pipeline.shapes.totals)
             if old != new:
                 self._connection.reader.stop()
                 self._withdraw()
@@ -90,11 +85,10 @@ class Camera:
     def stop(self) -> None:
         with self._working:
             self._connection.reader.stop()
-            self.feed.close()
+            self._stopped = True
             self._pipeline.restart()
             self._withdraw()
-            self._numbers.close()
-            self._track_ids.close()
+            self._outlet.close()
 
     def join(self, timeout_s: float) -> None:
         self._connection.reader.join(timeout_s)
@@ -117,6 +111,7 @@ class Camera:
             self.settings.id,
             up,
             self.pace.overloaded,
+            self.pace.fps,
             result,
             self._frames,
             self._dropped,
@@ -131,8 +126,10 @@ class Camera:
             return
         self._reported = health
         level = logging.WARNING if health.error else logging.INFO
-        _log.log(level, "camera %s: %s", self.settings.id, ": ".join(filter(None, health)))
-        self._shared.events.emit("status", camera=self.settings.id, **health._asdict())
+        about = {"camera": self.settings.id, "status": health.status}
+        text = ": ".join(filter(None, health))
+        _log.log(level, "camera %s: %s", self.settings.id, text, extra=about)
+        self._outlet.report(health)
         if health.error:
             self._withdraw()
 
@@ -147,15 +144,15 @@ class Camera:
         return max(_FRESH_S, 3 / (self.settings.fps or DEFAULT_FPS))
 
     def _connect(self) -> None:
+        shared, on_damage = self._shared, partial(self._drop, "corrupt")
         self._connection = Connection(
-            self.settings, self._offer, partial(self._drop, "corrupt"), self._shared.decoder
+            self.settings, self._offer, on_damage, shared.decoder, shared.hosts
         )
         self._connection.reader.start()
 
     def _withdraw(self) -> None:
         self._latest = None
-        if self._shared.redis:
-            self._shared.redis.withdraw(self.settings.id)
+        self._outlet.withdraw()
 
     def _drop(self, reason: str) -> None:
         self._dropped[reason] += 1
@@ -168,7 +165,7 @@ class Camera:
 
     def _analyse(self, connection: Connection, session: int, decoded: Decoded) -> None:
         with self._working:
-            if connection is not self._connection or self.feed.closed:
+            if connection is not self._connection or self._stopped:
                 return
             previous, self._previous = self._previous, (connection, session, decoded.pts_s)
             gap_s = 0.0
@@ -202,28 +199,23 @@ class Camera:
         self._occupied = analysed.result["count"] > 0
         self._frames += 1
         self.pace.note_result()
-        if self._shared.redis:
-            self._shared.redis.frame(self.settings.id, json, self._fresh_s)
-        # The feed comes first, so that whoever has a snapshot finds its result there.
-        self.feed.append(Entry(analysed.result["frame"], json))
+        # This comes first, so that whoever has a snapshot finds its result among the recent ones.
+        self._outlet.publish(analysed, json, self._fresh_s)
         self._latest = analysed, time.monotonic()
         if analysed.source.arrival_s is not None:
             self._shared.observe_latency(time.time() - analysed.source.arrival_s)
 
     def _record(self, analysed: Analysed) -> None:
-        camera, shared, source = self.settings.id, self._shared, analysed.source
-        lasts_s, self._recorded_s = source.pts_s - self._recorded_s, source.pts_s
+        pts_s = analysed.source.pts_s
+        lasts_s, self._recorded_s = pts_s - self._recorded_s, pts_s
         if not 0 < lasts_s <= self._fresh_s:
             lasts_s = 1 / (self.settings.fps or DEFAULT_FPS)
-        shared.recorder.note(camera, analysed, source.arrival_s or time.time(), lasts_s)
-        shared.areas.note(camera, analysed.moves)
-        self._keep_totals()
-        for key, direction in analysed.moves:
-            kind, line = key.split(":")
-            if shared.redis and kind == "line":
-                moment = {"time": analysed.result["time"], "frame": analysed.result["frame"]}
-                crossing = {"line": line, "direction": direction}
-                shared.redis.event({"type": "crossing", "camera": camera, **moment, **crossing})
+        self._outlet.record(analysed, lasts_s)
+        self._outlet.keep_totals(self._pipeline.shapes.totals)
 
-    def _keep_totals(self) -> None:
-        self._shared.recorder.journal.keep_totals(self.settings.id, self._pipeline.shapes.totals)
+
+def await_teardown(stopped: Iterable[Camera]) -> None:
+    """Give readers a moment to end their RTSP sessions, of which cameras allow only a few."""
+    deadline_s = time.monotonic() + _TEARDOWN_S
+    for camera in stopped:
+        camera.join(max(deadline_s - time.monotonic(), 0))

@@ -11,6 +11,7 @@ from headcount.ingest.condition import Condition
 from headcount.ingest.frames import Decoded, Frame, FrameShaper
 from headcount.ingest.watch import NO_PICTURES
 from headcount.settings.camera import CameraSettings
+from headcount.settings.hosts import AllowedHosts
 from headcount.stages import timed
 
 Status = Literal["connecting", "online", "degraded", "offline"]
@@ -24,6 +25,10 @@ _DEGRADED_AFTER_S = 1.0
 class Health(NamedTuple):
     status: Status
     error: str | None = None
+
+    @property
+    def why_no_result(self) -> str:
+        return f"the camera is {self.status}: {self.error or 'there is no fresh result yet'}"
 
 
 class Connection:
@@ -39,6 +44,7 @@ class Connection:
         on_frame: Callable[["Connection", Decoded], None],
         on_damage: Callable[[], None],
         hardware: HWAccel | None,
+        hosts: AllowedHosts,
     ) -> None:
         self.session = 0
         self.on_damage = on_damage
@@ -48,7 +54,7 @@ class Connection:
         self._condition, self._usable_s = Condition(), 0.0
         self._fault: str | None = None
         self.shaper = FrameShaper(settings)
-        self.reader = CameraReader(settings, self, hardware)
+        self.reader = CameraReader(settings, self, hardware, hosts)
 
     def health(self) -> Health:
         if self._health.status != "offline" and time.monotonic() - self._heard_s > _WATCHDOG_S:

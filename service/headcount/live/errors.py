@@ -1,6 +1,11 @@
 """Why a request about cameras or areas is refused."""
 
+from collections.abc import Collection
+
 from headcount_models.errors import HeadcountError
+
+NO_CAMERA = "there is no camera with this id"
+NO_AREA = "there is no area with this id"
 
 
 class UnknownError(HeadcountError):
@@ -9,3 +14,19 @@ class UnknownError(HeadcountError):
 
 class ConflictError(HeadcountError):
     pass
+
+
+class UnavailableError(HeadcountError):
+    pass
+
+
+def require_new(kind: str, new_id: str, taken: Collection[str], most: int) -> None:
+    if new_id in taken:
+        raise ConflictError(f"id: is taken by the {kind} {new_id}")
+    if len(taken) >= most:
+        raise ConflictError(f"there may be at most {most} {kind}s")
+
+
+def require_writable(kind: str, its_id: str, *, read_only: bool) -> None:
+    if read_only:
+        raise ConflictError(f"{kind} {its_id} is read-only: it comes from the config file")

@@ -11,6 +11,11 @@ from headcount.store.database import Database
 from headcount.store.journal import Event, Journal
 
 
+def new_event(number: int, kind: str, details: dict[str, object]) -> Event:
+    heading = {"version": FORMAT_VERSION, "id": number, "type": kind}
+    return {**heading, "time": timestamp(time.time()), **details}
+
+
 class Events:
     def __init__(
         self,
@@ -27,11 +32,10 @@ class Events:
 
     def emit(self, kind: str, **details: object) -> Event:
         with self._emitting:
-            heading = {"version": FORMAT_VERSION, "id": next(self._ids), "type": kind}
-            event = {**heading, "time": timestamp(time.time()), **details}
+            event = new_event(next(self._ids), kind, details)
             self._journal.add_event(event)
         if self._redis:
-            self._redis.event(event)
+            self._redis.submit([self._redis.keys.event(event)])
         if self._webhook and kind == "alert":
             self._webhook.send(to_json(event))
         return event

@@ -2,17 +2,31 @@
 
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 
+from headcount.live.errors import UnknownError
 from headcount.results import timestamp
-from headcount.store.counter import DurableCounter
-from headcount.store.database import Database
+from headcount.settings.camera import CameraSettings
 from headcount.tracking.gallery import Gallery, GalleryRules
+
+NO_GROUP = "no camera is in a group with this id"
+
+
+@dataclass(frozen=True)
+class GroupFigures:
+    """`visitors` counts different people since `since`; `remembered`, those in the gallery now."""
+
+    id: str
+    cameras: list[str]
+    visitors: int
+    since: str | None
+    remembered: int
 
 
 class Groups:
-    def __init__(self, database: Database, rules: GalleryRules) -> None:
-        self._database, self._rules = database, rules
+    def __init__(self, person_ids: Callable[[str], Iterator[int]], rules: GalleryRules) -> None:
+        self._person_ids, self._rules = person_ids, rules
         # Replaced, never changed in place, so that reading needs no lock.
         self.galleries: dict[str, Gallery] = {}
         self._changing = threading.Lock()
@@ -23,8 +37,7 @@ class Groups:
             return None
         with self._changing:
             if group not in self.galleries:
-                # No camera's id has a colon.
-                ids = DurableCounter(self._database, f"group:{group}", "person", 1)
+                ids = self._person_ids(group)
                 gallery = Gallery(group, ids, self._rules, timestamp(time.time()))
                 self.galleries = self.galleries | {group: gallery}
             return self.galleries[group]
@@ -33,6 +46,23 @@ class Groups:
         """Drop the galleries of all other groups."""
         with self._changing:
             self.galleries = {name: each for name, each in self.galleries.items() if name in groups}
+
+    def figures(self, cameras: Sequence[CameraSettings]) -> list[GroupFigures]:
+        return [
+            GroupFigures(
+                name,
+                [camera.id for camera in cameras if camera.group == name],
+                gallery.visitors()["count"],
+                gallery.visitors()["since"],
+                len(gallery),
+            )
+            for name, gallery in sorted(self.galleries.items())
+        ]
+
+    def erase(self, group: str) -> None:
+        if (gallery := self.galleries.get(group)) is None:
+            raise UnknownError(NO_GROUP)
+        gallery.erase(timestamp(time.time()))
 
     def expire(self) -> None:
         for gallery in self.galleries.values():

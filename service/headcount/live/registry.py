@@ -7,31 +7,41 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from av.codec.hwaccel import HWAccel
+from prometheus_client.core import Metric
 
 from headcount.inference.backend import Model
 from headcount.live import alerts
 from headcount.live.areas import Areas
-from headcount.live.camera import Camera, Shared
-from headcount.live.errors import ConflictError, UnknownError
+from headcount.live.camera import Camera, Shared, await_teardown
+from headcount.live.errors import (
+    NO_CAMERA,
+    UnavailableError,
+    UnknownError,
+    require_new,
+    require_writable,
+)
 from headcount.live.events import Events
-from headcount.live.groups import Groups
+from headcount.live.groups import GroupFigures, Groups
+from headcount.live.outlet import LocalOutlet, Stores
 from headcount.live.recorder import Recorder
 from headcount.live.scheduler import Scheduler
-from headcount.publish.metrics import Metrics, SiteFigures
+from headcount.publish import metrics
 from headcount.publish.redis_streams import RedisPublisher
 from headcount.publish.webhook import Webhook
-from headcount.results import FrameResult
+from headcount.results import FrameResult, to_json
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
+from headcount.settings.hosts import ANY_HOST, AllowedHosts
 from headcount.settings.server import MAX_CAMERAS
+from headcount.store.counter import DurableCounter
 from headcount.store.database import Database
-from headcount.store.history import Retention
+from headcount.store.history import History, Retention
+from headcount.store.journal import Event
 from headcount.tracking.gallery import GalleryRules
 
 _log = logging.getLogger(__name__)
 
 _HEALTH_INTERVAL_S = 0.2
-_TEARDOWN_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,30 @@ class Site:
     timezone: str = "UTC"
     areas: Sequence[AreaSettings] = ()
     webhook: Webhook | None = None
+    hosts: AllowedHosts = ANY_HOST
+    max_cameras: int = MAX_CAMERAS
+
+
+class LocalCamera(Camera):
+    """A camera of a single process, which also keeps its recent results."""
+
+    worker = None
+
+    def __init__(
+        self, settings: CameraSettings, shared: Shared, stores: Stores, *, read_only: bool
+    ) -> None:
+        outlet = LocalOutlet(settings.id, stores)
+        self.read_only, self.feed = read_only, outlet.feed
+        super().__init__(settings, shared, outlet)
+
+    def newest_json(self) -> str | None:
+        return to_json(analysed.result) if (analysed := self.fresh()) else None
+
+
+def readiness(shared: Shared) -> dict[str, str]:
+    if not shared.scheduler.running:
+        raise UnavailableError("inference has stopped")
+    return metrics.described(shared.model)
 
 
 class Registry:
@@ -61,32 +95,30 @@ class Registry:
     ) -> None:
         self.model, self.site = model, site or Site()
         stored = database.cameras()
-        self.groups = Groups(database, self.site.gallery_rules)
-        self.recorder = Recorder(database, self.site.retention)
-        journal = self.recorder.journal
-        events = Events(database, journal, redis, self.site.webhook)
-        self.alerts = alerts.Alerts(events, journal.events())
-        self.areas = Areas(database, journal, self.site.areas, self.site.timezone, time.time)
-        # Replaced, never changed in place, so that reading needs no lock.
-        self._cameras: dict[str, Camera] = {}
-        self._changing = threading.Lock()
-        self.metrics = Metrics(
-            lambda: [camera.figures() for camera in self.cameras()],
-            self._figures,
-            redis,
-            {"model": model.name, "backend": model.backend_name, "device": model.device},
+        self.groups = Groups(
+            # No camera's id has a colon.
+            lambda group: DurableCounter(database, f"group:{group}", "person", 1),
+            self.site.gallery_rules,
         )
+        recorder = Recorder(database, self.site.retention)
+        events = Events(database, recorder.journal, redis, self.site.webhook)
+        self._alerts = alerts.Alerts(events.emit, recorder.journal.events())
+        self.areas = Areas(
+            database, recorder.journal, self.site.areas, self.site.timezone, time.time
+        )
+        self._stores = Stores(database, self.areas, recorder, events, redis)
+        # Replaced, never changed in place, so that reading needs no lock.
+        self._cameras: dict[str, LocalCamera] = {}
+        self._changing = threading.Lock()
+        self.metrics = metrics.Metrics(self._families)
+        observe = self.metrics.of_model(model)
         self._shared = Shared(
             model,
-            database,
             self.groups,
-            self.areas,
-            self.recorder,
-            events,
             Scheduler(model.workers),
-            redis,
-            observe_latency or self.metrics.latency.observe,
+            observe_latency or observe,
             decoder,
+            self.site.hosts,
         )
         for settings in configured:
             self._start(settings, read_only=True)
@@ -99,38 +131,53 @@ class Registry:
         self._watcher = threading.Thread(target=self._watch, name="health", daemon=True)
         self._watcher.start()
 
-    @property
-    def ready(self) -> bool:
-        return self._shared.scheduler.running
+    def readiness(self) -> dict[str, str]:
+        return readiness(self._shared)
 
-    def cameras(self) -> list[Camera]:
+    def history(self) -> History:
+        self._stores.recorder.flush()
+        return self._stores.recorder.history
+
+    def events(self) -> list[Event]:
+        return self._stores.recorder.journal.events()
+
+    def firing(self) -> list[Event]:
+        return list(filter(None, self._alerts.firing.values()))
+
+    def group_figures(self) -> list[GroupFigures]:
+        return self.groups.figures([camera.settings for camera in self.cameras()])
+
+    def cameras(self) -> list[LocalCamera]:
         return [camera for _, camera in sorted(self._cameras.items())]
 
-    def get(self, camera_id: str) -> Camera:
+    def get(self, camera_id: str) -> LocalCamera:
         camera = self._cameras.get(camera_id)
         if camera is None:
-            raise UnknownError("there is no camera with this id")
+            raise UnknownError(NO_CAMERA)
         return camera
+
+    def pictured(self, camera_id: str) -> tuple[Camera, CameraSettings]:
+        camera = self.get(camera_id)
+        return camera, camera.settings
 
     def results(self) -> dict[str, FrameResult]:
         """Give the fresh results, by camera."""
         fresh = {name: camera.fresh() for name, camera in self._cameras.items()}
         return {name: analysed.result for name, analysed in fresh.items() if analysed}
 
-    def add(self, settings: CameraSettings) -> Camera:
+    def add(self, settings: CameraSettings) -> LocalCamera:
         with self._changing:
-            if settings.id in self._cameras:
-                raise ConflictError(f"id: there is already a camera {settings.id}")
-            if len(self._cameras) >= MAX_CAMERAS:
-                raise ConflictError(f"one process holds at most {MAX_CAMERAS} cameras")
-            self._shared.database.save_camera(settings)
+            require_new("camera", settings.id, self._cameras, self.site.max_cameras)
+            self._stores.database.save_camera(settings)
             return self._start(settings, read_only=False)
 
-    def change(self, camera_id: str, edit: Callable[[CameraSettings], CameraSettings]) -> Camera:
+    def change(
+        self, camera_id: str, edit: Callable[[CameraSettings], CameraSettings]
+    ) -> LocalCamera:
         with self._changing:
             camera = self._writable(camera_id)
             settings = edit(camera.settings)
-            self._shared.database.save_camera(settings)
+            self._stores.database.save_camera(settings)
             camera.change(settings)
             self._drop_empty_groups()
             return camera
@@ -138,11 +185,16 @@ class Registry:
     def remove(self, camera_id: str) -> None:
         with self._changing:
             camera = self._writable(camera_id)
-            self._shared.database.delete_camera(camera_id)
+            self._stores.database.delete_camera(camera_id)
             self._cameras = {key: each for key, each in self._cameras.items() if each is not camera}
             camera.stop()
-            self.recorder.journal.keep_totals(camera_id, {})
+            self._stores.recorder.journal.keep_totals(camera_id, {})
             self._drop_empty_groups()
+
+    def wind_down(self) -> None:
+        """End the open streams."""
+        for camera in self.cameras():
+            camera.feed.close()
 
     def close(self) -> None:
         self._closed.set()
@@ -150,25 +202,21 @@ class Registry:
         self._shared.scheduler.close()
         for camera in self.cameras():
             camera.stop()
-        self._shared.events.close()
-        self.recorder.close()
-        # Readers get a moment to end their RTSP sessions, of which cameras allow only a few.
-        deadline_s = time.monotonic() + _TEARDOWN_S
-        for camera in self.cameras():
-            camera.join(max(deadline_s - time.monotonic(), 0))
+        self._stores.events.close()
+        self._stores.recorder.close()
+        await_teardown(self.cameras())
 
-    def _start(self, settings: CameraSettings, *, read_only: bool) -> Camera:
-        camera = Camera(settings, self._shared, read_only=read_only)
+    def _start(self, settings: CameraSettings, *, read_only: bool) -> LocalCamera:
+        camera = LocalCamera(settings, self._shared, self._stores, read_only=read_only)
         self._cameras = self._cameras | {settings.id: camera}
         return camera
 
     def _drop_empty_groups(self) -> None:
         self.groups.keep({camera.settings.group for camera in self.cameras()})
 
-    def _writable(self, camera_id: str) -> Camera:
+    def _writable(self, camera_id: str) -> LocalCamera:
         camera = self.get(camera_id)
-        if camera.read_only:
-            raise ConflictError(f"camera {camera_id} is read-only: it comes from the config file")
+        require_writable("camera", camera_id, read_only=camera.read_only)
         return camera
 
     def _watch(self) -> None:
@@ -177,7 +225,7 @@ class Registry:
             for camera in self.cameras():
                 camera.report_health()
             self.areas.reset_due()
-            self.alerts.check(self._readings(), time.monotonic())
+            self._alerts.check(self._readings(), time.monotonic())
 
     def _readings(self) -> Iterator[alerts.Reading]:
         results = self.results()
@@ -186,12 +234,17 @@ class Registry:
         for area in self.areas:
             yield from area.readings(results)
 
-    def _figures(self) -> SiteFigures:
-        results, webhook = self.results(), self.site.webhook
-        return SiteFigures(
-            [gallery.visitors() for gallery in self.groups.galleries.values()],
-            {area.settings.id: area.figures(results) for area in self.areas},
-            {(c or "", a or "", name): bool(e) for (c, a, name), e in self.alerts.firing.items()},
-            webhook.failed if webhook else None,
-            self.recorder.error is None,
+    def _families(self) -> Iterator[Metric]:
+        results, cameras, stores = self.results(), self.cameras(), self._stores
+        yield from metrics.of_cameras(camera.figures() for camera in cameras)
+        site = metrics.SiteFigures(
+            cameras=len(cameras),
+            unassigned=0,
+            capacities=[self.site.max_cameras],
+            visitors={group.id: group.visitors for group in self.group_figures()},
+            areas={area.settings.id: area.figures(results) for area in self.areas},
+            alerts={(*key,): event for key, event in self._alerts.firing.items()},
         )
+        yield from metrics.of_site(site)
+        stored = stores.recorder.error is None
+        yield from metrics.of_outputs(stores.redis, self.site.webhook, stores=stored)

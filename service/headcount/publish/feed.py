@@ -1,12 +1,13 @@
 """A camera's recent results, for pollers and event streams."""
 
+import asyncio
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Callable
+from functools import partial
 from typing import NamedTuple
 
-_KEPT_RESULTS = 300
+KEPT_RESULTS = 300
 
 
 class Entry(NamedTuple):
@@ -26,7 +27,7 @@ class Feed:
     """Readers hold only a frame number, so a slow one costs no memory."""
 
     def __init__(self, first_frame: int) -> None:
-        self._entries: deque[Entry] = deque(maxlen=_KEPT_RESULTS)
+        self._entries: deque[Entry] = deque(maxlen=KEPT_RESULTS)
         self._wakers: set[Callable[[], object]] = set()
         self._lock = threading.Lock()
         self.newest = first_frame - 1
@@ -50,13 +51,20 @@ class Feed:
             missed = 0 if frame is None else max(self.newest - frame - len(entries), 0)
             return Page(entries, self.newest, missed)
 
-    @contextmanager
-    def waking(self, waker: Callable[[], object]) -> Iterator[None]:
-        """Call `waker`, from another thread, at each new result and at the end."""
+    async def follow(self, frame: int | None) -> AsyncGenerator[Entry]:
+        """Yield the results after a frame, or from now on, until the feed is closed."""
+        changed, loop = asyncio.Event(), asyncio.get_running_loop()
+        position = self.newest if frame is None else frame
+        waker = partial(loop.call_soon_threadsafe, changed.set)
         with self._lock:
             self._wakers.add(waker)
         try:
-            yield
+            while not self.closed:
+                entries, position, _ = self.after(position)
+                for entry in entries:
+                    yield entry
+                await changed.wait()
+                changed.clear()
         finally:
             with self._lock:
                 self._wakers.remove(waker)

@@ -1,6 +1,6 @@
 """Prometheus metrics. They are read from the cameras at each scrape, so none goes stale."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from prometheus_client import CollectorRegistry, Histogram, Info, ProcessCollector
@@ -8,8 +8,10 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from headcount.analytics.area import AreaFigures
+from headcount.inference.backend import Model
 from headcount.publish.redis_streams import RedisPublisher
-from headcount.results import FrameResult, Totals, Visitors
+from headcount.publish.webhook import Webhook
+from headcount.results import FrameResult, Totals
 from headcount.stages import STAGE_SECONDS
 
 _LATENCY_BUCKETS_S = (0.1, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10)
@@ -22,6 +24,7 @@ class CameraFigures:
     id: str
     up: bool
     overloaded: bool
+    fps: float
     fresh: FrameResult | None
     frames: int
     dropped: Mapping[str, int]
@@ -30,48 +33,60 @@ class CameraFigures:
 
 @dataclass(frozen=True)
 class SiteFigures:
-    """`alerts` tells by (camera, area, alert) whether each fires."""
+    """`alerts` tells by (camera, area, alert) whether each fires. `capacities` are the workers'."""
 
-    groups: Iterable[Visitors]
+    cameras: int
+    unassigned: int
+    capacities: Sequence[int]
+    visitors: Mapping[str, int]
     areas: Mapping[str, AreaFigures]
-    alerts: Mapping[tuple[str, str, str], bool]
-    webhook_failures: int | None
-    stores: bool
+    alerts: Mapping[tuple[str | None, str | None, str], object]
 
 
 class Metrics(Collector):
-    def __init__(
-        self,
-        cameras: Callable[[], Iterable[CameraFigures]],
-        site: Callable[[], SiteFigures],
-        redis: RedisPublisher | None,
-        model: Mapping[str, str],
-    ) -> None:
-        self._cameras, self._site, self._redis = cameras, site, redis
-        self.registry = CollectorRegistry()
-        self.latency = Histogram(
+    def __init__(self, families: Callable[[], Iterable[Metric]]) -> None:
+        self._families, self.registry = families, CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self.registry.register(self)
+
+    def collect(self) -> Iterable[Metric]:
+        return self._families()
+
+    def of_model(self, model: Model) -> Callable[[float], None]:
+        """Add those of a process that analyses frames, and give what takes their latencies."""
+        info = Info("headcount_model", "The model and back end in use", registry=self.registry)
+        info.info(described(model))
+        self.registry.register(STAGE_SECONDS)
+        return Histogram(
             "headcount_latency_seconds",
             "From the centre frame's arrival to its result",
             buckets=_LATENCY_BUCKETS_S,
             registry=self.registry,
-        )
-        Info("headcount_model", "The model and back end in use", registry=self.registry).info(
-            dict(model)
-        )
-        ProcessCollector(registry=self.registry)
-        self.registry.register(STAGE_SECONDS)
-        self.registry.register(self)
+        ).observe
 
-    def collect(self) -> Iterator[Metric]:
-        yield from _of_cameras(self._cameras())
-        yield from _of_site(self._site())
-        if self._redis:
-            yield GaugeMetricFamily(
-                "headcount_redis_up", "1 if the last write succeeded", bool(self._redis.up)
-            )
-            yield CounterMetricFamily(
-                "headcount_redis_dropped", "Records not written", self._redis.dropped
-            )
+
+def described(model: Model) -> dict[str, str]:
+    return {"model": model.name, "backend": model.backend_name, "device": model.device}
+
+
+def level(name: str, about: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"headcount_{name}", about, value)
+
+
+def of_redis(*, up: bool) -> Metric:
+    return level("redis_up", "1 if the last call to Redis succeeded", up)
+
+
+def of_outputs(
+    redis: RedisPublisher | None, webhook: Webhook | None, *, stores: bool
+) -> Iterator[Metric]:
+    yield level("store_up", "1 while history can be written", stores)
+    if redis:
+        yield of_redis(up=bool(redis.up))
+        yield CounterMetricFamily("headcount_redis_dropped", "Records not written", redis.dropped)
+    if webhook:
+        about = "Alerts that the webhook did not take"
+        yield CounterMetricFamily("headcount_webhook_failures", about, webhook.failed)
 
 
 def _gauge(name: str, about: str, *labels: str) -> GaugeMetricFamily:
@@ -82,7 +97,7 @@ def _counter(name: str, about: str, *labels: str) -> CounterMetricFamily:
     return CounterMetricFamily(f"headcount_{name}", about, labels=labels)
 
 
-def _of_cameras(cameras: Iterable[CameraFigures]) -> Iterable[Metric]:
+def of_cameras(cameras: Iterable[CameraFigures]) -> Iterable[Metric]:
     people = _gauge("people", "People in the newest frame", "camera")
     zones = _gauge("zone_people", "People in a zone", "camera", "zone")
     dwell = _gauge("zone_dwell_seconds", "The longest stay of those in a zone", "camera", "zone")
@@ -117,10 +132,10 @@ def _of_cameras(cameras: Iterable[CameraFigures]) -> Iterable[Metric]:
     return people, zones, dwell, density, up, overloaded, frames, dropped, *crossings.values()
 
 
-def _of_site(site: SiteFigures) -> Iterator[Metric]:
+def of_site(site: SiteFigures) -> Iterator[Metric]:
     visitors = _gauge("unique_visitors", "Different people that a group has seen", "group")
-    for group in site.groups:
-        visitors.add_metric([group["group"]], group["count"])
+    for group, count in site.visitors.items():
+        visitors.add_metric([group], count)
     people = _gauge("area_people", "People in an area", "area")
     missing = _gauge("area_missing_cameras", "Its cameras that have no fresh result", "area")
     for name, area in site.areas.items():
@@ -129,9 +144,9 @@ def _of_site(site: SiteFigures) -> Iterator[Metric]:
             people.add_metric([name], area.count)
     alerts = _gauge("alert_firing", "1 while the alert fires", "camera", "area", "alert")
     for labels, fires in site.alerts.items():
-        alerts.add_metric(labels, fires)
+        alerts.add_metric([each or "" for each in labels], bool(fires))
     yield from (visitors, people, missing, alerts)
-    yield GaugeMetricFamily("headcount_store_up", "1 while history can be written", site.stores)
-    if site.webhook_failures is not None:
-        about = "Alerts that the webhook did not take"
-        yield CounterMetricFamily("headcount_webhook_failures", about, site.webhook_failures)
+    yield level("cameras", "Cameras that are registered", site.cameras)
+    yield level("cameras_unassigned", "Cameras that no worker holds", site.unassigned)
+    yield level("workers", "Processes that take cameras", len(site.capacities))
+    yield level("fleet_capacity", "Cameras that they can take in all", sum(site.capacities))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, PlainValidator, StringConstraints, field_validator, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from headcount.settings.addresses import split_url
@@ -13,13 +13,23 @@ from headcount.settings.area import MAX_AREAS, AreaSettings
 from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES, CameraSettings
 from headcount.settings.config_file import explaining_settings, read_config
 from headcount.settings.fields import DISTINCT_IDS, Number, TimeZone
+from headcount.settings.hosts import ANY_HOST, AllowedHosts
+from headcount_models.errors import HeadcountError
 
 MAX_CAMERAS = 1000
+MAX_STREAMS = 200
+MAX_UPLOAD_MB = 64
+CAPACITY = 16
+_MOST_CAMERAS = 10_000
 HISTORY_DAYS = 400.0
 DETAIL_DAYS = 35.0
 BackendName = Literal["auto", "onnxruntime", "torch", "tensorrt"]
 Device = Literal["auto", "cpu", "cuda"]
 Role = Literal["all", "api", "worker"]
+LogFormat = Literal["text", "json"]
+_Secret = Annotated[
+    Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None, Field(repr=False)
+]
 
 
 def is_loopback(host: str) -> bool:
@@ -58,10 +68,18 @@ class ServerSettings(BaseSettings):
     detail_days: Annotated[Number, Field(gt=0, le=3660)] = DETAIL_DAYS
     webhook_url: str | None = Field(default=None, repr=False)
     role: Role = "all"
-    token: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = Field(
-        default=None, repr=False
-    )
-    cameras: Annotated[list[CameraSettings], Field(max_length=MAX_CAMERAS), DISTINCT_IDS] = []
+    capacity: Annotated[int, Field(ge=1, le=MAX_CAMERAS)] = CAPACITY
+    advertise_url: str | None = None
+    allowed_hosts: Annotated[AllowedHosts, PlainValidator(AllowedHosts.parse)] = ANY_HOST
+    max_cameras: Annotated[int, Field(ge=1, le=_MOST_CAMERAS)] = MAX_CAMERAS
+    max_streams: Annotated[int, Field(ge=0, le=10_000)] = MAX_STREAMS
+    max_upload_mb: Annotated[int, Field(ge=0, le=1024)] = MAX_UPLOAD_MB
+    log_format: LogFormat = "text"
+    token: _Secret = None
+    read_token: _Secret = None
+    secret_key: _Secret = None
+    previous_secret_key: _Secret = None
+    cameras: Annotated[list[CameraSettings], Field(max_length=_MOST_CAMERAS), DISTINCT_IDS] = []
     areas: Annotated[list[AreaSettings], Field(max_length=MAX_AREAS), DISTINCT_IDS] = []
 
     @classmethod
@@ -77,14 +95,7 @@ class ServerSettings(BaseSettings):
     def _at_home(cls, path: Path) -> Path:
         return path.expanduser()
 
-    @field_validator("role")
-    @classmethod
-    def _single_process(cls, role: Role) -> Role:
-        if role != "all":
-            raise ValueError("this release runs as one process, with the role `all`")
-        return role
-
-    @field_validator("webhook_url")
+    @field_validator("webhook_url", "advertise_url")
     @classmethod
     def _on_the_web(cls, url: str | None) -> str | None:
         if url is not None:
@@ -97,4 +108,20 @@ class ServerSettings(BaseSettings):
     def _token_beyond_loopback(self) -> Self:
         if self.token is None and not is_loopback(self.host):
             raise ValueError("a host other than loopback needs a token; set HEADCOUNT_TOKEN")
+        if self.read_token and self.token in (None, self.read_token):
+            raise ValueError("read_token: needs a different HEADCOUNT_TOKEN beside it")
+        return self
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.role != "all" and not self.redis_url:
+            raise ValueError(f"role: `{self.role}` keeps its state in Redis; give --redis-url")
+        if len(self.cameras) > self.max_cameras:
+            raise ValueError(f"cameras: there may be at most {self.max_cameras}; see max_cameras")
+        urls = {f"cameras.{index}.url": camera.url for index, camera in enumerate(self.cameras)}
+        for field, url in (urls | {"webhook_url": self.webhook_url or ""}).items():
+            try:
+                self.allowed_hosts.require(url)
+            except HeadcountError as error:
+                raise ValueError(f"{field}: {error}") from None
         return self

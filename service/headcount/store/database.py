@@ -110,6 +110,11 @@ class Database:
             row = database.execute(query, (camera_id, name)).fetchone()
         return int(row[0]) if row else None
 
+    def counters(self) -> dict[tuple[str, str], int]:
+        with self.transaction() as database:
+            rows = database.execute("SELECT camera, name, next FROM counters").fetchall()
+        return {(camera, name): upcoming for camera, name, upcoming in rows}
+
     def write_counter(self, camera_id: str, name: str, value: int) -> None:
         with self.transaction() as database:
             row = camera_id, name, value, time.time()

@@ -1,9 +1,9 @@
 """Counts over time, by the minute and by the quarter of an hour, and heat maps by the hour."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,8 +68,8 @@ class History:
             database.executemany(_ADD, rows)
             for key, cells in heat.items():
                 query = "SELECT cells FROM heat WHERE camera = ? AND start = ?"
-                total = sum((_cells(blob) for (blob,) in database.execute(query, key)), cells)
-                blob = zlib.compress(total.astype("<f4").tobytes())
+                total = sum((unpacked(blob) for (blob,) in database.execute(query, key)), cells)
+                blob = packed(total)
                 database.execute("REPLACE INTO heat VALUES (?, ?, ?)", (*key, blob))
 
     def knows(self, camera: str, shape: str) -> bool:
@@ -87,19 +87,33 @@ class History:
                 " AND step = ? AND start >= ? AND start < ? ORDER BY start",
                 (camera, shape, step_s, edges[0], edges[-1]),
             ).fetchall()
-        tallies, period = [Tally() for _ in edges[1:]], 0
-        for start, *figures in rows:
-            while start >= edges[period + 1]:
-                period += 1
-            tallies[period].add(*figures)
-        return tallies
+        return summed(rows, edges)
 
     def heat(self, camera: str, first_s: float, last_s: float) -> Heat:
         """Give the seconds that people stood in each cell, in the hours that overlap the span."""
         with self._database.transaction() as database:
             query = "SELECT cells FROM heat WHERE camera = ? AND start > ? AND start < ?"
             rows = database.execute(query, (camera, first_s - HOUR_S, last_s)).fetchall()
-        return sum((_cells(blob) for (blob,) in rows), no_heat())
+        return sum((unpacked(blob) for (blob,) in rows), no_heat())
+
+    def series(self) -> list[tuple[str, str]]:
+        with self._database.transaction() as database:
+            return database.execute("SELECT camera, shape FROM series").fetchall()
+
+    def periods(self, camera: str, shape: str) -> list[tuple[int, int, Tally]]:
+        """Give all of a series, as (step in seconds, start, tally)."""
+        with self._database.transaction() as database:
+            rows = database.execute(
+                "SELECT step, start, observed_s, people_s, peak, came, went FROM history"
+                " WHERE series = (SELECT id FROM series WHERE camera = ? AND shape = ?)",
+                (camera, shape),
+            ).fetchall()
+        return [(step_s, start, Tally(*figures)) for step_s, start, *figures in rows]
+
+    def heat_maps(self, camera: str) -> list[tuple[int, Heat]]:
+        with self._database.transaction() as database:
+            query = "SELECT start, cells FROM heat WHERE camera = ?"
+            return [(start, unpacked(blob)) for start, blob in database.execute(query, (camera,))]
 
     def expire(self, retention: Retention, now_s: float) -> Iterator[None]:
         """Delete what is too old, a series for each item, so that others can write in between."""
@@ -126,9 +140,23 @@ class History:
             yield
 
 
+def summed(rows: Iterable[tuple[Any, ...]], edges: Sequence[int]) -> list[Tally]:
+    """Sum rows of a start and a tally's fields, in order of time, between each two edges."""
+    tallies, period = [Tally() for _ in edges[1:]], 0
+    for start, *figures in rows:
+        while start >= edges[period + 1]:
+            period += 1
+        tallies[period].add(*figures)
+    return tallies
+
+
+def packed(cells: Heat) -> bytes:
+    return zlib.compress(cells.astype("<f4").tobytes())
+
+
 def no_heat() -> Heat:
     return np.zeros((HEAT_ROWS, HEAT_COLUMNS), np.float32)
 
 
-def _cells(blob: bytes) -> Heat:
+def unpacked(blob: bytes) -> Heat:
     return np.frombuffer(zlib.decompress(blob), "<f4").reshape(HEAT_ROWS, HEAT_COLUMNS)

@@ -26,6 +26,9 @@ class Journal:
         self._events: deque[Event] = deque((json.loads(each) for (each,) in events), KEPT_EVENTS)
         self._newest = self._newest_written = self._events[-1]["id"] if events else 0
 
+    def owners(self) -> list[str]:
+        return list(self._totals)
+
     def totals(self, owner: str) -> Mapping[str, Totals]:
         return self._totals.get(owner, {})
 

@@ -1,0 +1,108 @@
+"""An API process's stand-ins for the routes that need a model, a picture or a gallery."""
+
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+import urllib3
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from headcount.api import groups, locate, probe, snapshot
+from headcount.api.cameras import allowed
+from headcount.api.dependencies import TheFleet
+from headcount.fleet import roster
+from headcount.fleet.front import Fleet
+from headcount.live.errors import UnavailableError, UnknownError
+from headcount.live.groups import NO_GROUP
+from headcount.publish.privacy import require_pictures
+
+router = APIRouter(include_in_schema=False)
+
+_CONNECT_S = 2.0
+_PICTURE_S = 5.0
+# An upload may wait for the others before it.
+_ANALYSIS_S = 600.0
+_IN_MEMORY_BYTES = 1 << 20
+_OWN_HEADERS = {"content-length", "date", "server", "connection", "transfer-encoding"}
+
+
+class Workers:
+    """Passes requests on. Its threads are its own, so a hung worker holds up no other route."""
+
+    def __init__(self, token: str | None) -> None:
+        self._login = (
+            {"Authorization": f"Bearer {token}".encode().decode("latin-1")} if token else {}
+        )
+        self._pool = urllib3.PoolManager(num_pools=256, maxsize=4, retries=False)
+        self._threads = CapacityLimiter(64)
+
+    async def ask(
+        self, url: str, request: Request, patience_s: float, body: bytes | IO[bytes] | None = None
+    ) -> Response:
+        target = request.scope["raw_path"] + b"?" + request.scope["query_string"]
+        headers = self._login | {"Content-Type": request.headers.get("content-type", "")}
+
+        def send() -> urllib3.BaseHTTPResponse:
+            timeout = urllib3.Timeout(connect=_CONNECT_S, read=patience_s)
+            address = url.rstrip("/") + target.decode("latin-1")
+            return self._pool.request(
+                request.method, address, body=body, headers=headers, timeout=timeout
+            )
+
+        try:
+            reply = await to_thread.run_sync(send, limiter=self._threads)
+        except urllib3.exceptions.HTTPError:
+            raise UnavailableError("the worker does not answer at its advertise_url") from None
+        if reply.status == 401:
+            raise UnavailableError("the worker has another HEADCOUNT_TOKEN")
+        passed = {k: v for k, v in reply.headers.items() if k.lower() not in _OWN_HEADERS}
+        return Response(reply.data, reply.status, passed)
+
+
+def _workers(request: Request) -> Workers:
+    workers: Workers = request.app.state.workers
+    return workers
+
+
+async def _least_loaded(fleet: Fleet) -> str:
+    members = await run_in_threadpool(roster.members, fleet.link)
+    if not members:
+        raise UnavailableError("no worker is running")
+    return min(members, key=roster.Member.load).url
+
+
+@router.get(snapshot.PATH)
+async def picture(camera_id: str, fleet: TheFleet, request: Request) -> Response:
+    camera = await run_in_threadpool(fleet.get, camera_id)
+    require_pictures(camera.settings)
+    if not camera.state.url:
+        raise UnavailableError(camera.health().why_no_result)
+    return await _workers(request).ask(camera.state.url, request, _PICTURE_S)
+
+
+@router.delete(groups.GALLERY_PATH)
+async def erase_gallery(group_id: str, fleet: TheFleet, request: Request) -> Response:
+    cameras = await run_in_threadpool(fleet.cameras)
+    urls = [camera.state.url for camera in cameras if camera.settings.group == group_id]
+    if not urls:
+        raise UnknownError(NO_GROUP)
+    if not (url := next(filter(None, urls), None)):
+        raise UnavailableError("no worker holds this group")
+    return await _workers(request).ask(url, request, _PICTURE_S)
+
+
+@router.post(probe.PATH)
+async def try_camera(camera: probe.Candidate, fleet: TheFleet, request: Request) -> Response:
+    allowed(camera, fleet.site.hosts)
+    url = await _least_loaded(fleet)
+    return await _workers(request).ask(url, request, 2 * probe.PATIENCE_S, await request.body())
+
+
+@router.post(locate.PATH)
+async def analyse_upload(fleet: TheFleet, request: Request) -> Response:
+    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
+        async for chunk in request.stream():
+            await run_in_threadpool(file.write, chunk)
+        file.seek(0)
+        return await _workers(request).ask(await _least_loaded(fleet), request, _ANALYSIS_S, file)

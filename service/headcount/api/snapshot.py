@@ -1,0 +1,53 @@
+"""The route that gives a camera's picture."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from headcount.api.dependencies import TheAnalyser
+from headcount.api.results import NOT_FRESH
+from headcount.live.errors import UnavailableError
+from headcount.publish.drawing import draw_result
+from headcount.publish.pictures import jpeg
+from headcount.publish.privacy import picture_of, require_pictures
+from headcount_models.patches import resized
+
+PATH = "/v1/cameras/{camera_id}/snapshot.jpg"
+router = APIRouter(tags=["results"])
+
+
+@router.get(
+    PATH,
+    response_class=Response,
+    responses={
+        200: {"content": {"image/jpeg": {}}},
+        403: {"description": "Privacy allows none"},
+        **NOT_FRESH,
+    },
+)
+def snapshot(
+    camera_id: str,
+    analyser: TheAnalyser,
+    annotate: bool = False,
+    max_side: Annotated[int | None, Query(ge=16, description="Scale it down to this")] = None,
+) -> Response:
+    """The picture of the newest result, whose frame number is in `X-Headcount-Frame`."""
+    camera, settings = analyser.pictured(camera_id)
+    require_pictures(settings)
+    if (analysed := camera.fresh()) is None:
+        raise UnavailableError(camera.health().why_no_result)
+    picture = picture_of(analysed, settings)
+    if annotate:
+        draw_result(picture, analysed.result, settings)
+    if max_side and max_side < max(picture.shape):
+        width, height = (
+            max(1, side * max_side // max(picture.shape)) for side in picture.shape[1::-1]
+        )
+        picture = resized(picture, (width, height))
+    headers = {
+        "X-Headcount-Frame": str(analysed.result["frame"]),
+        "Cache-Control": "no-store",
+        # An <img> on another site sends no Origin, so the access rules cannot stop it.
+        "Cross-Origin-Resource-Policy": "same-origin",
+    }
+    return Response(jpeg(picture), headers=headers, media_type="image/jpeg")

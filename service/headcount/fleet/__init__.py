@@ -1,0 +1,1 @@
+"""Many processes that share their cameras through Redis."""
