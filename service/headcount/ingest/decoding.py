@@ -44,7 +44,6 @@ class VideoTrack:
         self._declared_size = decoder.width, decoder.height
         self._displays: dict[tuple[int, int], Display] = {}
         self._on_damage = on_damage
-        self._damage: Damage | None = None
         self.damaged = 0
         self.read_until_s = 0.0
 
@@ -79,18 +78,14 @@ class VideoTrack:
         """
         rate = self.stream.average_rate or self.stream.guessed_rate
         timeline = Timeline(float(1 / rate) if rate else None, max_step_s)
-        if not keep_patched:
-            is_hevc = self.stream.codec_context.name == "hevc"
-            self._damage = Damage(self._note_damage, Garbling() if is_hevc else None)
-            if is_hevc:
-                # Pictures whose reference is lost would otherwise vanish uncounted.
-                self.stream.codec_context.options["flags"] = "+output_corrupt"
+        # As an attribute, it would make a cycle that keeps the decoder's pictures after the end.
+        damage = None if keep_patched else self._watch_for_damage()
         # For such formats, MJPEG over HTTP among them, FFmpeg makes up 25 frames a second.
         unstamped = Flags.no_timestamps in Flags(self.container.format.flags)
-        for position, stored in enumerate(self._pictures(on_packet)):
+        for position, stored in enumerate(self._pictures(on_packet, damage)):
             stamp_s = None if live and unstamped else self._stamp_s(stored)
             pts_s = timeline.place(stamp_s, time.monotonic() if live else None)
-            if self._damage and not self._damage.is_sound(stored):
+            if damage and not damage.is_sound(stored):
                 continue
             if stored.is_corrupt:
                 self._note_damage()
@@ -99,12 +94,21 @@ class VideoTrack:
             else:
                 yield Decoded(stored, self._display(stored), pts_s, source_frame=position)
 
+    def _watch_for_damage(self) -> Damage:
+        if self.stream.codec_context.name != "hevc":
+            return Damage(self._note_damage, None)
+        # Pictures whose reference is lost would otherwise vanish uncounted.
+        self.stream.codec_context.options["flags"] = "+output_corrupt"
+        return Damage(self._note_damage, Garbling())
+
     def _stamp_s(self, stored: av.VideoFrame) -> float | None:
         # AVI stores the order of decoding alone, which B-frames make differ from that of display.
         stamp = stored.dts if self.container.format.name == "avi" else stored.pts
         return None if stamp is None or not stored.time_base else float(stamp * stored.time_base)
 
-    def _pictures(self, on_packet: Callable[[bool], None]) -> Iterator[av.VideoFrame]:
+    def _pictures(
+        self, on_packet: Callable[[bool], None], damage: Damage | None
+    ) -> Iterator[av.VideoFrame]:
         try:
             for packet in self.container.demux():
                 is_video = packet.stream_index == self.stream.index
@@ -112,21 +116,23 @@ class VideoTrack:
                     on_packet(is_video)
                     self._note_reach(packet)
                     if is_video:
-                        yield from self._decode(packet)
+                        yield from self._decode(packet, damage)
         except av.FFmpegError:
-            yield from self._decode(None)
+            yield from self._decode(None, damage)
             raise
-        yield from self._decode(None)
+        yield from self._decode(None, damage)
 
-    def _decode(self, packet: "av.Packet[av.stream.Stream] | None") -> list[av.VideoFrame]:
-        if self._damage and packet is not None:
-            self._damage.note_packet(packet, after_loss=take_loss())
+    def _decode(
+        self, packet: "av.Packet[av.stream.Stream] | None", damage: Damage | None
+    ) -> list[av.VideoFrame]:
+        if damage and packet is not None:
+            damage.note_packet(packet, after_loss=take_loss())
         try:
             with timed("decode"):
                 pictures = self.stream.codec_context.decode(packet)
         except av.FFmpegError:
-            if self._damage:
-                self._damage.note_undecodable()
+            if damage:
+                damage.note_undecodable()
             else:
                 self._note_damage()
             return []
