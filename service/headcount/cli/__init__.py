@@ -10,6 +10,7 @@ import headcount
 from headcount.cli.adapt import adapt
 from headcount.cli.analyze import analyze
 from headcount.cli.bench import bench
+from headcount.cli.cameras import cameras
 from headcount.cli.evaluate import evaluate
 from headcount.cli.export import export
 from headcount.cli.follow import follow
@@ -20,6 +21,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (serve, demo, analyze, follow, train, adapt, export, bench):
     app.command()(command)
 app.command("eval")(evaluate)
+app.add_typer(cameras, name="cameras")
 
 
 def _print_version(asked: bool) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from headcount.moving.plan import Held, Limits, Step
-from headcount.settings.server import MAX_CAMERAS, ServerSettings
+from headcount.settings.server import ServerSettings
 from headcount.store.database import FILE_NAME, Database, StoreError
 
 
@@ -26,7 +26,7 @@ class DataFolder:
 
     def __init__(self, settings: ServerSettings) -> None:
         self._folder, self._configured = settings.data_dir, settings.cameras
-        self.limits = Limits(MAX_CAMERAS)
+        self.limits = Limits(settings.max_cameras, settings.allowed_hosts.require)
         self._database = _open(self._folder) if (self._folder / FILE_NAME).exists() else None
 
     def cameras(self) -> dict[str, Held]:

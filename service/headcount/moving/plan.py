@@ -114,4 +114,4 @@ def _refusals(row: Row, step: Step, limits: Limits, *, read_only: bool) -> Itera
         try:
             limits.require_host(step.after.url)
         except HeadcountError as error:
-            yield row.problem(["url"], str(error).removeprefix("url: "))
+            yield row.problem(["url"], str(error))

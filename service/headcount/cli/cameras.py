@@ -1,0 +1,116 @@
+"""`headcount cameras import` and `headcount cameras export`."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from headcount.cli.serve import Config, DataDir, RedisPrefix
+from headcount.cli.terminal import console
+from headcount.moving.files import read_cameras, write_cameras
+from headcount.moving.places import DataFolder, Place
+from headcount.moving.plan import Step, plan
+from headcount.settings.addresses import is_url
+from headcount.settings.server import ServerSettings
+from headcount_models.errors import HeadcountError
+
+cameras = Typer(no_args_is_help=True, help="Move cameras to and from CSV or YAML files.")
+
+File = Annotated[Path, Argument(metavar="FILE", help="Ends in .csv, .yaml or .yml.")]
+Server = Annotated[
+    str | None, Option(metavar="URL", help="A running service. Its token is HEADCOUNT_TOKEN.")
+]
+FleetUrl = Annotated[str | None, Option(metavar="URL", help="The Redis of a fleet.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Only say what would change.")]
+WithSecrets = Annotated[
+    bool, Option("--with-secrets", help="Write passwords and whole URLs, for the owner only.")
+]
+
+
+@cameras.command("import")
+def import_cameras(
+    file: File,
+    dry_run: DryRun = False,
+    server: Server = None,
+    redis_url: FleetUrl = None,
+    redis_prefix: RedisPrefix = None,
+    data_dir: DataDir = None,
+    config: Config = None,
+) -> None:
+    """Add and change cameras. If any row is wrong, nothing changes."""
+    rows = read_cameras(file)
+    with closing(_place(server, redis_url, redis_prefix, data_dir, config)) as place:
+        steps, problems = plan(rows, place.cameras(), place.limits)
+        for problem in problems:
+            console.print(f"{file}, {problem}")
+        if problems:
+            raise HeadcountError(f"{_counted(len(problems), 'error')}; nothing was changed")
+        changes = [step for step in steps if step.changed]
+        if changes and not dry_run:
+            place.save(changes)
+    for step in steps:
+        print(_described(step))
+    added = sum(step.before is None for step in changes)
+    totals = f"{added} added, {len(changes) - added} changed, {len(steps) - len(changes)} left"
+    print(f"dry run, nothing saved; would be {totals}" if dry_run else totals)
+
+
+@cameras.command("export")
+def export_cameras(
+    file: File,
+    with_secrets: WithSecrets = False,
+    server: Server = None,
+    redis_url: FleetUrl = None,
+    redis_prefix: RedisPrefix = None,
+    data_dir: DataDir = None,
+    config: Config = None,
+) -> None:
+    """Write all cameras to a file, by default without their secrets."""
+    if with_secrets and server is not None:
+        raise HeadcountError("--with-secrets: a service gives none; use --data-dir or --redis-url")
+    with closing(_place(server, redis_url, redis_prefix, data_dir, config)) as place:
+        held = [each.settings for _, each in sorted(place.cameras().items())]
+    if local := [camera.id for camera in held if not is_url(camera.url)]:
+        console.print(f"warning: left out, as they play local files: {', '.join(local)}")
+    networked = [camera for camera in held if is_url(camera.url)]
+    # A mistyped folder or prefix must not replace a backup with an empty one.
+    if not networked:
+        raise HeadcountError("there is no camera to export; check --data-dir, or --redis-prefix")
+    write_cameras(file, networked, with_secrets=with_secrets)
+    secrets = "with secrets" if with_secrets else "without secrets"
+    print(f"{file}: {_counted(len(networked), 'camera')}, {secrets}")
+
+
+def _place(
+    server: str | None,
+    redis_url: str | None,
+    redis_prefix: str | None,
+    data_dir: Path | None,
+    config: Path | None,
+) -> Place:
+    settings = ServerSettings.load(
+        config, redis_url=redis_url, redis_prefix=redis_prefix, data_dir=data_dir
+    )
+    # The other commands start sooner without urllib3 and Redis.
+    if server is not None:
+        from headcount.moving.running_service import RunningService
+
+        return RunningService(server, settings.token)
+    # A single process may have a Redis only to publish its results.
+    if redis_url is not None or settings.role != "all":
+        from headcount.moving.fleet_place import Fleet
+
+        return Fleet(settings)
+    return DataFolder(settings)
+
+
+def _described(step: Step) -> str:
+    if step.before is None:
+        return f"add {step.after.id}"
+    fields = ", ".join(step.changed)
+    return f"change {step.after.id}: {fields}" if fields else f"leave {step.after.id}"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

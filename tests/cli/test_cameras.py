@@ -1,0 +1,105 @@
+import os
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from headcount.cli import main
+from headcount.store.database import Database
+from tests.rig.servers import free_port
+from tests.rig.service import Service
+
+TOKEN = "sésame"
+
+
+@pytest.fixture
+def cameras(capsys):
+    """Run the command in this process, as starting one takes far longer than the command."""
+
+    def run(*arguments, **env):
+        with pytest.MonkeyPatch.context() as patch:
+            for name in [name for name in os.environ if name.startswith("HEADCOUNT_")]:
+                patch.delenv(name)
+            for name, value in env.items():
+                patch.setenv(name, value)
+            patch.setattr("sys.argv", ["headcount", "cameras", *map(str, arguments)])
+            with pytest.raises(SystemExit) as ended:
+                main()
+        out, err = capsys.readouterr()
+        failure = ended.value.code or ""
+        return SimpleNamespace(failed=bool(failure), stdout=out, stderr=f"{err}{failure}")
+
+    return run
+
+
+def stored(folder):
+    with closing(Database(folder)) as database:
+        return {camera.id: camera for camera in database.cameras()}
+
+
+def test_cameras_move_from_one_data_folder_to_another(cameras, tmp_path):
+    first, second, file = tmp_path / "first", tmp_path / "second", tmp_path / "cameras.csv"
+    good = "id;url;password\na;rtsp://127.0.0.1:9/a;hunter\n"
+
+    file.write_text(f"{good}b;rtps://u:hunter@127.0.0.1\nc;/hunter.mp4\n")
+    refused = cameras("import", file, "--data-dir", first)
+    assert refused.failed
+    assert all(text in refused.stderr for text in ("line 3: url:", "line 4: url:", "2 errors"))
+    assert "hunter" not in refused.stderr
+
+    file.write_text(good)
+    assert cameras("import", file, "--data-dir", first, "--dry-run").stdout.startswith("add a\n")
+    assert not first.exists()
+
+    # A single process has a Redis only to publish to.
+    unused = f"redis://127.0.0.1:{free_port()}"
+    done = cameras("import", file, HEADCOUNT_DATA_DIR=str(first), HEADCOUNT_REDIS_URL=unused)
+    assert done.stdout == "add a\n1 added, 0 changed, 0 left\n"
+    cameras("export", tmp_path / "all.yaml", "--with-secrets", "--data-dir", first)
+    cameras("import", tmp_path / "all.yaml", "--data-dir", second)
+    assert stored(second) == stored(first)
+    assert stored(second)["a"].password == "hunter"
+
+
+def test_cameras_move_to_and_from_a_running_service(cameras, tmp_path):
+    file, url = tmp_path / "cameras.csv", f"rtsp://127.0.0.1:{free_port()}"
+    with Service(tmp_path, token=TOKEN) as service:
+        service.add("a", f"{url}/a?key=hunter", password="hunter", fps=2)
+        service.add("b", f"{url}/hunter@b")
+        assert "--server" in cameras("export", file, "--data-dir", tmp_path / "data").stderr
+        assert "HEADCOUNT_TOKEN" in cameras("export", file, "--server", service.url).stderr
+        refused = cameras("export", file, "--server", service.url, "--with-secrets")
+        assert refused.stderr.startswith("error: --with-secrets")
+
+        cameras("export", file, "--server", service.url, HEADCOUNT_TOKEN=TOKEN)
+        edited = file.read_text("utf-8").replace(",2,", ",,")
+        file.write_text(f"{edited}c,,{url}/c\n", "utf-8")
+        done = cameras("import", file, "--server", service.url, HEADCOUNT_TOKEN=TOKEN)
+        assert done.stdout == "change a: fps\nleave b\nadd c\n1 added, 1 changed, 1 left\n"
+
+        # Only the service knows that, with the stored password, this name is too long for RTSP.
+        file.write_text(f"id,url,username\nd,{url}/d,\na,{url}/new,{'u' * 125}\n")
+        refused = cameras("import", file, "--server", service.url, HEADCOUNT_TOKEN=TOKEN)
+        assert all(text in refused.stderr for text in ("line 3", "127", "nothing was changed"))
+    after = stored(tmp_path / "data")
+    assert list(after) == ["a", "b", "c"]
+    assert (after["a"].url, after["a"].password) == (f"{url}/a?key=hunter", "hunter")
+    assert (after["a"].fps, after["b"].url) == (5, f"{url}/hunter@b")
+
+
+def test_cameras_move_to_and_from_a_fleet(cameras, tmp_path, redis_url):
+    file, fleet = tmp_path / "cameras.csv", ("--redis-url", redis_url, "--redis-prefix", "moving")
+    env = {"HEADCOUNT_SECRET_KEY": "a key that is long enough", "HEADCOUNT_DATA_DIR": str(tmp_path)}
+    file.write_text("id,url,password\na,rtsp://127.0.0.1:9/a,hunter\nb,rtsp://127.0.0.2:9/b,\n")
+
+    refused = cameras("import", file, *fleet, HEADCOUNT_ALLOWED_HOSTS="127.0.0.1", **env)
+    assert "line 3: url: its host is not among" in refused.stderr
+    refused = cameras("import", file, *fleet, HEADCOUNT_MAX_CAMERAS="1", **env)
+    assert "line 3: from here on" in refused.stderr
+    assert "no camera to export" in cameras("export", tmp_path / "all.csv", *fleet, **env).stderr
+
+    assert cameras("import", file, *fleet, **env).stdout.endswith("2 added, 0 changed, 0 left\n")
+    env |= {"HEADCOUNT_ROLE": "api", "HEADCOUNT_REDIS_URL": redis_url}
+    cameras("export", tmp_path / "all.csv", "--with-secrets", *fleet[2:], **env)
+    assert "a,,rtsp://127.0.0.1:9/a,,hunter," in (tmp_path / "all.csv").read_text("utf-8")
+    assert not stored(tmp_path)
