@@ -22,11 +22,16 @@ def test_mall(shared_data):
 
 
 def test_pets(shared_data):
-    assert accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4", fps=1).f1 >= 0.89
+    score, identity, crossed = accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4")
+    assert score.f1 >= 0.89
+    # One swap of two long tracks costs up to 0.05.
+    assert identity["IDF1"] >= 0.8
+    assert identity["MOTA"] >= 0.82
+    assert all(0.75 <= counted / labelled <= 1.1 for counted, labelled in crossed.values())
 
 
 def test_tud(shared_data):
-    assert accuracy.bodies(shared_data / "tracks" / "tud-stadtmitte.mp4").f1 >= 0.88
+    assert accuracy.bodies(shared_data / "tracks" / "tud-stadtmitte.mp4")[0].f1 >= 0.88
 
 
 def test_an_empty_car_park(shared_data):
@@ -35,4 +40,6 @@ def test_an_empty_car_park(shared_data):
 
 def test_one_visitor_at_a_time(shared_data):
     video = shared_data / "rooms" / "one-by-one-person-detection.mp4"
-    assert min(accuracy.one_visitor(video, fps=1)) >= 0.98
+    one, none, tracks = accuracy.one_visitor(video, fps=2)
+    assert min(one, none) >= 0.98
+    assert 6 <= tracks <= 8

@@ -61,7 +61,7 @@ def test_a_password_stays_as_typed(load, typed):
         ("a: " + "[" * 1000, "nested too deeply"),
         ("#" * 2_000_000, "at most 1 MB"),
         ("host: 0.0.0.0", "needs a token"),
-        ("role: worker", "role: this release runs as one process"),
+        ("role: worker", "role: `worker` keeps its state in Redis"),
     ],
     ids=lambda value: ascii(value)[-30:],
 )
