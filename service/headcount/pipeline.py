@@ -135,6 +135,9 @@ class Pipeline:
         with timed("analytics"):
             carried = {track: frame.displayed(xy) for track, xy in tracked.carried.items()}
             people = self._placer.place(found, tracked.ids, carried, source.pts_s)
+            people = people._replace(
+                born={t: frame.displayed(xy) for t, xy in tracked.born.items()}
+            )
             figures = self.shapes.update(people, crowd, size, source.pts_s, time)
         heads = _listed(found, tracked.ids)
         result: FrameResult = {

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,8 @@ from headcount.analytics.crowd import Crowd
 from headcount.analytics.people import HEIGHT_SIZES, Placer
 from headcount.analytics.shapes import Shapes
 from headcount.settings.camera import AnalysisSettings
+from headcount.tracking.tracker import Scene as Seen
+from headcount.tracking.tracker import Tracker
 from tests.rig.people import heads_at
 
 ACROSS = {"id": "door", "points": ((0.25, 0.5), (0.75, 0.5))}
@@ -133,3 +137,15 @@ def test_a_crowd_gives_the_zones_their_counts_and_densities():
         (25, 2.46),
         (35, 3.46),
     ]
+
+
+@pytest.mark.parametrize(("ys", "expected"), [((85, 100, 115, 130), 1), ((97, 108, 119, 130), 0)])
+def test_a_crossing_before_the_track_has_an_id_counts_once_it_has(ys, expected):
+    tracker, scene, nothing = Tracker(itertools.count(1)), Scene(lines=[ACROSS]), heads_at([], SIZE)
+    for frame, y in enumerate(ys):
+        heads, picture = heads_at([(100, y)], SIZE), np.zeros((200, 200, 3), np.uint8)
+        tracked = tracker.update(Seen(picture, heads, nothing, frame / 5))
+        people = scene.placer.place(heads, tracked.ids, {}, frame / 5)._replace(born=tracked.born)
+        door = scene.shapes.update(people, None, (200, 200), frame / 5, None).lines["door"]
+        assert tracked.ids == [1 if frame >= 2 else None]
+    assert (door["in"], door["out"]) == (expected, 0)

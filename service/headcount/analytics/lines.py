@@ -31,6 +31,12 @@ class LineWatch:
         places = (people.at(self._line.anchor) @ (1, 1j) - start) / (end - start)
         columns = places.imag * abs(end - start), places.real, _CLEARANCE_SIZES * people.size
         sides = {t: each for t, each in self._sides.items() if pts_s - each[2] < _FORGET_AFTER_S}
+        # Someone who comes into view at a door may be through it before their track has an id.
+        for track in people.born.keys() - sides.keys():
+            row = people.tracks.index(track)
+            first = places[row] + (people.born[track] - people.head[row]) @ (1, 1j) / (end - start)
+            if abs(across := first.imag * abs(end - start)) >= _CLEARANCE_SIZES * people.size[row]:
+                sides[track] = _Side(across, first.real, pts_s)
         crossings: list[Direction] = []
         rows = zip(people.tracks, *(column.tolist() for column in columns), strict=True)
         for track, across, along, clearance in rows:

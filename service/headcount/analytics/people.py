@@ -1,6 +1,7 @@
 """Where the people of a frame are, by their heads and by their feet."""
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,16 @@ _FORGET_AFTER_S = 5.0
 
 
 class People(NamedTuple):
-    """The heads found, and after them the carried tracks, in pixels."""
+    """The heads found, and after them the carried tracks, in pixels.
+
+    `born` has, for each track that got its id in this frame, where its head was first seen.
+    """
 
     tracks: Sequence[int | None]
     head: Floats
     foot: Floats
     size: Floats
+    born: Mapping[int, Floats] = MappingProxyType({})
 
     def at(self, anchor: str) -> Floats:
         return self.foot if anchor == "foot" else self.head

@@ -46,10 +46,14 @@ class Scene(NamedTuple):
 
 
 class Tracked(NamedTuple):
-    """Each head's id, None while it is unconfirmed, and where the carried tracks are."""
+    """Each head's id, None while it is unconfirmed, and where the carried tracks are.
+
+    `born` has, for each track that got its id in this frame, where it was first seen.
+    """
 
     ids: list[int | None]
     carried: dict[int, Floats]
+    born: dict[int, Floats]
 
 
 class Tracker:
@@ -82,7 +86,7 @@ class Tracker:
         seen = head_of != NOBODY
         self._records["proof"][seen] += heads.score[head_of[seen]]
         self._records["seen_s"][seen] = scene.pts_s
-        self._confirm(head_of, bodies)
+        born = self._confirm(head_of, bodies)
         if bodies:
             self._learn(head_of, heads, bodies)
         carried = self._carry(scene, carrier)
@@ -90,7 +94,7 @@ class Tracker:
         ids = np.zeros(len(heads), np.int64)
         ids[head_of[seen]] = self._records["id"][seen]
         self._keep(seen | (self._records["id"] > 0))
-        return Tracked([track or None for track in ids.tolist()], carried)
+        return Tracked([track or None for track in ids.tolist()], carried, born)
 
     def _advance(self, scene: Scene) -> None:
         tuning, self._before_s, self._now_s = self.tuning, self._now_s, scene.pts_s
@@ -139,7 +143,7 @@ class Tracker:
         self._records = np.concatenate([self._records, born])
         self._motion = self._motion.join(Motion.start(heads.xy, heads.size, self.tuning))
 
-    def _confirm(self, head_of: Indices, bodies: Bodies | None) -> None:
+    def _confirm(self, head_of: Indices, bodies: Bodies | None) -> dict[int, Floats]:
         """Give each track that has proved itself the id of an absent one like it, or a new id."""
         records, tuning = self._records, self.tuning
         ready = np.flatnonzero((records["id"] == 0) & (records["proof"] >= tuning.proof))
@@ -156,6 +160,7 @@ class Tracker:
                 self._lost.discard(known)
                 records["id"][records["id"] == known] = 0
             records["id"][row] = known or next(self._ids)
+        return dict(zip(records["id"][ready].tolist(), records["born_xy"][ready], strict=True))
 
     def _learn(self, head_of: Indices, heads: Heads, bodies: Bodies) -> None:
         """Spend what is left of the budget on the tracks whose looks are oldest."""
