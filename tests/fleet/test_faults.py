@@ -5,7 +5,7 @@ import signal
 
 from tests.rig import fleet_faults as faults
 from tests.rig.fleet import Fleet
-from tests.rig.service import Service
+from tests.rig.service import Service, headcount
 from tests.rig.waiting import eventually
 
 
@@ -53,6 +53,23 @@ def test_cameras_spread_and_outlive_their_workers_and_redis(tmp_path, mediamtx):
         assert api.http.get("/v1/cameras/a/heads").status_code == 503
         assert api.http.post("/v1/locate", files={"file": b"x"}).status_code == 503
         assert "Traceback" not in fleet.logs()
+
+
+def test_a_machines_camera_goes_on_in_a_fleet(tmp_path, mediamtx):
+    with Fleet(tmp_path) as fleet:
+        command = "cameras", "migrate", "--data-dir", tmp_path / "data"
+        with Service(tmp_path, "--redis-url", fleet.redis_url) as single:
+            single.add("a", mediamtx.url("small"), lines=faults.LINES)
+            eventually(lambda: faults.crossings(single.frames("a")[0]), 60)
+            before_s = observed_s(single)
+            assert "is in use" in headcount(*command, env=fleet.env).stderr
+        before = fleet.published("a")
+        assert headcount(*command, env=fleet.env).stdout.startswith("copied cameras: 1, areas: 0")
+        assert observed_s(fleet.start(apis=1)) >= before_s
+        fleet.start(workers=1)
+        eventually(lambda: faults.tracks(fleet.api.frames("a", 2)))
+        faults.check_stream(after := fleet.published("a"))
+        assert not faults.tracks(before) & faults.tracks(after[len(before) :])
 
 
 def test_no_acknowledged_camera_is_lost_to_a_kill(tmp_path):

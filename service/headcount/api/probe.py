@@ -55,5 +55,5 @@ async def probe(camera: Candidate, analyser: TheAnalyser, request: Request) -> O
                     return Outcome(ok=False, error=error)
                 await asyncio.sleep(_POLL_S)
         finally:
-            connection.reader.stop()
+            connection.close()
     return Outcome(ok=False, error=NO_PICTURES)

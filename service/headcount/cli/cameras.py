@@ -1,4 +1,4 @@
-"""`headcount cameras import` and `headcount cameras export`."""
+"""`headcount cameras import`, `export` and `migrate`."""
 
 from contextlib import closing
 from pathlib import Path
@@ -13,9 +13,13 @@ from headcount.moving.places import DataFolder, Place
 from headcount.moving.plan import Step, plan
 from headcount.settings.addresses import is_url
 from headcount.settings.server import ServerSettings
+from headcount.store.database import FILE_NAME, Database
+from headcount.store.history import Retention
 from headcount_models.errors import HeadcountError
 
-cameras = Typer(no_args_is_help=True, help="Move cameras to and from CSV or YAML files.")
+cameras = Typer(
+    no_args_is_help=True, help="Move cameras to and from CSV or YAML files, or to a fleet."
+)
 
 File = Annotated[Path, Argument(metavar="FILE", help="Ends in .csv, .yaml or .yml.")]
 Server = Annotated[
@@ -80,6 +84,31 @@ def export_cameras(
     write_cameras(file, networked, with_secrets=with_secrets)
     secrets = "with secrets" if with_secrets else "without secrets"
     print(f"{file}: {_counted(len(networked), 'camera')}, {secrets}")
+
+
+@cameras.command("migrate")
+def migrate_to_fleet(
+    dry_run: DryRun = False,
+    data_dir: DataDir = None,
+    redis_url: FleetUrl = None,
+    redis_prefix: RedisPrefix = None,
+    config: Config = None,
+) -> None:
+    """Copy a stopped single process's cameras, areas, totals and history into a fleet."""
+    from headcount.fleet.catalogue import open_catalogue
+    from headcount.fleet.migration import migrate
+
+    settings = ServerSettings.load(
+        config, redis_url=redis_url, redis_prefix=redis_prefix, data_dir=data_dir
+    )
+    if not (settings.data_dir / FILE_NAME).exists():
+        raise HeadcountError(f"{settings.data_dir}: holds no {FILE_NAME}; check --data-dir")
+    retention = Retention(settings.history_days, settings.detail_days)
+    with closing(Database(settings.data_dir)) as database:
+        catalogue = open_catalogue(settings)
+        moved = migrate(database, catalogue, retention, settings.max_cameras, dry_run=dry_run)
+    counts = ", ".join(f"{name}: {count}" for name, count in moved._asdict().items())
+    print(f"dry run, nothing saved; would copy {counts}" if dry_run else f"copied {counts}")
 
 
 def _place(

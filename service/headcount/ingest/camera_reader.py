@@ -79,6 +79,11 @@ class CameraReader:
         self._thread.join(timeout_s)
 
     def _run(self) -> None:
+        self._retry()
+        # The listener holds this reader, and would otherwise wait for the garbage collector.
+        del self._listener
+
+    def _retry(self) -> None:
         failures, rng = 0, random.Random()
         while not self._stopped.is_set():
             connected_s = time.monotonic()

@@ -78,13 +78,13 @@ class Camera:
             self._pipeline.configure(settings, self._shared.groups.gallery(settings.group))
             self._outlet.keep_totals(self._pipeline.shapes.totals)
             if old != new:
-                self._connection.reader.stop()
+                self._connection.close()
                 self._withdraw()
                 self._connect()
 
     def stop(self) -> None:
         with self._working:
-            self._connection.reader.stop()
+            self._connection.close()
             self._stopped = True
             self._pipeline.restart()
             self._withdraw()

@@ -56,6 +56,11 @@ class Connection:
         self.shaper = FrameShaper(settings)
         self.reader = CameraReader(settings, self, hardware, hosts)
 
+    def close(self) -> None:
+        """Also let go of the camera, so that its memory does not wait for the garbage collector."""
+        self.reader.stop()
+        self._on_frame, self.on_damage = lambda *_: None, lambda: None
+
     def health(self) -> Health:
         if self._health.status != "offline" and time.monotonic() - self._heard_s > _WATCHDOG_S:
             return Health("offline", NO_PICTURES)

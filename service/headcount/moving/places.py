@@ -37,9 +37,7 @@ class DataFolder:
 
     def save(self, steps: Sequence[Step]) -> None:
         self._database = self._database or _open(self._folder)
-        with self._database.transaction() as database:
-            rows = ((step.after.id, step.after.model_dump_json()) for step in steps)
-            database.executemany("REPLACE INTO cameras VALUES (?, ?)", rows)
+        self._database.save_camera(*(step.after for step in steps))
 
     def close(self) -> None:
         if self._database:

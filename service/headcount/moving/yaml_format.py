@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from headcount.moving.rows import Row
-from headcount.settings.config_file import FORMAT_VERSION, _Loader, _RepeatedKeyError
+from headcount.settings.config_file import FORMAT_VERSION, RepeatedKeyError, TextLoader
 from headcount.settings.server import ServerSettings
 from headcount_models.data.reading import reading
 from headcount_models.errors import HeadcountError
@@ -53,10 +53,10 @@ def _parse(path: Path) -> tuple[Any, Any]:
         text = path.read_text("utf-8-sig")
     # PyYAML's own messages quote the line, which may hold a password.
     try:
-        loader = _Loader(text)
+        loader = TextLoader(text)
         root = loader.get_single_node()
         return root, root and loader.construct_document(root)
-    except _RepeatedKeyError as error:
+    except RepeatedKeyError as error:
         mark, cause = error.problem_mark, "this key is given twice"
     except (yaml.YAMLError, ValueError, LookupError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)

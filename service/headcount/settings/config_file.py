@@ -17,11 +17,11 @@ _MAX_PROBLEMS = 5
 _MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
 
 
-class _RepeatedKeyError(yaml.MarkedYAMLError):
+class RepeatedKeyError(yaml.MarkedYAMLError):
     pass
 
 
-class _Loader(yaml.SafeLoader):
+class TextLoader(yaml.SafeLoader):
     """Leaves values as text for Pydantic to read: YAML would make 83 of the password 0123."""
 
     yaml_implicit_resolvers = {
@@ -35,7 +35,7 @@ class _Loader(yaml.SafeLoader):
             if isinstance(key, yaml.ScalarNode):
                 key.value = key.value.lower().replace("-", "_")
                 if key.value in seen:
-                    raise _RepeatedKeyError(problem_mark=key.start_mark)
+                    raise RepeatedKeyError(problem_mark=key.start_mark)
                 seen.add(key.value)
         mapping = super().construct_mapping(node, deep)
         return {str(key): value for key, value in mapping.items() if value is not None}
@@ -52,12 +52,12 @@ def read_config(path: Path) -> dict[str, Any]:
         raise HeadcountError(f"{path}: a config file may hold at most 1 MB")
     # PyYAML's own messages quote the line, which may hold a password.
     try:
-        settings = yaml.load(content, _Loader) or {}
+        settings = yaml.load(content, TextLoader) or {}
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = (
             "this key is given twice"
-            if isinstance(error, _RepeatedKeyError)
+            if isinstance(error, RepeatedKeyError)
             else "not valid YAML; indent with spaces, and quote values that hold punctuation"
         )
         raise HeadcountError(f"{path}, line {line}: {cause}") from None

@@ -76,11 +76,10 @@ class Database:
             rows = database.execute("SELECT settings FROM cameras ORDER BY id").fetchall()
         return [CameraSettings.model_validate(json.loads(settings)) for (settings,) in rows]
 
-    def save_camera(self, camera: CameraSettings) -> None:
+    def save_camera(self, *cameras: CameraSettings) -> None:
         with self.transaction() as database:
-            database.execute(
-                "REPLACE INTO cameras VALUES (?, ?)", (camera.id, camera.model_dump_json())
-            )
+            rows = ((camera.id, camera.model_dump_json()) for camera in cameras)
+            database.executemany("REPLACE INTO cameras VALUES (?, ?)", rows)
 
     def delete_camera(self, camera_id: str) -> None:
         with self.transaction() as database:
@@ -128,7 +127,8 @@ class Database:
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
                 raise StoreError(
-                    f"{self._path}: is in use by another headcount; choose another --data-dir"
+                    f"{self._path}: is in use by another headcount; stop that, or choose "
+                    "another --data-dir"
                 ) from error
             raise StoreError(f"{self._path}: {error}") from error
 
