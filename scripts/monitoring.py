@@ -23,18 +23,20 @@ def once(expression, labels="camera"):
     return f"max by ({labels}) ({expression})"
 
 
-def crossings(kind, direction, labels, *, in_range):
+def crossings(direction, labels, *, in_range):
     """Count crossings in the dashboard's time range, or else in each step of a graph.
 
     The totals last through restarts, so a difference is exact. `increase` would extrapolate, lose
     what a replaced pod saw, and take a total that fell by one in a crash for a restart from 0.
     """
-    total, each = series(f"{kind}_crossings_total", f'direction="{direction}"'), f"camera, {kind}"
+    total, each = series("line_crossings_total", f'direction="{direction}"'), "camera, line"
     if in_range:
-        before = f"min by ({each}) (min_over_time({total}[$__range]))"
+        now, before = once(total, each), f"min by ({each}) (min_over_time({total}[$__range]))"
     else:
-        before = once(f"{total} offset $__interval", each)
-    difference = f"clamp_min({once(total, each)} - {before}, 0)"
+        # A failed scrape hides a series from a plain selector, and that step's crossings with it.
+        now = once(f"last_over_time({total}[5m])", each)
+        before = once(f"last_over_time({total}[5m] offset $__interval)", each)
+    difference = f"clamp_min({now} - {before}, 0)"
     return f"sum by ({labels}) ({difference})" if labels else f"sum({difference})"
 
 
@@ -44,9 +46,9 @@ def crowd():
     def peak(name, labels):
         return once(f"max_over_time({series(name)}[$__range])", labels)
 
-    def both_ways(kind, labels, legend, in_range):
+    def both_ways(labels, legend, in_range):
         return {
-            f"{legend} {way}".strip(): crossings(kind, way, labels, in_range=in_range)
+            f"{legend} {way}".strip(): crossings(way, labels, in_range=in_range)
             for way in ("in", "out")
         }
 
@@ -55,8 +57,8 @@ def crowd():
         "People": [
             number("People now", f"sum({people})"),
             number("Peak", f"max_over_time(sum({people})[$__range:])"),
-            number("In", crossings("line", "in", None, in_range=True)),
-            number("Out", crossings("line", "out", None, in_range=True)),
+            number("In", crossings("in", None, in_range=True)),
+            number("Out", crossings("out", None, in_range=True)),
             number("Cameras not counted", f"sum(1 - {once(series('camera_up'))})", red_from=1),
             number("Alerts firing", f"sum({firing})", red_from=1),
             graph("People over time", {"people": f"sum({people})"}),
@@ -65,10 +67,10 @@ def crowd():
             bars("Peak by camera", {"{{camera}}": peak("people", "camera")}),
         ],
         "In and out": [
-            columns("In and out over time", both_ways("line", None, "", False)),
+            columns("In and out over time", both_ways(None, "", False)),
             bars(
                 "In and out by line",
-                both_ways("line", "camera, line", "{{camera}} / {{line}}", True),
+                both_ways("camera, line", "{{camera}} / {{line}}", True),
             ),
         ],
         "Zones": [
@@ -97,7 +99,9 @@ def operations():
         for part in ("sum", "count")
     )
     # Other programs export process metrics under the same names.
-    ours = "and on (instance) headcount_store_up"
+    ours = "and on (instance) (headcount_redis_up or headcount_model_info)"
+    # A single process is the one that both lists cameras and runs a model.
+    held = "headcount_worker_cameras or (headcount_cameras and on (instance) headcount_model_info)"
     rows = {
         "Cameras": [
             number("Cameras up", f"sum({up})"),
@@ -125,7 +129,7 @@ def operations():
                     "unassigned": "max(headcount_cameras_unassigned)",
                 },
             ),
-            graph("Cameras by worker", {"{{instance}}": "headcount_worker_cameras"}),
+            graph("Cameras by worker", {"{{instance}}": held}),
             graph("Cores", {"{{instance}}": f"{per_second('process_cpu_seconds_total')} {ours}"}),
             graph("Memory", {"{{instance}}": f"process_resident_memory_bytes {ours}"}, "bytes"),
             timeline("Redis reached", {"{{instance}}": "headcount_redis_up"}),

@@ -41,7 +41,7 @@ spec:
   egress:
     - to: [{podSelector: {matchLabels: {app.kubernetes.io/component: redis}}}]
       ports: [{port: 6379}]
-    # Cameras and the webhook: narrow this to their networks. Clouds serve credentials on link-local.
+    # Cameras and the webhook: narrow this to them. Clouds serve credentials on link-local.
     - to: [{ipBlock: {cidr: 0.0.0.0/0, except: [169.254.0.0/16]}}]
 ---
 apiVersion: networking.k8s.io/v1

@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   name: worker
 spec:
-  # The autoscaler sets the replicas. A new worker is ready before an old one hands its cameras over.
+  # The autoscaler sets the replicas. A new worker is ready before an old one hands over.
   strategy:
     rollingUpdate: {maxSurge: 25%, maxUnavailable: 0}
   selector:
