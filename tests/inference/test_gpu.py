@@ -12,6 +12,7 @@ from headcount.inference.backends import engine_folder
 from headcount.inference.loading import load_model, model_folder
 from headcount.inference.torch_loading import in_float
 from headcount.ingest.nvdec import nvdec
+from headcount_models.patches import likeness, resized
 from tests.rig import media
 from tests.rig.heads import agreement, peaks, sample_clips
 from tests.rig.service import Service
@@ -33,6 +34,16 @@ def test_cuda_finds_the_heads_of_the_cpu_alone_and_in_a_batch(backend):
         together = list(pool.map(peaks, [model.backend] * 6, clips * 2))
     for found, clip in zip(together, clips * 2, strict=True):
         assert found.score[:4] == pytest.approx(peaks(model.backend, clip).score[:4], abs=0.03)
+
+
+@pytest.mark.parametrize("backend", ["torch", "onnxruntime", "tensorrt"])
+def test_the_other_models_give_the_features_of_the_cpu(backend, model):
+    on_gpu = load_model(backend=backend, device="cuda", live=True)
+    for name in ("reid", "acsiam", "macn"):
+        ours, reference = getattr(on_gpu, name), getattr(model, name)
+        for size in ours.config.input_sizes:
+            patches = np.stack([resized(frame, size) for frame in media.sample_frames(5)])
+            assert likeness(ours.embed(patches), reference.embed(patches)).min() >= 0.95
 
 
 @pytest.mark.parametrize("backend", ["torch", "tensorrt"])
