@@ -24,8 +24,7 @@ ENV PATH=/opt/headcount/bin:$PATH \
     HEADCOUNT_HOST=0.0.0.0 \
     HEADCOUNT_PORT=8080 \
     HEADCOUNT_DATA_DIR=/data \
-    XDG_CACHE_HOME=/data/cache \
-    ORT_DISABLE_TELEMETRY=1
+    XDG_CACHE_HOME=/data/cache
 # Kubernetes can tell that a user is not root only by its number.
 USER 10001:10001
 WORKDIR /data

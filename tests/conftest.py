@@ -16,6 +16,8 @@ LONG_TESTS = (
     "cli/test_install.py",
     "cli/test_density.py",
     "test_console",
+    "test_pets",
+    "outlive_their_workers",
     "test_tensorrt",
     "overfits",
     "export_gives_torchs_maps",

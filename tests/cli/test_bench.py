@@ -7,7 +7,17 @@ from hypothesis import strategies as st
 from headcount.capacity import Trial, search
 from tests.rig.service import headcount
 
-STAGES = ["decode", "resize", "encoder", "attention", "peaks", "tracking", "publish"]
+STAGES = [
+    "decode",
+    "resize",
+    "encoder",
+    "attention",
+    "peaks",
+    "density",
+    "tracking",
+    "analytics",
+    "publish",
+]
 
 
 @given(st.integers(0, 120), st.booleans())

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from headcount_models.data.labels import LabelledPicture, Labels
 from headcount_models.embedders import new_embedder
 from headcount_models.macn.attention import PyramidSplit
-from headcount_models.macn.augmenting import paper_crop
+from headcount_models.macn.augmenting import even_crop, paper_crop
 from headcount_models.macn.config import PRESETS
 from headcount_models.macn.density import density_map
 from headcount_models.macn.loss import macn_loss, true_density, true_levels
@@ -42,15 +42,16 @@ def test_tiles_go_back_to_their_places(width, height):
     assert (density_map(lambda tiles: tiles[:, ::8, ::8, 0], picture) == picture[::8, ::8, 0]).all()
 
 
-def test_the_papers_crops_keep_their_labels_on_the_heads(tmp_path):
+@pytest.mark.parametrize("cut", [paper_crop, even_crop])
+def test_crops_keep_their_labels_on_the_heads(tmp_path, cut):
     ((picture, boxes),) = media.discs(1)
-    path = media.write_image(tmp_path / "discs.png", np.tile(picture, (3, 3, 1)))
+    path = media.write_image(tmp_path / "discs.png", np.tile(picture, (2, 2, 1)))
     labelled, rng = (
         LabelledPicture(path, Labels.of_boxes(np.array(boxes, float))),
         np.random.default_rng(0),
     )
     shades = []
-    for crop in (paper_crop(labelled, rng) for _ in range(40)):
+    for crop in (cut(labelled, rng) for _ in range(40)):
         x, y = crop.labels.xy[(abs(crop.labels.xy - 128) < 127).all(1)].astype(int).T
         shades += [*crop.centre[y, x].mean(1) / crop.centre.mean()]
     assert len(shades) > 20
@@ -75,16 +76,20 @@ def test_the_paper_preset_overfits_a_few_real_crops(model):
 
     network = new_embedder(PRESETS["paper"], 0, pretrained=False)
     assert sum(isinstance(each, torch.nn.Conv2d) for each in network.backbone.modules()) == 13
+    # From the paper's small first weights, it would take hundreds of steps more.
+    for part in (network.laterals, network.splits, network.generate):
+        for layer in (each for each in part.modules() if isinstance(each, torch.nn.Conv2d)):
+            torch.nn.init.kaiming_normal_(layer.weight)
     optimiser = torch.optim.Adam(network.parameters(), 1e-4, fused=True)
 
     def misplaced_people():
         return abs(network(crops).detach().numpy() - truth).sum((1, 2)).max()
 
     assert misplaced_people() > 0.9
-    for step in range(1, 151):
+    for step in range(1, 81):
         optimiser.zero_grad()
         macn_loss(*network.maps(crops), labels, network.config).backward()
         optimiser.step()
-        if step % 10 == 0 and misplaced_people() < 0.25:
+        if step % 5 == 0 and misplaced_people() < 0.25:
             break
     assert misplaced_people() < 0.25

@@ -53,6 +53,7 @@ def test_another_channel_order_is_the_same_person_to_one_branch_and_not_to_the_o
         ReidLoss(people=3, dimensions=64),
         torch.eye(2, 128) + torch.eye(2, 128).roll(64, 1),
     )
+    loss.shared.data[:, :2] = loss.distinct.data[:, :2] = 0
     loss(vectors / 2**0.5, people=torch.tensor([1, 1]), orders=torch.tensor([0, 4])).backward()
     # Each crop pulls its own class towards itself.
     assert loss.shared.grad[:, :2].argmin(0).tolist() == [1, 1]

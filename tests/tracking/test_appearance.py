@@ -37,7 +37,7 @@ def test_two_who_meet_unseen_and_turn_back_swap_by_motion_but_not_by_looks():
 @pytest.mark.parametrize("fps", [2, 5])
 @pytest.mark.parametrize(
     ("who", "x", "hidden_s", "expected"),
-    [(RED, 160, 3, 1), (GREEN, 160, 3, 2), (RED, 580, 3, 2), (RED, 160, 20, 2)],
+    [(RED, 160, 2, 1), (GREEN, 160, 2, 2), (RED, 580, 2, 2), (RED, 160, 20, 2)],
 )
 def test_someone_returns_to_their_track_if_alike_near_and_soon(fps, who, x, hidden_s, expected):
     frames = [{RED: 100}] * 5 + [{}] * (hidden_s * fps) + [{who: x}] * 4

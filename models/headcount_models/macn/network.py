@@ -15,8 +15,16 @@ from headcount_models.vgg import VGG16
 # Half of the last block's filters go, so that the checkpoint and the graph together fit 8 MB.
 _LAST_FILTERS = 128
 _FIRST_SPREAD = 0.01
-# A map that starts below 0 everywhere would get no gradient.
 _FIRST_DENSITY = 0.05
+_LEAK = 0.1
+
+
+def _rectified(maps: Tensor) -> Tensor:
+    """A ReLU whose gradient leaks, as a map that fell below 0 everywhere would never rise again."""
+    if not maps.requires_grad:
+        return maps.relu()
+    leaky = functional.leaky_relu(maps, _LEAK)
+    return leaky + (maps.relu() - leaky).detach()
 
 
 class MACN(nn.Module):
@@ -46,6 +54,8 @@ class MACN(nn.Module):
         for name, layer in self.named_modules():
             if isinstance(layer, nn.Conv2d) and paper and not name.startswith("backbone"):
                 nn.init.normal_(layer.weight, std=_FIRST_SPREAD)
+                # Beside weights so small, random biases would drown the picture.
+                layer.bias = nn.Parameter(torch.zeros(layer.out_channels))
         nn.init.normal_(self.densities.weight, std=_FIRST_SPREAD)
         self.densities.bias = nn.Parameter(torch.full([LEVELS], _FIRST_DENSITY))
 
@@ -56,7 +66,8 @@ class MACN(nn.Module):
         """Give the density times `DENSITY_GAIN` (equation 5), and the logits of its levels."""
         fused = self._fuse(self.backbone(normalised(pictures))[-len(self.laterals) :])
         logits = self.context(fused).float()
-        densities = self.densities(self.generate(fused * self.channels(fused))).float().relu()
+        densities = self.densities(self.generate(fused * self.channels(fused))).float()
+        densities = _rectified(densities)
         return (logits.softmax(1) * densities).sum(1), logits
 
     def _fuse(self, stages: Sequence[Tensor]) -> Tensor:
