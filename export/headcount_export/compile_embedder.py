@@ -26,6 +26,7 @@ from headcount_models.reid.people import read_crop
 
 _PATCHES = 128
 _PARITY_PATCHES = 16
+_LEAST_LENGTH = 1e-3
 _MIN_LIKENESS = {"fp32": 0.9999, "int8": 0.97}
 
 
@@ -55,6 +56,11 @@ def compile_embedder(
     network, patches = load_for_inference(folder), np.random.default_rng(0).permutation(patches)
     held_out, calibration = patches[:_PARITY_PATCHES], patches[_PARITY_PATCHES:]
     expected = network(torch.from_numpy(held_out)).numpy()
+    # A density map of nobody has no cosine with any other.
+    telling = np.linalg.norm(expected.reshape(len(expected), -1), axis=1) > _LEAST_LENGTH
+    if not telling.any():
+        raise HeadcountError("the model finds nothing in its own pictures; train it for more steps")
+    held_out, expected = held_out[telling], expected[telling]
     with TemporaryDirectory(prefix=".export-", dir=folder) as scratch:
         graphs = {"fp32": Path(scratch, "fp32.onnx")}
         write_embedder(network, graphs["fp32"])

@@ -7,9 +7,12 @@ import av
 import numpy as np
 
 from headcount import analyze, offline
+from headcount.inference.loading import model_folder
 from headcount.ingest.frames import Decoded, Display
 from headcount.ingest.recordings import Recording
 from headcount.settings.camera import AnalysisSettings
+from headcount_models.embedders import load_embedder
+from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.peaks import Peaks
 from tests.rig import media
 from tests.rig.service import headcount
@@ -17,12 +20,19 @@ from tests.rig.service import headcount
 LEFT = [(0, 0), (0.5, 0), (0.5, 1), (0, 1)]
 
 
-def test_macn_trains_on_gnanets_backbone_exports_and_is_scored(tmp_path):
+def test_macn_starts_on_gnanets_backbone(tmp_path):
     data, out = media.write_voc(tmp_path / "discs", media.discs(10)), tmp_path / "dots"
-    flags = "--architecture", "macn", "--from", "gnanet-compact-1", "--steps", 20, "--batch", 2
-    run = headcount(
-        "train", "--data", data, "--out", out, "--rate", 1, "--validate-every", 20, *flags
-    )
+    flags = "--architecture", "macn", "--from", "gnanet-compact-1", "--steps", 1, "--batch", 2
+    run = headcount("train", "--data", data, "--out", out, "--no-export", *flags)
+    assert run.returncode == 0, run.stderr
+    taken = load_network(model_folder("default")).encoder.backbone
+    assert load_embedder(out).backbone.conv1.weight.equal(taken.conv1.weight)
+
+
+def test_macn_is_refined_exported_and_scored(tmp_path):
+    data, out = media.write_voc(tmp_path / "discs", media.discs(10)), tmp_path / "dots"
+    flags = "--from", "macn-compact-1", "--steps", 20, "--batch", 2, "--rate", 0.5
+    run = headcount("train", "--data", data, "--out", out, "--validate-every", 20, *flags)
     assert f"--macn-model {out}" in run.stdout, run.stderr
     first, last = map(json.loads, (out / "validation.jsonl").read_text().splitlines())
     assert last["discs MAE"] < first["discs MAE"] / 2
@@ -57,10 +67,10 @@ def results(model, heads, **settings):
 
 
 def test_auto_turns_to_density_with_hysteresis_and_still_lists_the_heads(model):
-    heads = [10, 80, 250, 80, 10, 80]
+    heads = [10, 160, 250, 160, 10, 160]
     run = results(model, heads, counter="auto")
     assert [each["counter"][0] for each in run] == list("ppddpp")
-    assert [each["count"] for each in run] == [10, 80, 256, 256, 10, 80]
+    assert [each["count"] for each in run] == [10, 160, 256, 256, 10, 160]
     assert [len(each["heads"]) for each in run] == heads
 
 
