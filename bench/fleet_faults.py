@@ -84,7 +84,7 @@ def of_fleet(folder, url, options):
         for camera in CAMERAS:
             fleet.api.http.delete(f"/v1/cameras/{camera}")
         deaf("API", fleet.api, url, options.deaf)
-        assert "Traceback" not in fleet.logs()
+        assert "Traceback" not in fleet.logs(), fleet.logs()
 
 
 def of_registrations(folder, kills):

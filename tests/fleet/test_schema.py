@@ -31,7 +31,6 @@ def service(request, tmp_path):
 
 
 def test_no_request_gives_a_5xx(service, mediamtx, tmp_path):
-    # A camera of the config file could not be changed, and one that is changed may go offline.
     service.add("cam", mediamtx.url("small"), group="floor", fps=2)
     service.http.post("/v1/areas", json={"id": "hall", "zones": [{"camera": "cam"}]})
     service.frames("cam")
@@ -40,7 +39,7 @@ def test_no_request_gives_a_5xx(service, mediamtx, tmp_path):
     command += ["-H", f"Authorization: Bearer {TOKEN}", "--checks", "not_a_server_error"]
     command += ["--phases", "examples,fuzzing", "--max-examples", "10", "--seed", "1"]
     command += ["--exclude-path-regex", "stream$", "--suppress-health-check", "all"]
-    # So it is read first, as it then rightly gives 503.
+    # Reading comes first, because a camera that was changed may rightly give 503.
     for methods in (["GET"], ["POST", "PATCH", "DELETE"]):
         only = [word for method in methods for word in ("--include-method", method)]
         run = subprocess.run([*command, *only], capture_output=True, text=True, cwd=tmp_path)

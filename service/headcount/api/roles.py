@@ -15,7 +15,7 @@ from headcount.live.registry import Registry, Site
 from headcount.publish.redis_client import UNREACHABLE, RedisFaultError, connect
 from headcount.publish.redis_streams import RedisPublisher
 from headcount.publish.webhook import Webhook
-from headcount.settings.server import ServerSettings
+from headcount.settings.server import ServerSettings, is_loopback
 from headcount.store.database import Database
 from headcount.store.history import Retention
 from headcount.tracking.gallery import GalleryRules
@@ -78,9 +78,14 @@ def _own_address(host: str) -> str:
         return host
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return str(socket.getaddrinfo(socket.gethostname(), None, family)[0][4][0])
+        address = str(socket.getaddrinfo(socket.gethostname(), None, family)[0][4][0])
     except OSError:
         raise HeadcountError("this machine's name has no address; give --advertise-url") from None
+    if is_loopback(address):
+        _log.warning(
+            "this machine's name leads to loopback; for other machines, give --advertise-url"
+        )
+    return address
 
 
 def _join(settings: ServerSettings) -> Catalogue:
