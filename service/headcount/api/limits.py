@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from anyio import BrokenResourceError
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
@@ -59,6 +60,10 @@ class AtOnce:
             return await refusal(scope, receive, send)
         self._open[kind] += 1
         try:
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+        except* BrokenResourceError:
+            # FastAPI raises this when the client of a stream leaves with events unread.
+            pass
         finally:
             self._open[kind] -= 1
+        return None
