@@ -13,7 +13,8 @@ demo: .venv/.plain
 	$(BIN)/headcount demo
 
 # Half of the tests wait on live streams, and half compute on one core.
-test: lint servers browser
+test:
+	$(MAKE) -j3 lint servers browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/.dev

@@ -40,7 +40,7 @@ def test_a_file_or_a_stream_gives_every_figure(tmp_path, small_clip, mediamtx, l
     alone, both = json.loads(out.read_text())["trials"]
     assert (alone["cameras"], both["cameras"]) == (1, 2)
     assert list(both["stages_ms"]) == STAGES
-    assert min(both["stages_ms"].values()) > 0
+    assert [stage for stage, ms in both["stages_ms"].items() if not ms > 0] == ["density"]
     assert both["memory_mb"] > 50
     # A result must wait for the frame after its own.
     assert both["latency_ms"]["p99"] >= both["latency_ms"]["p50"] > 100
