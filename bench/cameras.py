@@ -20,7 +20,7 @@ from tests.rig import media
 from tests.rig.servers import MediaServer
 from tests.rig.service import Service
 
-LOADS = {(640, 480): (1, 4, 8, 10, 40), (1920, 1080): (1, 2)}
+LOADS = {(640, 480): (1, 2, 3, 4, 40), (1920, 1080): (1,)}
 BITS_PER_PIXEL = 0.1
 SETTLE_S = 5
 POLL_S = 0.25

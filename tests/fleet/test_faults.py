@@ -28,6 +28,7 @@ def test_cameras_spread_and_outlive_their_workers_and_redis(tmp_path, mediamtx):
         eventually(lambda: fleet.held() == [1, 1, 1])
 
         faults.hand_over(fleet, "a", signal.SIGSTOP)
+        eventually(lambda: fleet.held() == [1, 1, 1])
         faults.redis_outage(fleet, down_s=9)
         assert all(each.process.poll() is None for each in fleet.apis + fleet.workers)
         faults.hand_over(fleet, "a", signal.SIGKILL)

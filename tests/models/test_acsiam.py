@@ -102,3 +102,9 @@ def test_bad_otb_labels_are_named(tmp_path):
         labels.write_text(text)
         with pytest.raises(HeadcountError, match=cause):
             read_otb(tmp_path)
+
+
+def test_otb_labels_as_a_spreadsheet_saves_them(tmp_path):
+    labels = write_otb(tmp_path, '","') / "groundtruth_rect.txt"
+    labels.write_text("".join(f'"{row}"\r\n' for row in labels.read_text().split()) + ",,,\r\n")
+    assert read_otb(tmp_path)[0].boxes.tolist() == gliding_target()[1].tolist()

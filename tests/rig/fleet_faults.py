@@ -38,9 +38,9 @@ def check_stream(results):
 
 def hand_over(fleet, camera, sent):
     """Send a signal to a camera's holder. Give the seconds in which nothing was published."""
-    api, holder = fleet.api, fleet.holder(camera)
-    name = api.camera(camera)["worker"]
-    eventually(lambda: crossings(api.frames(camera)[0]), 60)
+    api = fleet.api
+    eventually(lambda: crossings(result := api.frames(camera)[0]) and result["pts"] > 4, 60)
+    holder, name = fleet.holder(camera), api.camera(camera)["worker"]
     sent_s = time.time()
     holder.process.send_signal(sent)
     eventually(lambda: api.camera(camera)["worker"] not in (name, None), 60)

@@ -39,8 +39,10 @@ def read_otb(root: Path) -> list[TargetSequence]:
 def _read(path: Path) -> TargetSequence:
     boxes = []
     for number, line in lines(path):
+        if not (cells := re.findall(r'[^\s,;"]+', line)):
+            continue
         with reading(path, number):
-            boxes.append(numbers(re.findall(r"[^\s,;]+", line)))
+            boxes.append(numbers(cells))
             if len(boxes[-1]) != 4:
                 raise ValueError("expected left, top, width and height")
     folder = path.resolve().parent
