@@ -12,10 +12,10 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.plain
 	$(BIN)/headcount demo
 
-# Many tests wait on live streams, so three at a time keep two cores busy.
+# Half of the tests wait on live streams, and half compute on one core.
 test:
 	$(MAKE) -j3 lint servers browser
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

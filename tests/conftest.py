@@ -1,3 +1,4 @@
+import av
 import hypothesis
 import pytest
 
@@ -32,6 +33,12 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and missing_gpu():
         pytest.skip("needs an NVIDIA GPU")
+
+
+@pytest.fixture(autouse=True)
+def _ffmpeg_log_off():
+    """An RTSP stream of an earlier test switches it on, and caplog hears every logger."""
+    av.logging.set_level(None)
 
 
 @pytest.fixture(scope="session")
