@@ -47,7 +47,7 @@ def hand_over(fleet, camera, sent):
     eventually(lambda: tracks(api.frames(camera, 2)), 60)
     if sent == signal.SIGSTOP:
         holder.process.send_signal(signal.SIGCONT)
-        eventually(lambda: f"camera {camera}: given up, as its lease was lost" in holder.log())
+        holder.wait_for_log(f"camera {camera}: given up, as its lease was lost")
         api.frames(camera, 3)
     else:
         assert holder.process.wait(30) == (0 if sent == signal.SIGTERM else -sent)

@@ -70,6 +70,13 @@ class Service:
     def log(self):
         return self._log.read_text()
 
+    def wait_for_log(self, text):
+        try:
+            eventually(lambda: text in self.log())
+        except AssertionError:
+            status = self.process.poll()
+            raise AssertionError(f"no {text!r} (exit status {status}) in:\n{self.log()}") from None
+
     def add(self, camera, url, **settings):
         reply = self.http.post("/v1/cameras", json={"id": camera, "url": url, **settings})
         assert reply.status_code == 201, reply.text

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import threading
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from av.codec.hwaccel import HWAccel
 from headcount.inference.backend import Model
 from headcount.ingest.frames import Decoded
 from headcount.live.connection import Connection, Health
+from headcount.live.fair_lock import FairLock
 from headcount.live.groups import Groups
 from headcount.live.outlet import Outlet
 from headcount.live.pace import Pace
@@ -59,7 +59,7 @@ class Camera:
         )
         self._stopped = False
         # Held while a frame is analysed, so that none is published after a stop or a change.
-        self._working = threading.Lock()
+        self._working = FairLock()
         self._latest: tuple[Analysed, float] | None = None
         self._previous: tuple[Connection, int, float] | None = None
         self._frames, self._occupied, self._recorded_s = 0, False, -math.inf
