@@ -98,6 +98,7 @@ def test_bad_otb_labels_are_named(tmp_path):
     for text, cause in [
         ("1,2,3,4\n1,2,3", "line 2: expected left"),
         ("1,2,3,4\n" * 13, "13 boxes"),
+        (",,,\n", "holds no boxes"),
     ]:
         labels.write_text(text)
         with pytest.raises(HeadcountError, match=cause):

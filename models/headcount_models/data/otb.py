@@ -30,13 +30,13 @@ def label_files(root: Path) -> list[Path]:
 
 def read_otb(root: Path) -> list[TargetSequence]:
     # Human4 comes with an empty file for its first target.
-    sequences = [_read(path) for path in label_files(root) if any(lines(path))]
+    sequences = [_sequence(path, boxes) for path in label_files(root) if (boxes := _boxes(path))]
     if not sequences:
         raise HeadcountError(f"{root}: its {_LABELS} holds no boxes")
     return sequences
 
 
-def _read(path: Path) -> TargetSequence:
+def _boxes(path: Path) -> list[list[float]]:
     boxes = []
     for number, line in lines(path):
         if not (cells := re.findall(r'[^\s,;"]+', line)):
@@ -45,6 +45,10 @@ def _read(path: Path) -> TargetSequence:
             boxes.append(numbers(cells))
             if len(boxes[-1]) != 4:
                 raise ValueError("expected left, top, width and height")
+    return boxes
+
+
+def _sequence(path: Path, boxes: list[list[float]]) -> TargetSequence:
     folder = path.resolve().parent
     frames = sorted(pictures_in(folder / "img"), key=number_order)
     if len(frames) > len(boxes):
