@@ -59,6 +59,9 @@ def hand_over(fleet, camera, sent):
     at = next(n for n in starts if results[n]["written_s"] > sent_s)
     assert results[at]["frame"] == results[at - 1]["frame"] + 1
     assert not tracks(results[:at]) & tracks(results[at:])
+    if sent == signal.SIGSTOP:
+        # The frozen worker's clock is far ahead of the new holder's, so its results would show.
+        assert results[-1]["pts"] - results[at]["pts"] <= time.time() - results[at]["written_s"] + 2
     return results[at]["written_s"] - results[at - 1]["written_s"]
 
 
