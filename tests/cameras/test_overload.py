@@ -93,7 +93,7 @@ def test_overload_shows_over_http_and_in_the_log(service, mediamtx, tmp_path):
         assert not service.add("eager", url, fps=0)["overloaded"]
         eventually(lambda: service.camera("eager")["overloaded"], 60)
         assert service.metric("headcount_camera_overloaded", camera="eager") == 1
-        eventually(lambda: "camera eager: the machine is overloaded" in service.log())
+        service.wait_for_log("camera eager: the machine is overloaded")
         eventually(lambda: service.camera("eager")["analysed_fps"] > 0)
         assert service.metric("headcount_stage_seconds_sum", stage="encoder") > 0
 
