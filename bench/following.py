@@ -10,8 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from headcount.evaluation.appearance import score_acsiam
 from headcount.inference.loading import load_embedding
-from headcount.labelled.appearance import score_acsiam
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.data.labels import read_rgb
 from headcount_models.data.otb import read_otb

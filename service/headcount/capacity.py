@@ -11,7 +11,7 @@ import numpy as np
 from av.codec.hwaccel import HWAccel
 
 from headcount.inference.backend import Model
-from headcount.live.registry import Registry
+from headcount.runtime.registry import Registry
 from headcount.settings.camera import CameraSettings
 from headcount.stages import spent_s
 from headcount.store.database import Database

@@ -2,7 +2,7 @@ import asyncio
 from contextlib import closing
 
 from headcount.api.app import create_app
-from headcount.live.registry import Registry
+from headcount.runtime.registry import Registry
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings
 from headcount.store.database import Database

@@ -7,9 +7,9 @@ from datetime import datetime
 
 import numpy as np
 
-from headcount.live.pace import Pace
-from headcount.live.registry import Registry
-from headcount.live.scheduler import Scheduler
+from headcount.runtime.pace import Pace
+from headcount.runtime.registry import Registry
+from headcount.runtime.scheduler import Scheduler
 from headcount.settings.camera import CameraSettings
 from headcount.store.database import Database
 from tests.rig import media

@@ -8,7 +8,7 @@ import pytest
 
 from headcount import analyze
 from headcount.bundled import SAMPLE_CLIP
-from headcount.labelled.site_crops import gather
+from headcount.evaluation.site_crops import gather
 from headcount.settings.camera import SourceSettings
 from tests.rig import media
 from tests.rig.people import gliding_target, write_market, write_otb

@@ -6,7 +6,7 @@ import pytest
 import trustme
 
 from headcount.fleet.link import Link
-from headcount.publish.redis_client import RedisFaultError, connect
+from headcount.outputs.redis_client import RedisFaultError, connect
 from headcount_models.errors import HeadcountError
 from tests.rig.fleet import Fleet
 from tests.rig.servers import free_port, redis_server, sentinel

@@ -15,9 +15,9 @@ from headcount.fleet.history import FleetHistory, HistoryWriter
 from headcount.fleet.lease import Lease
 from headcount.fleet.migration import migrate
 from headcount.fleet.records import Numbers
-from headcount.live.errors import ConflictError
-from headcount.live.registry import Site
-from headcount.publish.redis_client import RedisFaultError
+from headcount.outputs.redis_client import RedisFaultError
+from headcount.runtime.errors import ConflictError
+from headcount.runtime.registry import Site
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings

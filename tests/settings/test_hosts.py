@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from headcount.live.registry import Registry, Site
+from headcount.runtime.registry import Registry, Site
 from headcount.settings.camera import CameraSettings
 from headcount.settings.hosts import AllowedHosts
 from headcount.settings.server import ServerSettings

@@ -26,8 +26,8 @@ from headcount.api import (
 from headcount.api.access import AccessRules
 from headcount.api.dependencies import Process
 from headcount.api.limits import AtOnce, BodyLimit
-from headcount.live.errors import ConflictError, UnknownError
-from headcount.publish.privacy import NoPicturesError
+from headcount.render.privacy import NoPicturesError
+from headcount.runtime.errors import ConflictError, UnknownError
 from headcount.settings.config_file import problems
 from headcount.settings.server import ServerSettings
 from headcount_models.errors import HeadcountError

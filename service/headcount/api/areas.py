@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 
 from headcount.api.dependencies import AnyRegistry, TheRegistry
 from headcount.api.patching import invalid, patched
-from headcount.live.areas import Area
 from headcount.results import FrameResult
+from headcount.runtime.areas import Area
 from headcount.settings.area import AreaSettings
 
 router = APIRouter(prefix="/v1/areas", tags=["areas"])

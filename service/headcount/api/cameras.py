@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from headcount.api.dependencies import AnyCamera, TheCamera, TheRegistry
 from headcount.api.patching import invalid, patched
-from headcount.live.connection import Status
+from headcount.runtime.connection import Status
 from headcount.settings.addresses import displayed
 from headcount.settings.camera import AnalysisSettings, CameraSettings, NetworkCamera
 from headcount.settings.hosts import AllowedHosts

@@ -7,7 +7,7 @@ from fastapi import Depends, Request
 from headcount.fleet.camera import FleetCamera
 from headcount.fleet.front import Fleet
 from headcount.fleet.worker import Worker
-from headcount.live.registry import LocalCamera, Registry
+from headcount.runtime.registry import LocalCamera, Registry
 
 # What a process is, by its role: `all`, `api` or `worker`.
 Process = Registry | Fleet | Worker

@@ -13,9 +13,9 @@ from headcount.api.cameras import allowed
 from headcount.api.dependencies import TheFleet
 from headcount.fleet import roster
 from headcount.fleet.front import Fleet
-from headcount.live.errors import UnavailableError, UnknownError
-from headcount.live.groups import NO_GROUP
-from headcount.publish.privacy import require_pictures
+from headcount.render.privacy import require_pictures
+from headcount.runtime.errors import UnavailableError, UnknownError
+from headcount.runtime.groups import NO_GROUP
 
 router = APIRouter(include_in_schema=False)
 

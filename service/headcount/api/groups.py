@@ -4,8 +4,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from headcount.api.dependencies import TheAnalyser, TheRegistry
-from headcount.live.errors import UnknownError
-from headcount.live.groups import NO_GROUP, GroupFigures
+from headcount.runtime.errors import UnknownError
+from headcount.runtime.groups import NO_GROUP, GroupFigures
 
 GALLERY_PATH = "/v1/groups/{group_id}/gallery"
 router = APIRouter(prefix="/v1/groups", tags=["groups"])

@@ -9,7 +9,7 @@ from headcount.api.cameras import allowed
 from headcount.api.dependencies import TheAnalyser
 from headcount.ingest.frames import Display
 from headcount.ingest.watch import NO_PICTURES
-from headcount.live.connection import Connection
+from headcount.runtime.connection import Connection
 from headcount.settings.camera import NetworkCamera
 from headcount.settings.fields import Identifier
 

@@ -9,8 +9,8 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel
 
 from headcount.api.dependencies import TheCamera
-from headcount.live.errors import UnavailableError
 from headcount.results import FrameResult
+from headcount.runtime.errors import UnavailableError
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["results"])
 

@@ -11,10 +11,10 @@ from headcount.fleet.worker import Worker
 from headcount.inference.backend import Model
 from headcount.inference.loading import load_model
 from headcount.ingest.nvdec import nvdec
-from headcount.live.registry import Registry, Site
-from headcount.publish.redis_client import UNREACHABLE, RedisFaultError, connect
-from headcount.publish.redis_streams import RedisPublisher
-from headcount.publish.webhook import Webhook
+from headcount.outputs.redis_client import UNREACHABLE, RedisFaultError, connect
+from headcount.outputs.redis_streams import RedisPublisher
+from headcount.outputs.webhook import Webhook
+from headcount.runtime.registry import Registry, Site
 from headcount.settings.server import ServerSettings, is_loopback
 from headcount.store.database import Database
 from headcount.store.history import Retention

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query, Response
 
 from headcount.api.dependencies import TheAnalyser
 from headcount.api.results import NOT_FRESH
-from headcount.live.errors import UnavailableError
-from headcount.publish.drawing import draw_result
-from headcount.publish.pictures import jpeg
-from headcount.publish.privacy import picture_of, require_pictures
+from headcount.render.drawing import draw_result
+from headcount.render.pictures import jpeg
+from headcount.render.privacy import picture_of, require_pictures
+from headcount.runtime.errors import UnavailableError
 from headcount_models.patches import resized
 
 PATH = "/v1/cameras/{camera_id}/snapshot.jpg"

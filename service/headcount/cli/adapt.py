@@ -59,7 +59,7 @@ def adapt(
     settings = offline.read_settings(config, max_side=max_side)
     with needing_extra("train"):
         from headcount.cli.compiling import export_embedder
-        from headcount.labelled.site_crops import gather
+        from headcount.evaluation.site_crops import gather
         from headcount_export.compile_embedder import sample_crops
         from headcount_models.embedders import load_embedder, save_embedder
         from headcount_models.reid import adapting

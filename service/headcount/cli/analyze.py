@@ -26,13 +26,13 @@ from headcount.cli.targets import check_target
 from headcount.cli.terminal import Warnings, console, progress_bar
 from headcount.inference.loading import load_model
 from headcount.ingest.recordings import Recording
+from headcount.outputs.cvat_file import picture_name
+from headcount.outputs.text_files import format_of, json_lines
 from headcount.pipeline import Analysed
-from headcount.publish.cvat_file import picture_name
-from headcount.publish.drawing import draw_result
-from headcount.publish.pictures import jpeg
-from headcount.publish.privacy import picture_of
-from headcount.publish.text_files import format_of, json_lines
-from headcount.publish.video_file import VideoFile, check_video_name
+from headcount.render.drawing import draw_result
+from headcount.render.pictures import jpeg
+from headcount.render.privacy import picture_of
+from headcount.render.video_file import VideoFile, check_video_name
 from headcount_models.errors import HeadcountError
 
 _SAVED_QUALITY = 95

@@ -8,13 +8,13 @@ from typer import Argument, Option, Typer
 
 from headcount.cli.serve import Config, DataDir, RedisPrefix
 from headcount.cli.terminal import console
-from headcount.moving.files import read_cameras, write_cameras
-from headcount.moving.places import DataFolder, Place
-from headcount.moving.plan import Step, plan
 from headcount.settings.addresses import is_url
 from headcount.settings.server import ServerSettings
 from headcount.store.database import FILE_NAME, Database
 from headcount.store.history import Retention
+from headcount.transfer.files import read_cameras, write_cameras
+from headcount.transfer.places import DataFolder, Place
+from headcount.transfer.plan import Step, plan
 from headcount_models.errors import HeadcountError
 
 cameras = Typer(
@@ -123,12 +123,12 @@ def _place(
     )
     # The other commands start sooner without urllib3 and Redis.
     if server is not None:
-        from headcount.moving.running_service import RunningService
+        from headcount.transfer.running_service import RunningService
 
         return RunningService(server, settings.token)
     # A single process may have a Redis only to publish its results.
     if redis_url is not None or settings.role != "all":
-        from headcount.moving.fleet_place import Fleet
+        from headcount.transfer.fleet_place import Fleet
 
         return Fleet(settings)
     return DataFolder(settings)

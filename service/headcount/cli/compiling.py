@@ -8,11 +8,11 @@ from pathlib import Path
 
 from headcount.cli.options import Precision
 from headcount.cli.terminal import console
+from headcount.evaluation.staging import training_sets
 from headcount.inference import self_check
 from headcount.inference.backend import HostBackend
 from headcount.inference.torch_embedder import TorchEmbedder
 from headcount.inference.torch_loading import in_float
-from headcount.labelled.staging import training_sets
 from headcount_export.compile import compile_folder
 from headcount_export.compile_embedder import (
     compile_embedder,

@@ -52,9 +52,9 @@ def evaluate(
 ) -> None:
     """Score a model, or a file of predictions, on labelled data. Writes JSON."""
     # The other commands start sooner without the label readers.
-    from headcount.labelled import predictions as sources
-    from headcount.labelled import report as page
-    from headcount.labelled.evaluation import Evaluation
+    from headcount.evaluation import predictions as sources
+    from headcount.evaluation import report as page
+    from headcount.evaluation.scoring import Evaluation
     from headcount_models.data.otb import label_files
     from headcount_models.reid.people import is_market
 
@@ -110,7 +110,7 @@ def evaluate(
 
 
 def _evaluate_looks(data: Path, out: Path | None, model: str, backend: str, device: str) -> None:
-    from headcount.labelled.appearance import score_acsiam, score_reid
+    from headcount.evaluation.appearance import score_acsiam, score_reid
     from headcount_models.reid.people import is_market
 
     with console.status("scoring"):

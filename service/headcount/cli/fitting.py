@@ -8,7 +8,7 @@ from typing import Literal
 
 from headcount.cli.compiling import export_embedder, export_gnanet
 from headcount.cli.terminal import console, progress_bar
-from headcount.labelled.staging import training_sets
+from headcount.evaluation.staging import training_sets
 from headcount_export.compile_embedder import sample_crops, sample_searches, sample_tiles
 from headcount_models.acsiam import config as acsiam_config
 from headcount_models.acsiam import task as acsiam_task

@@ -18,8 +18,8 @@ from headcount.cli.terminal import Warnings
 from headcount.inference.backend import Embedding
 from headcount.inference.loading import load_embedding
 from headcount.ingest.frames import Decoded, Picture
-from headcount.publish.drawing import draw_box
-from headcount.publish.video_file import VideoFile, check_video_name
+from headcount.render.drawing import draw_box
+from headcount.render.video_file import VideoFile, check_video_name
 from headcount.results import FORMAT_VERSION, to_json
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.acsiam.following import Box, Follower

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 
 from headcount.fleet.catalogue import Catalogue, Listed
-from headcount.live.areas import Area, zero
-from headcount.live.errors import NO_AREA, UnknownError, require_new, require_writable
-from headcount.publish.redis_writes import Command
+from headcount.outputs.redis_writes import Command
 from headcount.results import Totals, to_json
+from headcount.runtime.areas import Area, zero
+from headcount.runtime.errors import NO_AREA, UnknownError, require_new, require_writable
 from headcount.settings.area import MAX_AREAS, AreaSettings
 
 _SEEN = b"seen:"

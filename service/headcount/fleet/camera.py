@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from headcount.fleet.feed import FleetFeed
 from headcount.fleet.records import State
-from headcount.live.connection import Health
-from headcount.publish.metrics import CameraFigures
+from headcount.outputs.metrics import CameraFigures
 from headcount.results import Totals
+from headcount.runtime.connection import Health
 from headcount.settings.camera import CameraSettings
 
 

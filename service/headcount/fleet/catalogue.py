@@ -14,9 +14,9 @@ from redis import WatchError
 
 from headcount.fleet import sealing
 from headcount.fleet.link import Link
-from headcount.live.errors import ConflictError, require_writable
-from headcount.publish.redis_writes import Command, queue
+from headcount.outputs.redis_writes import Command, queue
 from headcount.results import timestamp
+from headcount.runtime.errors import ConflictError, require_writable
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings

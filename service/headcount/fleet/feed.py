@@ -9,8 +9,8 @@ from anyio import CapacityLimiter, sleep, to_thread
 
 from headcount.fleet.link import Link
 from headcount.fleet.records import Numbers
-from headcount.publish.feed import KEPT_RESULTS, Entry, Page
-from headcount.publish.redis_client import RedisFaultError, explaining_redis
+from headcount.outputs.feed import KEPT_RESULTS, Entry, Page
+from headcount.outputs.redis_client import RedisFaultError, explaining_redis
 
 # Under the client's time-out.
 _BLOCK_MS = 1000

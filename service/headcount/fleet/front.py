@@ -15,13 +15,13 @@ from headcount.fleet.feed import FleetFeed
 from headcount.fleet.history import FleetHistory
 from headcount.fleet.journal import FleetJournal
 from headcount.fleet.records import Numbers, State
-from headcount.live.errors import NO_CAMERA, UnknownError, require_new, require_writable
-from headcount.live.groups import GroupFigures
-from headcount.live.registry import Site
-from headcount.publish import metrics
-from headcount.publish.redis_client import RedisFaultError
-from headcount.publish.redis_writes import Command
+from headcount.outputs import metrics
+from headcount.outputs.redis_client import RedisFaultError
+from headcount.outputs.redis_writes import Command
 from headcount.results import FrameResult
+from headcount.runtime.errors import NO_CAMERA, UnknownError, require_new, require_writable
+from headcount.runtime.groups import GroupFigures
+from headcount.runtime.registry import Site
 from headcount.settings.camera import CameraSettings
 from headcount.store.journal import Event
 

@@ -8,13 +8,13 @@ from typing import Self
 from headcount.fleet.history import FleetHistory, HistoryWriter
 from headcount.fleet.lease import Lease
 from headcount.fleet.records import Numbers, State
-from headcount.live.camera import Camera, Shared
-from headcount.live.connection import Health
-from headcount.live.outlet import publication
-from headcount.live.tallies import Tallies
+from headcount.outputs.redis_streams import RedisPublisher
 from headcount.pipeline import Analysed
-from headcount.publish.redis_streams import RedisPublisher
 from headcount.results import Totals
+from headcount.runtime.camera import Camera, Shared
+from headcount.runtime.connection import Health
+from headcount.runtime.outlet import publication
+from headcount.runtime.tallies import Tallies
 from headcount.settings.camera import CameraSettings
 
 _HISTORY_EVERY_S = 5.0

@@ -9,8 +9,8 @@ import numpy as np
 
 from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step
 from headcount.fleet.link import Link
-from headcount.live.tallies import HeatByHour, Minutes
-from headcount.publish.redis_writes import Command, Fence
+from headcount.outputs.redis_writes import Command, Fence
+from headcount.runtime.tallies import HeatByHour, Minutes
 from headcount.store.history import Heat, Retention, Tally, no_heat, packed, summed, unpacked
 
 # A `Tally`'s fields, in their order.

@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 
 from headcount.fleet.link import Link
-from headcount.live.alerts import Key
-from headcount.publish.redis_writes import Command
+from headcount.outputs.redis_writes import Command
 from headcount.results import to_json
+from headcount.runtime.alerts import Key
 from headcount.store.journal import KEPT_EVENTS, Event
 
 

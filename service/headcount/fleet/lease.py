@@ -6,8 +6,8 @@ from contextlib import suppress
 from redis.exceptions import LockError
 
 from headcount.fleet.link import Link
-from headcount.publish.redis_client import explaining_redis
-from headcount.publish.redis_writes import Fence
+from headcount.outputs.redis_client import explaining_redis
+from headcount.outputs.redis_writes import Fence
 
 LEASE_S = 8
 

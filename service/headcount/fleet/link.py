@@ -7,8 +7,8 @@ from typing import Any
 from redis.client import Pipeline
 from redis.sentinel import SentinelConnectionPool
 
-from headcount.publish.redis_client import connect, explaining_redis
-from headcount.publish.redis_writes import Command, Fence, Published, queue
+from headcount.outputs.redis_client import connect, explaining_redis
+from headcount.outputs.redis_writes import Command, Fence, Published, queue
 
 _REPLICA_WAIT_MS = 1000
 

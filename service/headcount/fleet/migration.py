@@ -11,8 +11,8 @@ from headcount.fleet.history import FleetHistory
 from headcount.fleet.journal import FleetJournal
 from headcount.fleet.link import Link
 from headcount.fleet.records import Numbers
-from headcount.live.alerts import standing
-from headcount.publish.redis_writes import Command
+from headcount.outputs.redis_writes import Command
+from headcount.runtime.alerts import standing
 from headcount.store.database import Database
 from headcount.store.history import History, Retention, Tally
 from headcount.store.journal import Journal

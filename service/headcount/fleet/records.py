@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 
 from headcount.fleet.link import Link
 from headcount.fleet.roster import TRUSTED_S
-from headcount.live.connection import Status
-from headcount.publish.redis_writes import Command
+from headcount.outputs.redis_writes import Command
 from headcount.results import FrameResult, Totals, to_json
+from headcount.runtime.connection import Status
 
 
 class Numbers(NamedTuple):

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from headcount.fleet.camera import FleetCamera
 from headcount.fleet.front import Fleet
 from headcount.fleet.lease import Lease
-from headcount.live import alerts
-from headcount.live.connection import Health
-from headcount.live.events import new_event
-from headcount.publish.redis_writes import Command
+from headcount.outputs.redis_writes import Command
 from headcount.results import to_json
+from headcount.runtime import alerts
+from headcount.runtime.connection import Health
+from headcount.runtime.events import new_event
 from headcount.store.journal import Event
 
 

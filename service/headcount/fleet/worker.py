@@ -18,13 +18,13 @@ from headcount.fleet.held import HeldCamera
 from headcount.fleet.lease import Lease
 from headcount.fleet.watch import Watch
 from headcount.inference.backend import Model
-from headcount.live.camera import Camera, Shared, await_teardown
-from headcount.live.errors import UnavailableError
-from headcount.live.groups import Groups
-from headcount.live.registry import Site, readiness
-from headcount.live.scheduler import Scheduler
-from headcount.publish import metrics
-from headcount.publish.redis_streams import RedisPublisher
+from headcount.outputs import metrics
+from headcount.outputs.redis_streams import RedisPublisher
+from headcount.runtime.camera import Camera, Shared, await_teardown
+from headcount.runtime.errors import UnavailableError
+from headcount.runtime.groups import Groups
+from headcount.runtime.registry import Site, readiness
+from headcount.runtime.scheduler import Scheduler
 from headcount.settings.camera import CameraSettings
 from headcount_models.errors import HeadcountError
 

@@ -1,0 +1,1 @@
+"""Makes pictures to look at: drawing, blurring, JPEG and video."""

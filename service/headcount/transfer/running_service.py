@@ -1,0 +1,106 @@
+"""The cameras of a running service, over HTTP."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import urllib3
+
+from headcount.settings.addresses import split_url
+from headcount.settings.camera import CameraSettings
+from headcount.transfer.plan import Held, Limits, Step
+from headcount.transfer.rows import FIELDS
+from headcount_models.errors import HeadcountError
+
+_TIMEOUT = urllib3.Timeout(connect=10, read=60)
+_SECRETS = {"url", "password"}
+
+
+class RunningService:
+    """The service applies its own limits, one request at a time."""
+
+    limits = Limits()
+
+    def __init__(self, url: str, token: str | None) -> None:
+        try:
+            parts = split_url(url)
+        except ValueError:
+            parts = None
+        if not parts or not parts.scheme.startswith("http") or "@" in url or parts.query:
+            raise HeadcountError(
+                "--server: must be like http://localhost:8080, with any token in HEADCOUNT_TOKEN"
+            )
+        self._route = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}/v1/cameras"
+        # Headers are sent as Latin-1, and the service compares the token's bytes in UTF-8.
+        headers = {"Authorization": f"Bearer {token}".encode().decode("latin-1")} if token else {}
+        self._pool = urllib3.PoolManager(headers=headers, timeout=_TIMEOUT, retries=False)
+
+    def cameras(self) -> dict[str, Held]:
+        reply = self._request("GET")
+        try:
+            return {view["id"]: _held(view) for view in reply.json()["items"]}
+        except (ValueError, LookupError, TypeError):
+            raise HeadcountError("--server: the reply is not a list of cameras") from None
+
+    def save(self, steps: Sequence[Step]) -> None:
+        """What the service may refuse goes first, and of that, what can be undone."""
+        done: list[Step] = []
+        for step in sorted(
+            steps, key=lambda s: (s.before is not None, not _SECRETS & {*s.changed})
+        ):
+            body = step.after.model_dump(mode="json", include={*step.changed})
+            try:
+                if step.before:
+                    self._request("PATCH", f"/{step.after.id}", body)
+                else:
+                    self._request("POST", "", body)
+            except HeadcountError as error:
+                raise HeadcountError(f"line {step.line}: {error}; {self._undo(done)}") from None
+            done.append(step)
+
+    def close(self) -> None:
+        self._pool.clear()
+
+    def _undo(self, done: list[Step]) -> str:
+        """Delete what was added, and say what remains. An old secret cannot be put back."""
+        remain = {step.after.id: step for step in done}
+        with suppress(HeadcountError):
+            for step in done:
+                if not step.before:
+                    self._request("DELETE", f"/{step.after.id}")
+                    del remain[step.after.id]
+        return f"imported before that: {', '.join(remain)}" if remain else "nothing was changed"
+
+    def _request(
+        self, method: str, path: str = "", body: object = None
+    ) -> urllib3.BaseHTTPResponse:
+        try:
+            reply = self._pool.request(method, self._route + path, json=body)
+        except urllib3.exceptions.SSLError:
+            raise HeadcountError(
+                "--server: TLS failed; check the scheme and SSL_CERT_FILE"
+            ) from None
+        except (urllib3.exceptions.HTTPError, ValueError):
+            raise HeadcountError("--server: no answer; check the address and port") from None
+        if reply.status == 401:
+            raise HeadcountError("--server: set HEADCOUNT_TOKEN to the service's token")
+        if reply.status >= 300:
+            raise HeadcountError(f"the service answers {reply.status}{_detail(reply)}")
+        return reply
+
+
+def _held(view: dict[str, Any]) -> Held:
+    shown = {field: view[field] for field in FIELDS if field not in _SECRETS}
+    # A masked URL need not be a valid one.
+    settings = CameraSettings.model_validate(shown | {"url": "http://masked"})
+    return Held(settings.model_copy(update={"url": view["url"]}), view["read_only"])
+
+
+def _detail(reply: urllib3.BaseHTTPResponse) -> str:
+    try:
+        detail = reply.json()["detail"]
+        if isinstance(detail, list):
+            detail = "; ".join(f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg']}" for e in detail)
+    except (ValueError, LookupError, TypeError):
+        return ""
+    return f" ({detail})"

@@ -1,0 +1,17 @@
+from headcount.outputs.feed import Entry, Feed
+
+
+def test_a_late_poller_learns_how_many_it_missed():
+    feed = Feed(0)
+    assert feed.after(None) == ([], -1, 0)
+    for frame in range(400):
+        feed.append(Entry(frame, "{}"))
+    entries, following, missed = feed.after(9)
+    assert (entries[0].frame, len(entries), following, missed) == (100, 300, 399, 90)
+    assert feed.after(399) == ([], 399, 0)
+
+
+def test_frames_from_before_a_restart_count_as_missed():
+    feed = Feed(50)
+    feed.append(Entry(50, "{}"))
+    assert feed.after(44) == ([Entry(50, "{}")], 50, 5)
