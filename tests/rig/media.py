@@ -1,5 +1,6 @@
 """Makes videos, images and labelled sets from the bundled sample."""
 
+import zlib
 from fractions import Fraction
 from functools import cache
 from itertools import islice
@@ -101,3 +102,7 @@ def discs(count, seed=0):
         for centre in centres.tolist():
             cv2.circle(picture, centre, 10, (40, 30, 30), -1)
         yield picture, np.hstack([centres - 10, centres + 11]).tolist()
+
+
+def png_chunk(kind, content):
+    return len(content).to_bytes(4) + kind + content + zlib.crc32(kind + content).to_bytes(4)

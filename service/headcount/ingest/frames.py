@@ -28,6 +28,21 @@ def check_pixels(width: int, height: int) -> None:
         )
 
 
+def _without_profile(frame: av.VideoFrame) -> av.VideoFrame:
+    """PyAV's `side_data` frees the name of a colour profile twice, which ends the process."""
+    graph = av.filter.Graph()
+    graph.threads = 1
+    graph.link_nodes(
+        graph.add_buffer(
+            width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
+        ),
+        graph.add("sidedata", mode="delete", type="ICC_PROFILE"),
+        graph.add("buffersink"),
+    ).configure()
+    graph.vpush(frame)
+    return graph.vpull()
+
+
 @dataclass(frozen=True)
 class Display:
     """How stored pixels are shown: stretched to `width` by `height` after the turn or mirror."""
@@ -46,7 +61,7 @@ class Display:
     def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Self:
         width, height = max(1, round(frame.width * (pixel_aspect or 1))), frame.height
         check_pixels(width, height)
-        matrix = frame.side_data.get("DISPLAYMATRIX")
+        matrix = _without_profile(frame).side_data.get("DISPLAYMATRIX")
         if matrix is None:
             return cls(width, height)
         # A stored (x, y) is shown at (ax + cy, bx + dy).
