@@ -1,4 +1,4 @@
-"""Case C10: however a picture is stored, heads are where the viewer sees them."""
+"""However a picture is stored, heads are where the viewer sees them."""
 
 import struct
 from fractions import Fraction
@@ -27,7 +27,7 @@ def picture():
 def strongest(picture, tmp_path_factory):
     """The two surest heads of the plain picture."""
     (result,) = headcount.analyze(
-        media.write_image(tmp_path_factory.mktemp("c10") / "a.png", picture)
+        media.write_image(tmp_path_factory.mktemp("plain") / "a.png", picture)
     )
     assert result["count"] >= 2
     return points(result)[:2]
@@ -43,7 +43,7 @@ def assert_finds(result, wanted, size=(768, 576)):
 
 
 @pytest.mark.parametrize("quarter_turns", [1, 2, 3])
-def test_c10_rotation_tag(tmp_path, picture, strongest, quarter_turns):
+def test_a_rotation_tag_is_obeyed(tmp_path, picture, strongest, quarter_turns):
     path = media.write_video(
         tmp_path / "turned.mp4",
         [np.rot90(picture, -quarter_turns)],
@@ -52,7 +52,44 @@ def test_c10_rotation_tag(tmp_path, picture, strongest, quarter_turns):
     assert_finds(next(headcount.analyze(path)), strongest)
 
 
-def test_c10_non_square_pixels(tmp_path, picture, strongest):
+@pytest.mark.parametrize(
+    ("rotate", "aspect"), [(90, None), (180, None), (270, None), (0, "4:3"), (90, "4:3")]
+)
+def test_rotate_and_aspect_put_a_picture_right(tmp_path, picture, strongest, rotate, aspect):
+    stored = cv2.resize(picture, (384, 576), interpolation=cv2.INTER_AREA) if aspect else picture
+    path = media.write_image(tmp_path / "stored.png", np.rot90(stored, rotate // 90))
+    config = tmp_path / "camera.yaml"
+    config.write_text(f"rotate: {rotate}\naspect: {aspect or ''}")
+    assert_finds(next(headcount.analyze(path, config=config)), strongest)
+
+
+steps = st.sampled_from([1, -1])
+
+
+@given(st.booleans(), steps, steps, st.sampled_from([0, 90, 180, 270]))
+def test_rotate_turns_the_picture_as_its_tags_show_it(transposed, x_step, y_step, rotate):
+    pixels = np.arange(72, dtype=np.uint8).reshape(4, 6, 3)
+    display = Display(*((4, 6) if transposed else (6, 4)), transposed, x_step, y_step)
+    tagged = Decoded(av.VideoFrame.from_ndarray(pixels, "rgb24"), display, 0)
+    frame = FrameShaper(AnalysisSettings(rotate=rotate)).shape(tagged)
+    turned = np.rot90(tagged.render(), -rotate // 90)
+    assert np.array_equal(frame.picture, turned)
+    assert np.array_equal(frame.source.render(), turned)
+
+
+@pytest.mark.parametrize(
+    ("stored", "aspect", "shown"),
+    [
+        ((960, 1080), "16:9", (1920, 1080)),
+        ((1920, 540), "16:9", (1920, 1080)),
+        ((6000, 8000), "4:1", (16000, 4000)),
+    ],
+)
+def test_aspect_grows_the_short_side_up_to_the_pixel_limit(stored, aspect, shown):
+    assert Display(*stored).adjusted(AnalysisSettings(aspect=aspect)).size == shown
+
+
+def test_pixels_that_are_not_square_are_stretched(tmp_path, picture, strongest):
     def narrow_pixels(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(1, 2)
 
@@ -62,16 +99,14 @@ def test_c10_non_square_pixels(tmp_path, picture, strongest):
     assert_finds(next(headcount.analyze(path)), strongest)
 
 
-def test_c10_odd_size_in_10_bits(tmp_path, picture, strongest):
+def test_an_odd_size_in_10_bits_is_read(tmp_path, picture, strongest):
     path = media.write_video(
         tmp_path / "odd.mkv", [picture[:571, :763]], codec="ffv1", pix_fmt="yuv420p10le"
     )
     assert_finds(next(headcount.analyze(path)), strongest, (763, 571))
 
 
-def test_c10_a_change_of_size_restarts_the_clip_and_leaves_zones_in_place(
-    tmp_path, picture, strongest
-):
+def test_a_change_of_size_restarts_the_clip_and_leaves_zones_in_place(tmp_path, picture, strongest):
     halves = [
         media.write_video(
             tmp_path / f"{scale}.h264", [cv2.resize(picture, None, fx=scale, fy=scale)] * 15

@@ -50,7 +50,8 @@ async def probe(camera: Candidate, analyser: TheAnalyser, request: Request) -> O
         try:
             for _ in range(round(PATIENCE_S / _POLL_S)):
                 if seen:
-                    return Outcome(ok=True, width=seen[0].width, height=seen[0].height)
+                    shown = seen[0].adjusted(camera)
+                    return Outcome(ok=True, width=shown.width, height=shown.height)
                 if error := connection.health().error:
                     return Outcome(ok=False, error=error)
                 await asyncio.sleep(_POLL_S)

@@ -78,7 +78,7 @@ class Catalogue:
 
     def saving(self, settings: CameraSettings | AreaSettings, shelf: str = "") -> Command:
         kind = "cameras" if isinstance(settings, CameraSettings) else "areas"
-        record = self._cipher.encrypt(settings.model_dump_json().encode())
+        record = self._cipher.encrypt(settings.to_record().encode())
         return "HSET", self.link.key(shelf + kind), settings.id, record
 
     def change(self, decide: Callable[[], Sequence[Command]]) -> None:

@@ -1,6 +1,6 @@
 """A kept frame: turned upright, cropped and scaled for the network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Self
 
@@ -10,6 +10,7 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from headcount.settings.camera import AnalysisSettings
+from headcount.settings.picture import width_over_height
 from headcount.stages import timed
 from headcount_models.errors import HeadcountError
 
@@ -70,6 +71,20 @@ class Display:
             return cls(height, width, True, -1 if c < 0 else 1, -1 if b < 0 else 1)
         return cls(width, height, False, -1 if a < 0 else 1, -1 if d < 0 else 1)
 
+    def adjusted(self, settings: AnalysisSettings) -> "Display":
+        """Lay a camera's `rotate`, and then its `aspect`, over what the source says of itself."""
+        shown = self
+        for _ in range(settings.rotate // 90):
+            shown = Display(
+                shown.height, shown.width, not shown.transposed, -shown.y_step, shown.x_step
+            )
+        if not settings.aspect:
+            return shown
+        ratio = width_over_height(settings.aspect)
+        # The side that is too short grows, so that no detail is lost.
+        height = min(max(shown.height, shown.width / ratio), (MAX_PIXELS / ratio) ** 0.5)
+        return replace(shown, width=round(height * ratio), height=round(height))
+
     def render(
         self, frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReformatter
     ) -> Picture:
@@ -126,13 +141,15 @@ class FrameShaper:
 
     def __init__(self, settings: AnalysisSettings) -> None:
         self._crop = np.reshape(settings.crop or (0, 0, 1, 1), (2, 2))
-        self._max_side = settings.max_side
+        self._settings = settings
         self._reformatter = VideoReformatter()
 
     def shape(self, decoded: Decoded) -> Frame:
+        decoded = replace(decoded, display=decoded.display.adjusted(self._settings))
         displayed = np.array(decoded.display.size)
         cropped_side = ((self._crop[1] - self._crop[0]) * displayed).max()
-        size = np.rint(displayed * min(1, self._max_side / cropped_side)).clip(1).astype(int)
+        size = np.rint(displayed * min(1, self._settings.max_side / cropped_side))
+        size = size.clip(1).astype(int)
         start, end = np.rint(self._crop * size).astype(int)
         start = np.minimum(start, size - 1)
         end = np.maximum(end, start + 1)

@@ -29,7 +29,13 @@ _log = logging.getLogger(__name__)
 _FRESH_S = 5.0
 _TEARDOWN_S = 1.0
 # The settings that only the pipeline reads. Changing them needs no new connection.
-_APPLIED_IN_PLACE = {"name", *AnalysisSettings.model_fields} - {"fps", "max_side", "crop"}
+_APPLIED_IN_PLACE = {"name", *AnalysisSettings.model_fields} - {
+    "fps",
+    "max_side",
+    "crop",
+    "rotate",
+    "aspect",
+}
 
 
 @dataclass(frozen=True)

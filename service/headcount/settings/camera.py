@@ -3,7 +3,6 @@
 from typing import Annotated, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     ConfigDict,
     Field,
     StringConstraints,
@@ -14,7 +13,8 @@ from pydantic import (
 
 from headcount.settings.addresses import is_url, split_url, with_credentials
 from headcount.settings.alerts import Rules
-from headcount.settings.fields import DISTINCT_IDS, Fraction, Identifier, Number, Strict, Text
+from headcount.settings.fields import ADDED_LATER, DISTINCT_IDS, Identifier, Number, Strict, Text
+from headcount.settings.picture import Aspect, Crop, Rotation
 from headcount.settings.shapes import Floor, Line, Mask, Zone
 
 DEFAULT_FPS = 5.0
@@ -25,19 +25,6 @@ GALLERY_LIKENESS = 0.5
 _MAX_RTSP_LOGIN = 127
 
 Counter = Literal["points", "density", "auto"]
-
-
-Box = tuple[float, float, float, float]
-
-
-def _has_area(crop: Box) -> Box:
-    left, top, right, bottom = crop
-    if right <= left or bottom <= top:
-        raise ValueError("must be [left, top, right, bottom], with left < right and top < bottom")
-    return crop
-
-
-Crop = Annotated[tuple[Fraction, Fraction, Fraction, Fraction], AfterValidator(_has_area)]
 
 
 class AnalysisSettings(Strict):
@@ -52,6 +39,14 @@ class AnalysisSettings(Strict):
     threshold: Annotated[
         Annotated[Number, Field(ge=0.05, lt=1)] | None,
         Field(description="Lowest score of a head; by default the model decides"),
+    ] = None
+    rotate: Annotated[
+        Rotation, Field(description="Turn the picture clockwise by so many degrees"), ADDED_LATER
+    ] = 0
+    aspect: Annotated[
+        Aspect | None,
+        Field(description="Stretch the turned picture to this shape", examples=["16:9"]),
+        ADDED_LATER,
     ] = None
     crop: Annotated[
         Crop | None,

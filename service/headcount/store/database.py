@@ -78,7 +78,7 @@ class Database:
 
     def save_camera(self, *cameras: CameraSettings) -> None:
         with self.transaction() as database:
-            rows = ((camera.id, camera.model_dump_json()) for camera in cameras)
+            rows = ((camera.id, camera.to_record()) for camera in cameras)
             database.executemany("REPLACE INTO cameras VALUES (?, ?)", rows)
 
     def delete_camera(self, camera_id: str) -> None:

@@ -90,7 +90,7 @@ class RunningService:
 
 
 def _held(view: dict[str, Any]) -> Held:
-    shown = {field: view[field] for field in FIELDS if field not in _SECRETS}
+    shown = {field: view[field] for field in (view.keys() & FIELDS) - _SECRETS}
     # A masked URL need not be a valid one.
     settings = CameraSettings.model_validate(shown | {"url": "http://masked"})
     return Held(settings.model_copy(update={"url": view["url"]}), view["read_only"])
