@@ -2,8 +2,9 @@
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from headcount.analytics.cover import Cells, Cover
 from headcount.analytics.crowd import Crowd
 from headcount.analytics.people import People, Placer
 from headcount.analytics.shapes import Move, Shapes
@@ -26,7 +27,11 @@ MAX_CLIP_GAP_S = 1.0
 
 @dataclass(frozen=True)
 class Analysed:
-    """A result, with what lies behind it. `weak` peaks may be heads that were not counted."""
+    """A result, with what lies behind it.
+
+    Heads that were not counted may be at the `weak` peaks, or under the `cover`, which is a grid
+    over the crop. It is only worked out while `privacy` is `blur`.
+    """
 
     source: Decoded
     result: FrameResult
@@ -34,6 +39,7 @@ class Analysed:
     people: People
     weak: Heads
     moves: list[Move]
+    cover: Cells | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +90,7 @@ class Pipeline:
         if pending and _adjoin(pending.frame, frame):
             features = encode(frame.picture) if is_new else pending.features
             self._pending = _Pending(frame, pending.features, features)
-            return [self._finish(pending, features)]
+            return [self._finish(pending, features, frame)]
         features = encode(frame.picture)
         finished = self.flush()
         self._pending = _Pending(frame, features, features)
@@ -93,7 +99,7 @@ class Pipeline:
     def flush(self) -> list[Analysed]:
         """Finish the waiting frame, with itself for its successor."""
         pending, self._pending = self._pending, None
-        return [self._finish(pending, pending.features)] if pending else []
+        return [self._finish(pending, pending.features, pending.frame)] if pending else []
 
     def restart(self) -> None:
         """Begin a new scene: drop the waiting frame and the tracks, and keep the totals."""
@@ -103,10 +109,10 @@ class Pipeline:
     def _forget_tracks(self) -> None:
         self._tracker = Tracker(self._track_ids)
         self._carrier: Carrier | None = None
-        self._placer, self._dense = Placer(), False
+        self._placer, self._dense, self._cover = Placer(), False, Cover()
         self.shapes.forget_tracks()
 
-    def _finish(self, pending: _Pending, after: object) -> Analysed:
+    def _finish(self, pending: _Pending, after: object, following: Frame) -> Analysed:
         frame, model, settings = pending.frame, self._model, self._settings
         if frame.source.display.size != self._size:
             self._size = frame.source.display.size
@@ -116,7 +122,11 @@ class Pipeline:
         self._dense = crowd is not None
         with timed("tracking"):
             tracked = self._track(scene)
-        return self._report(frame, scene, tracked, crowd)
+        analysed = self._report(frame, scene, tracked, crowd)
+        if settings.privacy != "blur":
+            return analysed
+        cover = self._cover.update(frame.picture, following.picture, scene.heads, scene.pts_s)
+        return replace(analysed, cover=cover)
 
     def _track(self, scene: Scene) -> Tracked:
         reid, acsiam, bodies = self._model.reid, self._model.acsiam, None

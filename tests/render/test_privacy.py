@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import av
 import cv2
 import numpy as np
@@ -49,6 +51,25 @@ def test_heads_that_are_not_counted_are_blurred_too(model, heads, settings):
     (clear,), (blurred, counted) = media.sample_frames(1), first_picture(model, **settings)
     assert len(counted) < len(heads)
     assert all(detail(blurred, head) < 0.3 * detail(clear, head) for head in heads)
+
+
+def test_heads_that_the_detector_misses_altogether_are_blurred_as_they_move(model, heads):
+    settings = SourceSettings(privacy="blur")
+    with offline.open_source(str(SAMPLE_CLIP), settings, None) as recording:
+        analysed = next(offline.run(recording, model, settings))
+    nobody = analysed.people._replace(head=np.empty((0, 2)), size=np.empty(0))
+    missed = replace(analysed, people=nobody, weak=analysed.weak.select(analysed.weak.score > 1))
+    (clear,), blurred = media.sample_frames(1), picture_of(missed, settings)
+    assert all(detail(blurred, head) < 0.3 * detail(clear, head) for head in heads)
+
+
+def test_a_result_from_before_blurring_was_asked_for_is_blurred_all_over(model):
+    settings = SourceSettings(max_side=64)
+    with offline.open_source(str(SAMPLE_CLIP), settings, None) as recording:
+        analysed = next(offline.run(recording, model, settings))
+    (clear,), blurred = media.sample_frames(1), picture_of(analysed, SourceSettings(privacy="blur"))
+    lawn = {"x": 200, "y": 450, "size": 100}
+    assert detail(blurred, lawn) < 0.3 * detail(clear, lawn)
 
 
 def test_analyze_keeps_to_the_setting(tmp_path, heads):

@@ -3,15 +3,15 @@
 import cv2
 import numpy as np
 
+from headcount.analytics.cover import head_boxes
 from headcount.ingest.frames import Picture
 from headcount.pipeline import Analysed
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.errors import HeadcountError
 
-# A head's patch reaches this many of its sizes from its centre, and keeps so many colours a side.
-_REACH_SIZES, _HEAD_CELLS = 0.9, 3
-# Where nobody was looked for, the picture's longer side keeps this many.
-_PICTURE_CELLS = 32
+# At most this many colours are left across a head's patch, the widest thing that moves, and the
+# picture's longer side.
+_HEAD_CELLS, _BODY_CELLS, _PICTURE_CELLS = 3, 5, 32
 
 
 class NoPicturesError(HeadcountError):
@@ -23,12 +23,10 @@ def picture_of(analysed: Analysed, settings: AnalysisSettings) -> Picture:
     require_pictures(settings)
     picture = analysed.source.render()
     if settings.privacy == "blur":
-        _blur_unsearched(picture, analysed)
+        _blur_unknown(picture, analysed)
         people, weak = analysed.people, analysed.weak
         xy, sizes = np.vstack([people.head, weak.xy]), np.hstack([people.size, weak.size])
-        reach = _REACH_SIZES * sizes[:, None]
-        boxes = np.hstack([np.floor(xy - reach), np.ceil(xy + reach)]).clip(0).astype(int)
-        for left, top, right, bottom in boxes:
+        for left, top, right, bottom in head_boxes(xy, sizes):
             if (patch := picture[top:bottom, left:right]).size:
                 patch[:] = _coarse(patch, _HEAD_CELLS)
     return picture
@@ -39,17 +37,23 @@ def require_pictures(settings: AnalysisSettings) -> None:
         raise NoPicturesError("privacy: this camera lets no picture leave")
 
 
-def _blur_unsearched(picture: Picture, analysed: Analysed) -> None:
-    """Heads are unknown outside the crop, under masks, and all over a crush."""
-    settings, size = analysed.settings, analysed.source.display.size
-    searched = np.zeros(picture.shape[:2], np.uint8)
-    if analysed.result["counter"] == "points":
-        left, top, right, bottom = np.multiply(settings.crop or (0, 0, 1, 1), size * 2).astype(int)
-        searched[top:bottom, left:right] = 1
+def _blur_unknown(picture: Picture, analysed: Analysed) -> None:
+    """Heads may have been missed under the cover, outside the crop, under masks and in a crush."""
+    settings, cover, size = analysed.settings, analysed.cover, analysed.source.display.size
+    unknown, cells = np.ones(picture.shape[:2], np.uint8), _PICTURE_CELLS
+    left, top, right, bottom = np.multiply(settings.crop or (0, 0, 1, 1), size * 2).astype(int)
+    searched = unknown[top:bottom, left:right]
+    if cover is not None and analysed.result["counter"] == "points" and searched.size:
+        marks = cover.astype(np.uint8)
+        searched[:] = cv2.resize(marks, searched.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        # Someone near the lens has a large face, which needs larger cells to be hidden.
+        thickness = 2 * cv2.distanceTransform(np.pad(marks, 1), cv2.DIST_L2, 3).max()
+        thickness_px = max(thickness * len(searched) / len(marks), 1)
+        cells = min(cells, round(_BODY_CELLS * max(size) / thickness_px))
     for mask in settings.masks:
-        cv2.fillPoly(searched, [np.rint(np.multiply(mask.points, size)).astype(np.int32)], [0])
-    if not searched.all():
-        np.copyto(picture, _coarse(picture, _PICTURE_CELLS), where=searched[..., None] == 0)
+        cv2.fillPoly(unknown, [np.rint(np.multiply(mask.points, size)).astype(np.int32)], [1])
+    if unknown.any():
+        np.copyto(picture, _coarse(picture, cells), where=unknown[..., None] > 0)
 
 
 def _coarse(picture: Picture, cells: int) -> Picture:
