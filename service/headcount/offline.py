@@ -107,7 +107,7 @@ def open_source(
     if not source:
         raise HeadcountError("the source is empty; give a file, a folder or a URL")
     folder_fps = source_fps or settings.fps or DEFAULT_FPS
-    return open_recording(source, settings, folder_fps, _log.warning)
+    return open_recording(source, settings, folder_fps, _log.warning, source_fps)
 
 
 def run(

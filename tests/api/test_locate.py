@@ -1,9 +1,13 @@
 import socket
 
+import hypothesis
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import headcount
+from headcount_models.data.labels import IMAGE_SUFFIXES
 from tests.rig import media
 
 
@@ -80,6 +84,51 @@ def test_too_many_pixels_are_refused(service, tmp_path, name):
     reply = locate(service, path.read_bytes())
     assert reply.status_code == 413
     assert "64 million pixels" in reply.json()["detail"]
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".bmp"])
+def test_a_picture_too_large_for_the_decoder_to_look_at_is_refused_as_such(service, suffix):
+    reply = locate(service, media.claiming_size(suffix, 30_000, 30_000))
+    assert reply.status_code == 413
+    assert "30000×30000 is over the limit of 64 million pixels" in reply.json()["detail"]
+
+
+@pytest.fixture(scope="module")
+def originals(tmp_path_factory):
+    folder, pictures = tmp_path_factory.mktemp("originals"), media.sample_at_25_fps(1, (64, 48))
+    codecs = {"mp4": "libx264", "ts": "libx264", "h264": "libx264", "mkv": "ffv1", "avi": "mpeg4"}
+    paths = [
+        *(media.write_video(folder / f"a.{s}", pictures[:14], codec=c) for s, c in codecs.items()),
+        *(media.write_image(folder / f"a{suffix}", pictures[0]) for suffix in IMAGE_SUFFIXES[:7]),
+    ]
+    return [path.read_bytes() for path in paths] + [media.with_profile(paths[7].read_bytes())]
+
+
+def test_each_damaged_upload_is_answered_while_a_camera_keeps_counting(
+    service, mediamtx, originals
+):
+    service.add("cam", mediamtx.url("small"), max_side=64)
+    service.frames("cam")
+    statuses = set()
+
+    @hypothesis.settings(max_examples=120)
+    @given(st.sampled_from(range(len(originals))), st.integers(0, 2**32), st.integers(0, 30))
+    def upload(which, seed, wrong_bytes):
+        content, rng = np.frombuffer(originals[which], np.uint8).copy(), np.random.default_rng(seed)
+        # Headers, where damage does the most harm, come first.
+        places = (len(content) * rng.random(wrong_bytes) ** 3).astype(int)
+        content[places] = rng.integers(256, size=wrong_bytes)
+        kept = rng.choice([len(content), rng.integers(len(content))])
+        reply = locate(service, content[:kept].tobytes())
+        statuses.add(reply.status_code)
+        assert reply.json()["items" if reply.status_code == 200 else "detail"]
+        assert service.camera("cam")["status"] == "online"
+
+    before = service.metric("headcount_frames_total", camera="cam")
+    upload()
+    assert {200, 422} <= statuses <= {200, 413, 422}
+    assert service.metric("headcount_frames_total", camera="cam") > before
+    assert service.frames("cam")
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ EXPECTED = {
     "sample_h262_mpeg_audio.ps": ([(640, 426)], 3, 1),
     "sar_2x1.mp4": ([(1280, 360)], 150, 25),
     "test_hevc10.mkv": ([(848, 464)], 110, 19),
-    "test_res_change.h264": ([(848, 464), (424, 232)], 96, 19),
+    "test_res_change.h264": ([(848, 464), (424, 232)], 96, 16),
     "test_rot_90_deg.mp4": ([(464, 848)], 30, 6),
     "white-1x1.jpg": ([(1, 1)], 1, 1),
 }
@@ -41,3 +41,23 @@ def test_one_pixel_has_no_heads(shared_data):
 def test_sound_alone_is_named(shared_data):
     with pytest.raises(headcount.HeadcountError, match=r"mp3\.ts: no video track"):
         list(headcount.analyze(shared_data / "formats" / "mp3.ts"))
+
+
+@pytest.mark.parametrize(
+    ("name", "source_fps"),
+    [("states-10-fps.264", None), ("states-10-fps.264", 30), ("states-no-rate.265", 10)],
+)
+def test_a_raw_stream_is_timed_by_its_own_rate_or_else_the_one_given(
+    shared_data, caplog, name, source_fps
+):
+    path = shared_data / "formats" / name
+    times_s = [each["pts"] for each in headcount.analyze(path, source_fps=source_fps, max_side=64)]
+    assert (len(times_s), times_s[-1], caplog.messages) == (20, 3.8, [])
+
+
+def test_the_rate_assumed_for_a_raw_stream_is_named(shared_data, caplog):
+    path = shared_data / "formats" / "states-no-rate.265"
+    assert len(list(headcount.analyze(path, max_side=64))) == pytest.approx(8, abs=1)
+    (warning,) = caplog.messages
+    assert "25 FPS is assumed" in warning
+    assert "--source-fps" in warning

@@ -1,15 +1,12 @@
 """Pictures as phones and screenshot tools save them."""
 
 import gc
-import zlib
 
 import cv2
 import pytest
 
 import headcount
 from tests.rig import media
-
-PNG_HEADER_BYTES = 33
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +22,8 @@ def heads_of(path):
 
 def test_a_colour_profile_changes_nothing(tmp_path, picture):
     plain = media.write_image(tmp_path / "plain.png", picture)
-    content = plain.read_bytes()
-    profile = media.png_chunk(b"iCCP", b"Display P3\0\0" + zlib.compress(bytes(500)))
     tagged = tmp_path / "tagged.png"
-    tagged.write_bytes(content[:PNG_HEADER_BYTES] + profile + content[PNG_HEADER_BYTES:])
+    tagged.write_bytes(media.with_profile(plain.read_bytes()))
     assert heads_of(tagged) == heads_of(plain)
     assert heads_of(tagged)[2]
 
@@ -38,3 +33,8 @@ def test_a_screenshot_with_a_profile_is_like_its_bare_pixels(shared_data, tmp_pa
     plain = media.write_image(tmp_path / "plain.png", cv2.imread(str(tagged))[..., ::-1])
     assert heads_of(tagged) == heads_of(plain)
     assert heads_of(tagged)[:2] == (320, 224)
+
+
+def test_a_tiled_heic_is_refused_by_name(shared_data):
+    with pytest.raises(headcount.HeadcountError, match=r"tiled\.heic: a HEIC .* save it as JPEG"):
+        heads_of(shared_data / "formats" / "tiled.heic")

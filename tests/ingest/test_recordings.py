@@ -43,7 +43,26 @@ def test_a_whole_recording_gives_even_frames_and_a_cut_one_a_warning(
     assert caplog.text.count("cut short") == 1
 
 
-def test_c7_a_varying_rate_is_sampled_by_time(tmp_path, pictures):
+@pytest.mark.parametrize(
+    ("name", "codec", "options", "states_its_rate"),
+    [
+        ("a.264", "libx264", {}, True),
+        ("a.265", "libx265", {"x265-params": "log-level=none"}, True),
+        ("a.265", "libx265", {"x265-params": "log-level=none:vui-timing-info=0"}, False),
+        ("a.mjpeg", "mjpeg", {"strict": "-1"}, False),
+    ],
+)
+def test_a_raw_stream_needs_source_fps_only_if_it_states_no_rate(
+    tmp_path, caplog, pictures, name, codec, options, states_its_rate
+):
+    path = media.write_video(tmp_path / name, pictures[:10], fps=10, codec=codec, options=options)
+    given = column(headcount.analyze(path, source_fps=30 if states_its_rate else 10), "pts")
+    assert (given, caplog.messages) == ([0, 0.2, 0.4, 0.6, 0.8], [])
+    assert (column(headcount.analyze(path), "pts") == given) == states_its_rate
+    assert ("25 FPS is assumed" in caplog.text) != states_its_rate
+
+
+def test_a_varying_rate_is_sampled_by_time(tmp_path, pictures):
     times_s = (
         [n / 50 for n in range(50)]
         + [1 + n / 2 for n in range(4)]

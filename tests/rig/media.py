@@ -1,5 +1,6 @@
 """Makes videos, images and labelled sets from the bundled sample."""
 
+import struct
 import zlib
 from fractions import Fraction
 from functools import cache
@@ -104,5 +105,22 @@ def discs(count, seed=0):
         yield picture, np.hstack([centres - 10, centres + 11]).tolist()
 
 
-def png_chunk(kind, content):
+def _png_chunk(kind, content):
     return len(content).to_bytes(4) + kind + content + zlib.crc32(kind + content).to_bytes(4)
+
+
+def with_profile(png):
+    """Add an ICC profile, as a Mac's screenshots have, after the 33 bytes of the header."""
+    return png[:33] + _png_chunk(b"iCCP", b"Display P3\0\0" + zlib.compress(bytes(500))) + png[33:]
+
+
+def claiming_size(suffix, width, height):
+    """Give a small picture whose header states another size."""
+    small = cv2.imencode(suffix, np.zeros((8, 8), np.uint8))[1].tobytes()
+    if suffix == ".png":
+        header = _png_chunk(b"IHDR", struct.pack(">II", width, height) + small[24:29])
+        return small[:8] + header + small[33:]
+    if suffix == ".bmp":
+        return small[:18] + struct.pack("<II", width, height) + small[26:]
+    at = small.index(b"\xff\xc0") + 5
+    return small[:at] + struct.pack(">HH", height, width) + small[at + 4 :]

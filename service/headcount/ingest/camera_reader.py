@@ -13,6 +13,7 @@ from av.codec.hwaccel import HWAccel
 from headcount.ingest.decoding import VideoTrack
 from headcount.ingest.frames import Decoded
 from headcount.ingest.opening import open_url
+from headcount.ingest.polling import polled_if_single
 from headcount.ingest.recordings import open_recording
 from headcount.ingest.sampling import Sampler
 from headcount.ingest.watch import stream_frames
@@ -118,7 +119,11 @@ class CameraReader:
             # Segments and files come faster than they play.
             in_bursts = container.format.name == "hls" or track.duration_s is not None
             frames = stream_frames(track, self._on_packet, live=not in_bursts)
-            self._deliver(self._paced(frames) if in_bursts else frames)
+            frames = self._paced(frames) if in_bursts else frames
+            on_damage = self._listener.on_damage
+            self._deliver(
+                polled_if_single(frames, track, self._settings, self._on_packet, on_damage)
+            )
         raise HeadcountError("the stream ended")
 
     def _on_packet(self, is_video: bool) -> None:

@@ -9,14 +9,19 @@ import av
 from av.container import InputContainer
 from av.format import Flags
 
+from headcount.ingest import ffmpeg_log
+from headcount.ingest.causes import NO_VIDEO
 from headcount.ingest.damage import Damage
-from headcount.ingest.frames import MAX_PIXELS, Decoded, Display, check_pixels
+from headcount.ingest.downloads import await_packet
+from headcount.ingest.frames import DECODER_OPTIONS, Decoded, Display, check_pixels
 from headcount.ingest.garbling import Garbling
-from headcount.ingest.opening import IMAGE_FORMATS, NO_VIDEO
-from headcount.ingest.packet_loss import take_loss
+from headcount.ingest.opening import IMAGE_FORMATS
 from headcount.ingest.sampling import Timeline
 from headcount.stages import timed
 from headcount_models.errors import HeadcountError
+
+ASSUMED_FPS = 25.0
+_RATELESS_CODECS = ("mjpeg",)
 
 
 class VideoTrack:
@@ -24,6 +29,7 @@ class VideoTrack:
 
     Attributes:
         damaged: How many packets or pictures were unreadable so far.
+        out_of_memory: Whether any was for want of memory.
         read_until_s: How far into the source the packets of any track have reached.
     """
 
@@ -34,17 +40,21 @@ class VideoTrack:
         videos = [stream for stream in container.streams.video if not stream.disposition & cover]
         if not videos:
             raise HeadcountError(NO_VIDEO)
+        _refuse_tiles(container)
         self.container, self.stream = container, videos[0]
         decoder = self.stream.codec_context
         if decoder is None:
             raise HeadcountError("the video is in a codec that cannot be decoded")
         check_pixels(decoder.width, decoder.height)
-        # The header may promise a smaller picture than the packets bring.
-        decoder.options = {"max_pixels": str(MAX_PIXELS * 11 // 10)}
+        if not decoder.width:
+            # It may be too large to have been probed.
+            ffmpeg_log.listen()
+            ffmpeg_log.take_refused_size()
+        decoder.options = dict(DECODER_OPTIONS)
         self._declared_size = decoder.width, decoder.height
         self._displays: dict[tuple[int, int], Display] = {}
         self._on_damage = on_damage
-        self.damaged = 0
+        self.damaged, self.out_of_memory = 0, False
         self.read_until_s = 0.0
 
     @property
@@ -59,12 +69,33 @@ class VideoTrack:
             return float(self.stream.frames * self.stream.time_base)
         return self.container.duration / av.time_base if self.container.duration else None
 
+    @property
+    def rate(self) -> float | None:
+        """The frames a second that the source states, if it does."""
+        if self._is_unstamped or self.is_image:
+            # The stream's own figures would be FFmpeg's default of 25.
+            has_own = self.stream.codec_context.name not in _RATELESS_CODECS and not self.is_image
+            rate = self.stream.codec_context.framerate if has_own else None
+        else:
+            rate = self.stream.average_rate or self.stream.guessed_rate
+        return float(rate) if rate else None
+
+    @property
+    def is_untimed(self) -> bool:
+        """It has neither timestamps nor a rate."""
+        return (self._is_unstamped or self.is_image) and not self.rate
+
+    @property
+    def _is_unstamped(self) -> bool:
+        return Flags.no_timestamps in Flags(self.container.format.flags)
+
     def frames(
         self,
         *,
         live: bool,
         keep_patched: bool = False,
         max_step_s: float = math.inf,
+        untimed_fps: float = ASSUMED_FPS,
         on_packet: Callable[[bool], None] = lambda is_video: None,
     ) -> Iterator[Decoded]:
         """Yield the pictures. A failure to read on is raised as FFmpeg's error.
@@ -74,16 +105,16 @@ class VideoTrack:
             keep_patched: Also yield pictures whose missing parts the decoder made up, and those
                 predicted from them.
             max_step_s: Unless `live`, a timestamp this far after the last one is not believed.
+            untimed_fps: Unless `live`, the rate of a source that `is_untimed`.
             on_packet: Hears of each packet, and whether it is of this track.
         """
-        rate = self.stream.average_rate or self.stream.guessed_rate
-        timeline = Timeline(float(1 / rate) if rate else None, max_step_s)
+        timeline = Timeline(1 / (self.rate or untimed_fps), max_step_s)
         # As an attribute, it would make a cycle that keeps the decoder's pictures after the end.
         damage = None if keep_patched else self._watch_for_damage()
         # For such formats, MJPEG over HTTP among them, FFmpeg makes up 25 frames a second.
-        unstamped = Flags.no_timestamps in Flags(self.container.format.flags)
+        made_up = self.is_untimed or (live and self._is_unstamped)
         for position, stored in enumerate(self._pictures(on_packet, damage)):
-            stamp_s = None if live and unstamped else self._stamp_s(stored)
+            stamp_s = None if made_up else self._stamp_s(stored)
             pts_s = timeline.place(stamp_s, time.monotonic() if live else None)
             if damage and not damage.is_sound(stored):
                 continue
@@ -110,6 +141,7 @@ class VideoTrack:
         self, on_packet: Callable[[bool], None], damage: Damage | None
     ) -> Iterator[av.VideoFrame]:
         try:
+            await_packet()
             for packet in self.container.demux():
                 is_video = packet.stream_index == self.stream.index
                 if packet.size:
@@ -117,6 +149,7 @@ class VideoTrack:
                     self._note_reach(packet)
                     if is_video:
                         yield from self._decode(packet, damage)
+                    await_packet()
         except av.FFmpegError:
             yield from self._decode(None, damage)
             raise
@@ -126,11 +159,12 @@ class VideoTrack:
         self, packet: "av.Packet[av.stream.Stream] | None", damage: Damage | None
     ) -> list[av.VideoFrame]:
         if damage and packet is not None:
-            damage.note_packet(packet, after_loss=take_loss())
+            damage.note_packet(packet, after_loss=ffmpeg_log.take_loss())
         try:
             with timed("decode"):
                 pictures = self.stream.codec_context.decode(packet)
-        except av.FFmpegError:
+        except av.FFmpegError as error:
+            self.out_of_memory |= isinstance(error, MemoryError)
             if damage:
                 damage.note_undecodable()
             else:
@@ -157,3 +191,13 @@ class VideoTrack:
             owner = self.stream if size == self._declared_size else self.stream.codec_context
             self._displays = {size: Display.of(stored, owner.sample_aspect_ratio)}
         return self._displays[size]
+
+
+def _refuse_tiles(container: InputContainer) -> None:
+    """Each tile is a track of its own, and PyAV does not tell where it belongs."""
+    is_heif = "mif1" in container.metadata.get("compatible_brands", "")
+    tile = av.stream.Disposition.dependent
+    if is_heif and any(stream.disposition & tile for stream in container.streams.video):
+        raise HeadcountError(
+            "a HEIC or AVIF picture that is stored in tiles cannot be read; save it as JPEG or PNG"
+        )

@@ -15,6 +15,8 @@ from headcount.stages import timed
 from headcount_models.errors import HeadcountError
 
 MAX_PIXELS = 64_000_000
+# A header may promise a smaller picture than the packets bring. Decoders pad what they allocate.
+DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS * 11 // 10)}
 Picture = NDArray[np.uint8]
 
 

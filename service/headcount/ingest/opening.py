@@ -1,29 +1,32 @@
-"""Opens sources in FFmpeg, under allow-lists and time-outs, and words its failures.
+"""Opens sources in FFmpeg, under allow-lists and time-outs."""
 
-FFmpeg's messages hold the whole URL, so none of them is passed on.
-"""
-
-import errno
 import ssl
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
-from headcount.ingest.packet_loss import listen_for_loss
+from headcount.ingest import ffmpeg_log
+from headcount.ingest.causes import SILENCE_S, network_cause
+from headcount.ingest.downloads import PACKET_TIMEOUT_S, Download, Downloads, await_packet
+from headcount.ingest.frames import DECODER_OPTIONS
+from headcount.ingest.proxy import keep_ffmpeg_direct, proxy_for, through
+from headcount.ingest.rtsp_digest import digest_cause
+from headcount.ingest.web import WebClient
 from headcount.settings.addresses import split_url, with_credentials
 from headcount.settings.camera import SourceSettings
 from headcount_models.errors import HeadcountError
 
-SILENCE_S = 5.0
 _OPEN_TIMEOUT_S = 12.0
-# A live playlist is silent for as long as a segment lasts.
-_SEGMENT_TIMEOUT_S = 20.0
+_REFUSALS = av.error.HTTPBadRequestError, av.error.HTTPOtherClientError, av.error.HTTPServerError
+# Frames that are read while probing come late and all at once, so probe briefly.
+_BRIEF_PROBE = {"analyzeduration": "1000000", "fpsprobesize": "0"}
 
 IMAGE_FORMATS = (
     "image2",
@@ -43,96 +46,112 @@ _VIDEO_FORMATS = (
 )
 _FILE_FORMATS = ",".join([_VIDEO_FORMATS, *IMAGE_FORMATS])
 
-NO_VIDEO = "no video track"
 _NOT_VIDEO = "not a video or image in a known format, or a recording cut off before its index"
-_TIMED_OUT = "timed out: the camera sends nothing"
-_HTTP_CAUSES: dict[type[av.FFmpegError], str] = {
-    av.error.HTTPUnauthorizedError: "unauthorized (401): wrong username or password",
-    av.error.HTTPForbiddenError: "forbidden (403): this user may not read the stream",
-    av.error.HTTPNotFoundError: "not found (404): wrong path, or nothing is published there",
-    av.error.HTTPBadRequestError: "bad request (400): probably a wrong path",
-    av.error.HTTPOtherClientError: "the camera refused the request (4xx)",
-    av.error.HTTPServerError: "the camera reports an error of its own (5xx)",
-}
-_SYSTEM_CAUSES = {
-    errno.ECONNREFUSED: "connection refused: wrong port, or the camera's server is off",
-    errno.EPROTONOSUPPORT: "transport refused: set `transport` to the other of tcp and udp",
-    errno.ETIMEDOUT: _TIMED_OUT,
-    errno.EHOSTUNREACH: "host unreachable",
-    errno.ENETUNREACH: "network unreachable",
-    errno.ECONNRESET: "the camera closed the connection",
-    errno.EPIPE: "the camera closed the connection",
-    errno.EINVAL: "not a stream in an allowed format or protocol",
-    errno.EIO: "cannot connect: unknown host, failed TLS handshake or refused stream",
-}
 
 
-def network_cause(error: av.FFmpegError, waited_s: float) -> str:
-    """Word a failure that came after `waited_s` of silence."""
-    known = _HTTP_CAUSES.get(type(error)) or _SYSTEM_CAUSES.get(error.errno or 0)
-    # FFmpeg reports most time-outs as invalid data or as the end of the file.
-    if waited_s >= SILENCE_S - 0.5 and not known:
-        return _TIMED_OUT
-    if isinstance(error, av.error.EOFError):
-        return "the camera closed the connection"
-    if isinstance(error, av.error.InvalidDataError):
-        return "the reply is not a video stream: wrong scheme, port or path"
-    return known or f"cannot be read ({error.strerror})"
-
-
-@contextmanager
 def open_url(
     url: str, settings: SourceSettings, hardware: HWAccel | None = None
-) -> Iterator[InputContainer]:
+) -> AbstractContextManager[InputContainer]:
     try:
         scheme = split_url(url).scheme
     except ValueError as error:
         raise HeadcountError(f"no such file, and as a URL it {error}") from None
-    if scheme.startswith("rtsp"):
-        listen_for_loss()
-    started = time.monotonic()
+    return (_open_web if scheme.startswith("http") else _open_stream)(url, settings, hardware)
+
+
+@contextmanager
+def _open_web(
+    url: str, settings: SourceSettings, hardware: HWAccel | None
+) -> Iterator[InputContainer]:
+    options = _BRIEF_PROBE | {
+        "protocol_whitelist": "none",
+        "format_whitelist": f"hls,{_FILE_FORMATS}",
+        "live_start_index": "-1",
+        # These would take our files for FFmpeg's own connections.
+        "http_persistent": "0",
+        "http_multiple": "0",
+    }
+    with closing(WebClient(url, settings)) as client:
+        downloads = Downloads(client)
+        download = Download(downloads, with_credentials(url, "", ""))
+        is_playlist, started_s = download.starts_with(b"#EXTM3U"), time.monotonic()
+        await_packet()
+        # The types of PyAV ask more of a file than it needs.
+        file: Any = download if is_playlist else _Nameless(download)
+        try:
+            try:
+                container = av.open(
+                    file,
+                    "r",
+                    format="hls" if is_playlist else None,
+                    container_options=options,
+                    metadata_errors="ignore",
+                    hwaccel=hardware,
+                    timeout=(_OPEN_TIMEOUT_S, PACKET_TIMEOUT_S),
+                    io_open=downloads.open_named,
+                )
+            except av.FFmpegError as error:
+                raise HeadcountError(network_cause(error, time.monotonic() - started_s)) from None
+            with container:
+                yield container
+        except HeadcountError as error:
+            raise downloads.failure or error from None
+
+
+@contextmanager
+def _open_stream(
+    url: str, settings: SourceSettings, hardware: HWAccel | None
+) -> Iterator[InputContainer]:
+    parts = split_url(url)
+    is_rtsp, proxy = parts.scheme.startswith("rtsp"), None
+    if is_rtsp:
+        ffmpeg_log.listen()
+    if parts.scheme in ("rtsps", "rtmps") and not (proxy := proxy_for(parts.hostname or "")):
+        keep_ffmpeg_direct(parts.hostname or "")
+    connect = partial(
+        av.open,
+        with_credentials(url, settings.username, settings.password),
+        "r",
+        metadata_errors="ignore",
+        hwaccel=hardware,
+        # PyAV's read time-out takes the GIL several times for each RTP packet.
+        timeout=(_OPEN_TIMEOUT_S, None if is_rtsp else PACKET_TIMEOUT_S),
+    )
+    options, started_s = _stream_options(settings, is_rtsp=is_rtsp), time.monotonic()
     try:
-        container = av.open(
-            with_credentials(url, settings.username, settings.password),
-            container_options=_network_options(scheme, settings),
-            metadata_errors="ignore",
-            hwaccel=hardware,
-            # PyAV's read time-out takes the GIL several times for each RTP packet.
-            timeout=(_OPEN_TIMEOUT_S, None if scheme.startswith("rtsp") else _SEGMENT_TIMEOUT_S),
-        )
+        try:
+            # FFmpeg does not say which RTSP track lost packets, so only video is asked for.
+            container = connect(container_options=options | {"allowed_media_types": "video"})
+        except _REFUSALS:
+            # A stream with no video is refused then, and only its tracks tell the cause.
+            container = connect(container_options=options)
     except av.FFmpegError as error:
-        raise HeadcountError(network_cause(error, time.monotonic() - started)) from None
+        cause = network_cause(error, time.monotonic() - started_s)
+        if is_rtsp and not proxy and isinstance(error, av.error.HTTPUnauthorizedError):
+            cause = digest_cause(url, tls_verify=settings.tls_verify) or cause
+        raise HeadcountError(through(proxy, cause)) from None
     with container:
         yield container
 
 
-def _network_options(scheme: str, settings: SourceSettings) -> dict[str, str]:
+def _stream_options(settings: SourceSettings, *, is_rtsp: bool) -> dict[str, str]:
     silence_us = str(int(SILENCE_S * 1e6))
-    # Frames that are read while probing come late and all at once, so probe briefly.
-    options = {"rw_timeout": silence_us, "analyzeduration": "1000000", "fpsprobesize": "0"}
+    options = _BRIEF_PROBE | {"rw_timeout": silence_us, "tls_verify": str(int(settings.tls_verify))}
     if settings.tls_verify:
-        options |= {"tls_verify": "1", "ca_file": ssl.get_default_verify_paths().cafile or ""}
-    else:
-        options |= {"tls_verify": "0"}
-    if scheme.startswith("rtsp"):
-        return options | {
-            "protocol_whitelist": "rtsp,rtsps,rtp,srtp,udp,tcp,tls",
-            "format_whitelist": "rtsp,mpegts",
-            "rtsp_transport": settings.transport,
-            "timeout": silence_us,
-            # The SDP names the codec. If it omits the size, a probe would wait for a key frame.
-            "probesize": "32",
-            # Cameras and relays drop packets over TCP too. FFmpeg sees a gap only with a queue.
-            "reorder_queue_size": "2" if settings.transport == "tcp" else "-1",
-        }
-    if scheme.startswith("rtmp"):
+        options["ca_file"] = ssl.get_default_verify_paths().cafile or ""
+    if not is_rtsp:
         # For RTMP, `timeout` would make FFmpeg listen as a server.
-        protocols = "rtmp,rtmps,tcp,tls"
+        protocols = "rtmp,rtmps,tcp,tls,httpproxy"
         return options | {"protocol_whitelist": protocols, "format_whitelist": "flv,live_flv"}
     return options | {
-        "protocol_whitelist": "http,https,tcp,tls,crypto",
-        "format_whitelist": f"hls,{_FILE_FORMATS}",
-        "live_start_index": "-1",
+        "protocol_whitelist": "rtsp,rtsps,rtp,srtp,udp,tcp,tls,httpproxy",
+        "format_whitelist": "rtsp,mpegts",
+        "rtsp_transport": settings.transport,
+        "timeout": silence_us,
+        # The SDP names the codec. If it omits the size, a probe would wait for a key frame.
+        "probesize": "32",
+        # Cameras and relays drop packets over TCP too. FFmpeg sees a gap only with a queue.
+        "reorder_queue_size": "2" if settings.transport == "tcp" else "-1",
     }
 
 
@@ -158,7 +177,11 @@ def open_file(file: BinaryIO) -> Iterator[InputContainer]:
     options = {"protocol_whitelist": "none", "format_whitelist": _FILE_FORMATS}
     try:
         container = av.open(
-            _Nameless(file), "r", container_options=options, metadata_errors="ignore"
+            _Nameless(file),
+            "r",
+            options=DECODER_OPTIONS,
+            container_options=options,
+            metadata_errors="ignore",
         )
     except av.FFmpegError:
         raise HeadcountError(_NOT_VIDEO) from None
@@ -169,8 +192,8 @@ def open_file(file: BinaryIO) -> Iterator[InputContainer]:
 class _Nameless:
     """Hides a file's name, which FFmpeg would believe over its content."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self.read, self.tell, self._file = file.read, file.tell, file
+    def __init__(self, file: BinaryIO | Download) -> None:
+        self.read, self.tell, self.seekable, self._file = file.read, file.tell, file.seekable, file
 
     def seek(self, offset: int, whence: int = 0) -> int:
         try:

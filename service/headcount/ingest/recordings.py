@@ -7,8 +7,9 @@ from pathlib import Path
 
 import av
 
-from headcount.ingest.decoding import VideoTrack
-from headcount.ingest.frames import Decoded
+from headcount.ingest import ffmpeg_log
+from headcount.ingest.decoding import ASSUMED_FPS, VideoTrack
+from headcount.ingest.frames import Decoded, TooLargeError, check_pixels
 from headcount.ingest.opening import open_path, open_url
 from headcount.ingest.watch import stream_frames
 from headcount.settings.addresses import displayed, is_url
@@ -18,6 +19,8 @@ from headcount_models.errors import HeadcountError
 
 Warn = Callable[[str], None]
 
+OUT_OF_MEMORY = "decoding it needs more memory than is allowed"
+_RATE_HINT = "give the true one to `headcount analyze --source-fps`"
 _SHORTFALL_S = 0.5
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
@@ -31,14 +34,18 @@ class Recording:
 
 @contextmanager
 def open_recording(
-    source: str, settings: SourceSettings, folder_fps: float, warn: Warn
+    source: str,
+    settings: SourceSettings,
+    folder_fps: float,
+    warn: Warn,
+    untimed_fps: float | None = None,
 ) -> Iterator[Recording]:
     """Open a URL, file or folder. Errors and warnings about a path start with the path."""
     if is_url(source):
         with open_url(source, settings) as container:
             track = VideoTrack(container)
             live = track.duration_s is None and not track.is_image
-            frames = stream_frames(track) if live else file_frames(track, warn)
+            frames = stream_frames(track) if live else file_frames(track, warn, untimed_fps)
             yield Recording(displayed(source), track.duration_s, frames)
         return
     path = Path(source)
@@ -50,20 +57,30 @@ def open_recording(
             return
         with open_path(path) as container:
             track = VideoTrack(container)
-            frames = file_frames(track, lambda message: warn(f"{path}: {message}"))
+            frames = file_frames(track, lambda message: warn(f"{path}: {message}"), untimed_fps)
             yield Recording(path.name, track.duration_s, frames)
 
 
-def file_frames(track: VideoTrack, warn: Warn) -> Iterator[Decoded]:
-    """Yield the readable pictures of a file, and warn once if some were not."""
-    count, broken_off = 0, False
+def file_frames(
+    track: VideoTrack, warn: Warn, untimed_fps: float | None = None
+) -> Iterator[Decoded]:
+    """Yield the readable pictures of a file, and warn once if some were not.
+
+    `untimed_fps` is the rate of a file that has no timestamps and states none.
+    """
+    count, broken_off, fps = 0, False, untimed_fps or ASSUMED_FPS
     try:
-        for decoded in track.frames(live=False, keep_patched=True):
+        for decoded in track.frames(live=False, keep_patched=True, untimed_fps=fps):
             count += 1
+            if count == 2 and track.is_untimed and not untimed_fps:
+                warn(f"the video states no rate, so {fps:g} FPS is assumed; {_RATE_HINT}")
             yield decoded
     except av.FFmpegError:
         broken_off = True
     if not count:
+        check_pixels(*ffmpeg_log.take_refused_size())
+        if track.out_of_memory:
+            raise TooLargeError(OUT_OF_MEMORY)
         raise HeadcountError("not a video or image, or so damaged that no frame can be read")
     if broken_off or _ends_early(track):
         warn(f"the recording is cut short; read {count} frames")

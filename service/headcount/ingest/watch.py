@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 
 import av
 
+from headcount.ingest.causes import SILENCE_S, network_cause
 from headcount.ingest.decoding import VideoTrack
 from headcount.ingest.frames import Decoded
-from headcount.ingest.opening import SILENCE_S, network_cause
 from headcount_models.errors import HeadcountError
 
 # Cameras that save bandwidth send a key frame only every 20 s or more.

@@ -35,7 +35,7 @@ def split_url(url: str) -> SplitResult:
     if not url.isprintable():
         raise ValueError("must not hold control characters")
     # Brackets in a password would be taken for an IPv6 address.
-    url = re.sub(r"(?<=://)[^/?#]*@", lambda found: quote(found[0], safe="%:@"), url, count=1)
+    url = re.sub(r"^\w+://[^/?#]*@", lambda found: quote(found[0], safe="%:@/"), url)
     try:
         parts = urlsplit(url)
         valid = parts.port != 0 and re.fullmatch(r"[\w.:%-]+", parts.hostname or "")
@@ -46,13 +46,20 @@ def split_url(url: str) -> SplitResult:
     return parts
 
 
-def with_credentials(url: str, username: str | None, password: str | None) -> str:
-    """Give the URL to open. The fields win over credentials in the URL; each is encoded once."""
+def login_of(url: str, username: str | None, password: str | None) -> tuple[bytes, bytes]:
+    """The fields win over credentials in the URL."""
     parts = split_url(url)
     user, secret = (
-        quote(unquote_to_bytes(in_url or "") if field is None else field, safe="")
+        unquote_to_bytes(in_url or "") if field is None else field.encode()
         for field, in_url in ((username, parts.username), (password, parts.password))
     )
+    return user, secret
+
+
+def with_credentials(url: str, username: str | None, password: str | None) -> str:
+    """Give the URL to open, with the `login_of` it encoded once."""
+    parts = split_url(url)
+    user, secret = (quote(each, safe="") for each in login_of(url, username, password))
     login = f"{user}:{secret}@" if user or secret else ""
     # FFmpeg reads what follows a space in an RTMP URL as options.
     return parts._replace(netloc=login + _host(parts)).geturl().replace(" ", "%20")

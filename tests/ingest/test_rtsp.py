@@ -1,0 +1,82 @@
+"""RTSP cameras with sound, and with logins that FFmpeg cannot answer."""
+
+import itertools
+import re
+import struct
+
+import pytest
+
+from headcount.ingest.decoding import VideoTrack
+from headcount.ingest.opening import open_url
+from headcount.settings.camera import SourceSettings
+from tests.rig import media
+from tests.rig.scripted import FPS, ScriptedCamera, encode
+from tests.rig.web_camera import read_camera
+
+
+@pytest.fixture(scope="module")
+def clip():
+    return encode(media.sample_at_25_fps(1, (64, 48)), "h264", FPS)
+
+
+class _WithLossySound:
+    """A client's socket, on which a packet of sound follows each of video. Every fifth is lost."""
+
+    def __init__(self, client):
+        self._client, self._numbers = client, (n for n in itertools.count() if n % 5)
+
+    def __getattr__(self, name):
+        return getattr(self._client, name)
+
+    def sendall(self, message):
+        if message.startswith(b"$"):
+            number = next(self._numbers)
+            message += b"$\2" + struct.pack(">HBBHII", 172, 0x80, 0, number, number * 160, 2)
+            message += bytes(160)
+        self._client.sendall(message)
+
+
+class CameraWithSound(ScriptedCamera):
+    def _serve(self, client):
+        super()._serve(_WithLossySound(client))
+
+    def _description(self):
+        return super()._description() + "m=audio 0 RTP/AVP 0\r\na=control:audio\r\n"
+
+
+def test_lost_sound_costs_no_picture(clip):
+    with (
+        CameraWithSound(clip, seconds=1) as camera,
+        open_url(camera.url, SourceSettings()) as container,
+    ):
+        track = VideoTrack(container)
+        assert len(list(track.frames(live=True))) == FPS
+    assert not track.damaged
+
+
+class LockedCamera(ScriptedCamera):
+    algorithms = ()
+
+    def _reply(self, request):
+        digest = 'WWW-Authenticate: Digest realm="camera", nonce="1234", algorithm={}'
+        head = "RTSP/1.0 401 Unauthorized", re.search(r"CSeq: \d+", request)[0]
+        return "\r\n".join([*head, *map(digest.format, self.algorithms), "", ""]).encode()
+
+
+@pytest.mark.parametrize(
+    ("algorithms", "cause"),
+    [
+        (["SHA-256"], "asks for a SHA-256 digest.*set the RTSP digest algorithm to MD5"),
+        (["MD5", '"SHA-256"'], "asks for a SHA-256 digest"),
+        (["SHA-256", "MD5"], "wrong username or password"),
+    ],
+)
+def test_a_digest_that_cannot_be_answered_is_not_blamed_on_the_password(clip, algorithms, cause):
+    with LockedCamera(clip) as camera:
+        camera.algorithms = algorithms
+        assert re.search(cause, read_camera(camera.url, username="viewer", password="secret"))
+
+
+def test_a_stream_of_sound_alone_is_named(mediamtx, tmp_path):
+    with mediamtx.publishing("sound", media.write_silence(tmp_path / "silence.mp4")) as url:
+        assert read_camera(url) == "no video track"
