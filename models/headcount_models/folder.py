@@ -13,7 +13,8 @@ from headcount_models.gnanet.config import GNANetConfig
 from headcount_models.macn.config import MACNConfig
 from headcount_models.reid.config import ReidConfig
 
-FORMAT_VERSION = 1
+# Format 2 added `feet` and the light preset to a GNANet's config. Format 1 reads as it is.
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
 ENCODER_GRAPH = "encoder.onnx"
@@ -120,9 +121,9 @@ def _reading(folder: Path) -> Iterator[dict[str, Any]]:
         raise HeadcountError(f"{folder}: not a model folder, as it has no {MANIFEST}")
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format"] != FORMAT_VERSION:
+        if stored["format"] not in range(1, FORMAT_VERSION + 1):
             raise HeadcountError(
-                f"{path}: has format {stored['format']}, and this release reads format "
+                f"{path}: has format {stored['format']}, and this release reads up to format "
                 f"{FORMAT_VERSION}; upgrade headcount"
             )
         yield stored

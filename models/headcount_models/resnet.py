@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from headcount_models import winograd
+
 
 def _normed(conv: nn.Conv2d, norm: nn.BatchNorm2d, features: Tensor) -> Tensor:
     """Apply both. Fixed statistics fold into the filters, which saves a pass over the output."""
@@ -15,6 +17,8 @@ def _normed(conv: nn.Conv2d, norm: nn.BatchNorm2d, features: Tensor) -> Tensor:
     assert norm.running_var is not None
     gain = norm.weight * (norm.running_var + norm.eps).rsqrt()
     filters, bias = conv.weight * gain[:, None, None, None], norm.bias - gain * norm.running_mean
+    if winograd.is_quicker(conv, features):
+        return winograd.convolve(features, filters, bias)
     return functional.conv2d(features, filters, bias, conv.stride, conv.padding)
 
 

@@ -8,16 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount_models.data.camera_effects import CameraEffects
+from headcount_models.data.harsh_effects import HarshEffects
 from headcount_models.data.labels import Floats, LabelledPicture, LabelledSet, Labels, read_rgb
+from headcount_models.data.warps import Warp
 
 Picture = NDArray[np.uint8]
 
 # A neighbour costs a pass through the backbone, so most crops are a repeated frame.
-_REAL_MOTION_SHARE = 0.6
-_SIMULATED_MOTION_SHARE = 0.12
+_REAL_MOTION_SHARE = 0.4
+_SIMULATED_MOTION_SHARE = 0.05
 _MAX_MOTION_PX = 14.0
 _HEAD_SIZES_PX = (6.0, 150.0)
-_BORDER = (114, 114, 114)
+_MIN_SCALE, _MAX_SCALE = 0.18, 3.0
+_MIN_FILL = 0.8
+_HARSH_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -39,35 +43,45 @@ def random_pictures(
 def random_crop(
     picture: LabelledPicture, side_px: int, rng: np.random.Generator, *, still: bool = False
 ) -> Crop:
+    """A `still` has no neighbours, and looks as an ordinary camera's picture does."""
     scale = _random_scale(picture, rng)
-    # Decoding at a reduced size is quicker, and keeps the warp from aliasing.
-    reduction = 1 if scale > 0.6 else 2 if scale > 0.3 else 4
+    reduction = _reduction(scale)
     source = read_rgb(picture.path, reduction)
     size = np.array(source.shape[1::-1], np.float64) * reduction
-    linear = _random_linear(scale, rng)
-    shift = side_px / 2 - linear @ _random_centre(picture.labels, size, side_px / scale, rng)
+    if not picture.own and scale * size.max() < _MIN_FILL * side_px:
+        # Most of the crop would be border.
+        scale = min(rng.uniform(_MIN_FILL, 1.3) * side_px / size.max(), _MAX_SCALE)
+        reduction = _reduction(scale)
+        source = read_rgb(picture.path, reduction)
+    middle = _random_centre(picture.labels, size, side_px / scale, rng)
+    # The user's own camera hangs as it does, so its frames are not turned or bent.
+    warp = Warp.random(scale, middle, side_px, rng, wild=not (still or picture.own))
+    labels = warp.labels(picture.labels, size)
 
-    # OpenCV puts whole coordinates at pixel centres; labels have them at pixel corners.
-    matrix = np.column_stack([linear * reduction, shift + linear.sum(1) * reduction / 2 - 0.5])
-
-    def warp(frame: Picture) -> Picture:
-        warped = cv2.warpAffine(frame, matrix, (side_px, side_px), borderValue=_BORDER)
-        return np.asarray(warped, np.uint8)
-
-    centre = warp(source)
+    centre = warp.picture(source, reduction)
     neighbours = []
     if not still and picture.neighbours and rng.random() < _REAL_MOTION_SHARE:
-        neighbours = [warp(read_rgb(path, reduction)) for path in picture.neighbours]
+        neighbours = [
+            warp.picture(read_rgb(path, reduction), reduction) for path in picture.neighbours
+        ]
     elif not still and not picture.neighbours and rng.random() < _SIMULATED_MOTION_SHARE:
         neighbours = _simulate_motion(centre, rng)
 
-    effects = CameraEffects.random(rng)
+    effects: CameraEffects | HarshEffects = CameraEffects.random(rng)
+    if not still and rng.random() < _HARSH_SHARE:
+        sizes = labels.size[np.isfinite(labels.size)]
+        effects = HarshEffects.random(np.median(sizes) if len(sizes) else 10 * scale, rng)
     neighbours = [effects.apply(frame, rng) for frame in neighbours]
     return Crop(
         effects.apply(centre, rng),
-        _transform(picture.labels, linear, shift, size),
+        labels,
         (neighbours[0], neighbours[1]) if neighbours else None,
     )
+
+
+def _reduction(scale: float) -> int:
+    """Decoding at a reduced size is quicker, and keeps the warp from aliasing."""
+    return 1 if scale > 0.6 else 2 if scale > 0.3 else 4
 
 
 def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
@@ -79,16 +93,8 @@ def _random_scale(picture: LabelledPicture, rng: np.random.Generator) -> float:
         return _log_uniform(0.8, 1.25, rng)
     if np.isfinite(picture.labels.size).any():
         wanted = _log_uniform(*_HEAD_SIZES_PX, rng) / np.nanmedian(picture.labels.size)
-        return float(np.clip(wanted, 0.18, 3.0))
+        return float(np.clip(wanted, _MIN_SCALE, _MAX_SCALE))
     return _log_uniform(0.5, 2.5, rng) if rng.random() < 0.3 else _log_uniform(0.75, 1.3, rng)
-
-
-def _random_linear(scale: float, rng: np.random.Generator) -> Floats:
-    angle = np.radians(rng.normal(0, 7)) if rng.random() < 0.3 else 0.0
-    rotation = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    stretch = _log_uniform(0.92, 1.08, rng)
-    linear: Floats = rotation @ np.diag([rng.choice([-1, 1]) * stretch, 1 / stretch]) * scale
-    return linear
 
 
 def _random_centre(labels: Labels, size: Floats, span: float, rng: np.random.Generator) -> Floats:
@@ -100,17 +106,6 @@ def _random_centre(labels: Labels, size: Floats, span: float, rng: np.random.Gen
     margin = np.minimum(span / 2, size / 2)
     inside: Floats = np.clip(centre, margin, size - margin)
     return inside
-
-
-def _transform(labels: Labels, linear: Floats, shift: Floats, size: Floats) -> Labels:
-    visible = ((labels.xy >= 0) & (labels.xy <= size)).all(1)
-    corners = labels.ignore[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ linear.T + shift
-    return Labels(
-        labels.xy[visible] @ linear.T + shift,
-        labels.size[visible] * np.sqrt(abs(np.linalg.det(linear))),
-        np.concatenate([corners.min(1), corners.max(1)], 1),
-        labels.approximate,
-    )
 
 
 def _simulate_motion(frame: Picture, rng: np.random.Generator) -> list[Picture]:

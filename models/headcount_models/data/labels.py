@@ -34,6 +34,7 @@ class Labels:
         approximate: The heads were guessed from body boxes.
         bodies: (k, 4) left, top, width, height of those boxes, which scoring goes by.
         score: (n,) confidences, where the heads are predictions.
+        feet: (n, 2) where each person stands, NaN where that is not known.
     """
 
     xy: Floats
@@ -42,6 +43,7 @@ class Labels:
     approximate: bool = False
     bodies: Floats | None = None
     score: Floats | None = None
+    feet: Floats | None = None
 
     @classmethod
     def of_points(cls, points: ArrayLike) -> Self:
@@ -60,7 +62,10 @@ class Labels:
     def scaled(self, factor: float) -> Self:
         """Give the heads for training on a resized picture."""
         xy, size, ignore = self.xy * factor, self.size * factor, self.ignore * factor
-        return replace(self, xy=xy, size=size, ignore=ignore, bodies=None)
+        bodies, feet = (
+            None if each is None else each * factor for each in (self.bodies, self.feet)
+        )
+        return replace(self, xy=xy, size=size, ignore=ignore, bodies=bodies, feet=feet)
 
 
 class FrameRef(NamedTuple):
@@ -77,6 +82,7 @@ class LabelledPicture:
     Attributes:
         frame: Its position, if `path` is a video. Training needs it written out as a picture.
         own: It is from the user's own camera, whose scale training keeps.
+        held_out: Its set names it for validation.
     """
 
     path: Path
@@ -84,6 +90,7 @@ class LabelledPicture:
     neighbours: tuple[Path, Path] | None = None
     frame: int | None = None
     own: bool = False
+    held_out: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -99,8 +106,11 @@ class LabelledSet:
         """Hold out a tenth, or a fifth of a small set.
 
         Stills are taken from all over, but of a video, whose frames are alike, the end. Guessed
-        heads, or none at all, cannot judge a model.
+        heads, or none at all, cannot judge a model. A set may also name its own part.
         """
+        if pictures[0].held_out is not None:
+            training = [each for each in pictures if not each.held_out]
+            return cls(name, training, [each for each in pictures if each.held_out])
         if pictures[0].labels.approximate or not any(len(each.labels.xy) for each in pictures):
             return cls(name, pictures, [])
         of_few = min(len(pictures) // MIN_PICTURES, _FEW_VALIDATION_PICTURES)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from headcount_models.data import still_sets, video_sets
+from headcount_models.data import built_set, still_sets, video_sets
 from headcount_models.data.beside import pictures_beside
 from headcount_models.data.label_files import read_label_file
 from headcount_models.data.labels import LabelledPicture, Split
@@ -14,6 +14,7 @@ _Reader = Callable[[Path, Split], list[LabelledPicture]]
 
 # Each layout is known by a pattern that its folder matches.
 _READERS: dict[str, _Reader] = {
+    built_set.INDEX: built_set.read,
     "t*_data/images": still_sets.read_shanghaitech,
     "t*_data/*/*.json": video_sets.read_fdst,
     "mall_gt.mat": video_sets.read_mall,

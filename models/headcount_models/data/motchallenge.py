@@ -97,4 +97,5 @@ def _heads_of_bodies(rows: Floats) -> Labels:
     head_regions[~walking, 3] = (top + 0.6 * height)[~walking]
     xy = np.stack([x, y], 1)
     size, bodies = _HEAD_SIZE * height[seen], rows[walking, 2:6]
-    return Labels(xy[seen], size, head_regions[~seen], approximate=True, bodies=bodies)
+    feet = np.stack([x, bottom], 1)[seen]
+    return Labels(xy[seen], size, head_regions[~seen], approximate=True, bodies=bodies, feet=feet)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from headcount_models.gnanet.config import MAPS
+from headcount_models.gnanet.config import FOOT_MAPS, MAPS
 from headcount_models.gnanet.inputs import normalised
 from headcount_models.resnet import ResNet18
 
@@ -44,7 +44,7 @@ class Encoder(nn.Module):
 
 
 class Decoder(nn.Module):
-    """From attended features to `MAPS` maps at stride 2."""
+    """From attended features to `MAPS` maps at stride 2, and the feet's after them."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -56,6 +56,14 @@ class Decoder(nn.Module):
         prior = torch.zeros(MAPS * _SUBCELLS)
         prior[:_SUBCELLS] = prior[-_SUBCELLS:] = _PRIOR_LOGIT
         self.maps.bias = nn.Parameter(prior)
+
+    def add_feet(self) -> None:
+        """Add maps that put everyone's feet in the usual place, until they are trained."""
+        added = FOOT_MAPS * _SUBCELLS
+        self.maps.out_channels += added
+        for name, values in list(self.maps.named_parameters()):
+            zeros = values.new_zeros(added, *values.shape[1:])
+            setattr(self.maps, name, nn.Parameter(torch.cat([values.detach(), zeros])))
 
     def forward(self, attended: Tensor, middle: Tensor, detail: Tensor) -> Tensor:
         features = self.stride16(attended)

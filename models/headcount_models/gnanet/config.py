@@ -12,6 +12,11 @@ MAP_STRIDE_PX = 2
 # The heat's logit, the x and y offset in head sizes, the size, a correction to the score, and
 # the log of how many more heads have merged into a peak.
 MAPS = 6
+# A model with feet has two more: how far, in steps, the feet are from where they usually are.
+FOOT_MAPS = 2
+FOOT_STEP_SIZES = 4.0
+# From the head of someone who stands upright to their feet, as x and y in head sizes.
+USUAL_FOOT = (0.0, 6.9)
 # The size map holds log(size / SIZE_UNIT_PX).
 SIZE_UNIT_PX = 16.0
 # What training can start from, besides a trained model.
@@ -52,6 +57,7 @@ class GNANetConfig:
         target: Whether the context attends to the centre frame.
         temporal: Whether the context attends to all frames.
         single_image: S-GNANet, whose context is the centre frame itself.
+        feet: Whether it also says where each person stands.
     """
 
     backbone: str
@@ -66,6 +72,7 @@ class GNANetConfig:
     target: bool = True
     temporal: bool = True
     single_image: bool = False
+    feet: bool = False
 
 
 PRESETS: dict[Preset, GNANetConfig] = {

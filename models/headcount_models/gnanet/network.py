@@ -1,10 +1,12 @@
 """GNANet (paper, section IV-B), split so that serving encodes each frame once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 
+from headcount_models.errors import HeadcountError
 from headcount_models.gnanet import compact, published
 from headcount_models.gnanet.attention import Neighbourhood, SampledAttention
 from headcount_models.gnanet.config import CLIP_FRAMES, GNANetConfig
@@ -77,6 +79,19 @@ class GNANet(nn.Module):
             published.Encoder() if config.preset == "paper" else compact.Encoder(config.channels)
         )
         self.head = ClipHead(config)
+        if config.feet:
+            self._decoder().add_feet()
+
+    def add_feet(self) -> None:
+        """Let the network learn where people stand, if it does not say so yet."""
+        if not self.config.feet:
+            self._decoder().add_feet()
+            self.config = replace(self.config, feet=True)
+
+    def _decoder(self) -> compact.Decoder:
+        if not isinstance(self.head.decoder, compact.Decoder):
+            raise HeadcountError("the paper preset has one map, so it cannot learn feet")
+        return self.head.decoder
 
     def forward(self, clip: Sequence[Features], draw: Draw) -> Tensor:
         """Give the centre frame's maps, as (batch, maps, rows, columns)."""

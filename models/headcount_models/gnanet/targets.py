@@ -11,7 +11,13 @@ from scipy.spatial.distance import cdist
 from scipy.special import log_expit
 
 from headcount_models.data.labels import Floats, Labels
-from headcount_models.gnanet.config import MAP_STRIDE_PX, SIZE_UNIT_PX
+from headcount_models.gnanet.config import (
+    FOOT_STEP_SIZES,
+    MAP_STRIDE_PX,
+    MAPS,
+    SIZE_UNIT_PX,
+    USUAL_FOOT,
+)
 from headcount_models.gnanet.peaks import find_peaks, sizes_px
 
 Maps = NDArray[np.float32]
@@ -35,7 +41,7 @@ _MERGE_REACHES = 1.5
 class Targets(NamedTuple):
     """`maps` is laid out as the network's output; `weights` says how much each value counts.
 
-    The score's map counts only at the present peaks, and is 1 at those that are heads. The last
+    The score's map counts only at the present peaks, and is 1 at those that are heads. The next
     counts only at those, and is the number of heads beside each that got no peak.
     """
 
@@ -67,6 +73,10 @@ def make_targets(labels: Labels, predicted: Maps) -> Targets:
         return Targets(maps, weights)
     gap = np.ravel(KDTree(xy).query(xy, k=[2])[0])
     sigma = np.minimum(_SIGMA_PER_SIZE * size, _SIGMA_PER_GAP * gap).clip(_MIN_SIGMA_PX)
+    feet = np.full_like(xy, np.nan) if labels.feet is None else labels.feet[near]
+    # Feet are read by the size that the network gives, so they are taught by it too.
+    seen_size = sizes_px(predicted[3, rows, columns]).clip(size / 1.5, size * 1.5)
+    steps = ((feet - xy) / seen_size[:, None] - USUAL_FOOT) / FOOT_STEP_SIZES
 
     for head in np.argsort(-sigma):
         window, dx, dy = _window(xy[head], _REACH_SIGMAS * sigma[head], predicted[0])
@@ -83,6 +93,9 @@ def make_targets(labels: Labels, predicted: Maps) -> Targets:
         weight[1:4, own] = share**2 * bump[own] ** 2
         if np.isnan(labelled_size[head]):
             weight[3, own] = 0
+        if len(maps) > MAPS:
+            wanted[MAPS:, own] = np.nan_to_num(steps[head, :, None])
+            weight[MAPS:, own] = weight[1, own] * np.isfinite(steps[head, :, None])
     return Targets(maps, weights)
 
 
@@ -114,7 +127,7 @@ def _judge_peaks(xy: Floats, size: Floats, predicted: Maps, targets: Targets) ->
     claimed, heads = claimed[paired], heads[paired]
     true_cells = cells[:, claimed]
     targets.weights[4, *cells] = targets.weights[0, *cells]
-    targets.maps[4, *true_cells] = targets.weights[4:, *true_cells] = 1
+    targets.maps[4, *true_cells] = targets.weights[4:MAPS, *true_cells] = 1
     if len(claimed):
         merged = ((xy >= 0) & (xy < (width, height))).all(1)
         merged &= reach[claimed].min(0) <= _MERGE_REACHES

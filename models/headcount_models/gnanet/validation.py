@@ -8,7 +8,7 @@ from headcount_models.data.labels import LabelledPicture, LabelledSet
 from headcount_models.gnanet.counting import MIN_SCORE, likely_count
 from headcount_models.gnanet.peaks import find_heads
 from headcount_models.gnanet.running import FeaturesT, Runner, encode_clip
-from headcount_models.metrics.points import Score, outside, within_radius
+from headcount_models.metrics.points import Score, outside, point_in_box, within_radius
 
 _THRESHOLDS = [percent / 100 for percent in range(20, 91)]
 # With few heads to go by, many thresholds tie. This pulls the choice towards a usual one.
@@ -31,7 +31,9 @@ def validate(runner: Runner[FeaturesT], sets: Sequence[LabelledSet]) -> dict[str
 
 
 def _quality(score: Score) -> float:
-    return score.f1 - 0.5 * score.count_error / max(score.labelled, 1)
+    if not score.labelled:
+        return 1 / (1 + score.mae)
+    return score.f1 - 0.5 * score.count_error / score.labelled
 
 
 def _sweep(runner: Runner[FeaturesT], pictures: Sequence[LabelledPicture]) -> list[Score]:
@@ -42,6 +44,8 @@ def _sweep(runner: Runner[FeaturesT], pictures: Sequence[LabelledPicture]) -> li
         heads = heads.select(outside(heads.xy, picture.labels.ignore))
         radius = np.fmax(picture.labels.size / 2, _MIN_RADIUS_PX)
         allowed = within_radius(heads.xy, picture.labels.xy, radius)
+        if picture.labels.bodies is not None:
+            allowed = point_in_box(heads.xy, picture.labels.bodies)
         scores = [
             score.add(allowed[: likely_count(heads, threshold)])
             for score, threshold in zip(scores, _THRESHOLDS, strict=True)

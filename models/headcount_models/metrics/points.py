@@ -39,6 +39,12 @@ def head_in_box(predicted: Floats, boxes: Floats) -> csr_array:
     return csr_array(across & (y >= top - 0.1 * height) & (y <= top + 0.3 * height))
 
 
+def point_in_box(predicted: Floats, boxes: Floats, margin_px: float = 4.0) -> csr_array:
+    """Allow a point for a loose body box (left, top, width, height) if it lies anywhere in it."""
+    gaps = abs(predicted[:, None] - boxes[:, :2] - boxes[:, 2:] / 2)
+    return csr_array((gaps <= boxes[:, 2:] / 2 + margin_px).all(2))
+
+
 def outside(predicted: Floats, regions: Floats) -> NDArray[np.bool_]:
     """Mark the points that lie in none of the (left, top, right, bottom) regions."""
     points = predicted[:, None]

@@ -48,6 +48,7 @@ class Request:
     origin: Path | Literal["imagenet", "scratch"]
     preset: Preset
     variants: Sequence[str]
+    feet: bool
     steps: int | None
     batch: int | None
     rate: float | None
@@ -74,6 +75,8 @@ def fit_gnanet(request: Request) -> None:
         else:
             config = configure(request.preset, request.variants)
             network = new_network(config, request.seed, pretrained=request.origin == "imagenet")
+        if request.feet:
+            network.add_feet()
         recipe = RECIPES[network.config.preset]
         plan = replace(request.plan(recipe.batch), data=[each.name for each in sets])
         crops = recipe.crops(sum(len(each.training) for each in sets))

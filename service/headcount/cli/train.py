@@ -35,6 +35,9 @@ def train(
     variant: Annotated[
         list[Variant] | None, Option(help="One of GNANet's ablations. Repeat it for more.")
     ] = None,
+    feet: Annotated[
+        bool, Option("--feet", help="For gnanet: add feet, which are learnt from body boxes.")
+    ] = False,
     siamfc: Annotated[
         bool, Option("--siamfc", help="For acsiam: only square kernels, as a baseline.")
     ] = False,
@@ -83,6 +86,8 @@ def train(
             require_architecture(start, kind)
     if (variant and kind != "gnanet") or (siamfc and kind != "acsiam"):
         raise HeadcountError("--variant is for the architecture gnanet, and --siamfc for acsiam")
+    if feet and kind != "gnanet":
+        raise HeadcountError("--feet is for the architecture gnanet")
     if kind == "reid" and len(data) > 1:
         raise HeadcountError("--data: reid takes one folder, in the layout of Market-1501")
     max_side = offline.read_settings(None, max_side=max_side).max_side
@@ -96,6 +101,7 @@ def train(
         origin=start,
         preset=preset or "compact",
         variants=["siamfc"] if siamfc else variant or [],
+        feet=feet,
         steps=steps,
         batch=batch,
         rate=rate,
