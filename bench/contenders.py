@@ -8,8 +8,8 @@ from dataclasses import asdict
 
 import numpy as np
 
+from headcount.tracking.appearance import BodyCrops
 from headcount.tracking.carrying import Carrier
-from headcount.tracking.looks import Bodies
 from headcount.tracking.tracker import Tracker
 from headcount.tracking.tuning import Tuning
 
@@ -40,10 +40,10 @@ class Headcount:
         carrier = self.acsiam and Carrier(self.acsiam.embed, self.acsiam.config)
         for scene in scenes:
             budget = tracker.tuning.looks
-            bodies = reid and Bodies(
-                reid.embed, reid.config.size, scene.picture, scene.heads, budget
+            bodies = reid and BodyCrops(
+                reid.embed, reid.config.size, scene.picture, scene.found, budget
             )
-            ids.append(tracker.update(scene, bodies, carrier).ids)
+            ids.append(tracker.update(*scene, bodies, carrier).heads.ids)
         return ids
 
 
@@ -101,7 +101,8 @@ class ByteTrack:
 
         tracker, ids = ByteTrackTracker(buffer, 5, 0.7, frames, iou, 0.6), []
         for scene in scenes:
-            heads, others = scene.heads, scene.weak.select(scene.weak.score >= weak)
+            heads, found = scene.heads, scene.found
+            others = found.select(~found.counted & (found.score >= weak))
             xy, size = (
                 np.concatenate([heads.xy, others.xy]),
                 np.concatenate([heads.size, others.size]),

@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import headcount
+from headcount.detections import Detections
 from headcount.stages import spent_s
-from headcount.tracking.tracker import Scene, Tracker
+from headcount.tracking.tracker import Tracker
 from headcount_models.gnanet.peaks import Heads
 
 CROWD, HEAD_PX, FOUND_SHARE = 1000, 12.0, 0.95
@@ -35,10 +36,9 @@ def crowd_ms(frames=100):
     for frame in range(frames):
         xy = (xy + step) % (WIDTH, HEIGHT)
         found = rng.permutation(xy)[:CROWD] + rng.normal(0, 1, (CROWD, 2))
-        heads = Heads(found, np.ones(CROWD), np.full(CROWD, HEAD_PX))
-        scene = Scene(picture, heads, heads.select(heads.score < 0), frame / 5)
+        heads = Detections.of(Heads(found, np.ones(CROWD), np.full(CROWD, HEAD_PX)))
         started_s = time.perf_counter()
-        tracker.update(scene)
+        tracker.update(heads, picture, frame / 5)
         times_ms.append(1000 * (time.perf_counter() - started_s))
     return times_ms
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from headcount import offline
-from headcount.finding import find
+from headcount.detections import Detections
+from headcount.inference.detecting import detect
 from headcount.ingest.frames import FrameShaper
 from headcount.ingest.recordings import read_image
 from headcount.ingest.sampling import Sampler
@@ -21,6 +22,16 @@ with contextlib.redirect_stdout(io.StringIO()):
 
 METRICS = [metric({"PRINT_CONFIG": False}) for metric in (CLEAR, Identity)]
 NOBODY = np.zeros((0, 9))
+
+
+class Scene(NamedTuple):
+    found: Detections
+    picture: np.ndarray
+    pts_s: float
+
+    @property
+    def heads(self):
+        return self.found.heads
 
 
 class Clip(NamedTuple):
@@ -61,7 +72,8 @@ def _detected(name, frames, model, settings):
     for index, (_, pts_s, rows) in enumerate(frames):
         later = shaped[min(index + 1, len(shaped) - 1)]
         features = [*features[1:], model.backend.encode(later.picture)]
-        scenes.append(find(model, settings, shaped[index], features)._replace(pts_s=pts_s))
+        found = detect(model, settings, shaped[index], features)
+        scenes.append(Scene(found, shaped[index].picture, pts_s))
         labels.append(rows / [1, 1, *shaped[index].scale * 2, 1, 1, 1])
     return Clip(name, scenes, labels)
 

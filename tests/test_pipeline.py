@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from headcount.finding import find
+from headcount.inference.detecting import detect
 from headcount.ingest.frames import Decoded, Display, Frame
 from headcount.pipeline import Pipeline
 from headcount.settings.camera import AnalysisSettings
@@ -64,5 +64,6 @@ def test_the_models_threshold_is_soft_and_a_users_is_a_hard_cut(model, threshold
     frame = Frame(source, np.zeros((8, 8, 3), np.uint8), (0, 0), (1, 1))
     model = replace(model, threshold=0.5, backend=Doubtful())
     assert (
-        find(model, AnalysisSettings(threshold=threshold), frame, ()).heads.score.tolist() == scores
+        detect(model, AnalysisSettings(threshold=threshold), frame, ()).heads.score.tolist()
+        == scores
     )

@@ -91,7 +91,7 @@ def _path(cutout, tallest, is_person, rng):
     for time in (0, -1, 1):
         corner = crown + time * step - (head_x, 0)
         layer = cv2.warpAffine(small, np.column_stack([np.eye(2), corner]), (SIDE_PX,) * 2)
-        head = corner + (head_x, HEAD_BELOW_TOP * size[1])
-        label = np.r_[head, HEAD_SIZE * height * squat**0.5, corner + (foot_x, size[1])]
+        head, foot = corner + np.array([(head_x, HEAD_BELOW_TOP * size[1]), (foot_x, size[1])])
+        label = np.r_[head, HEAD_SIZE * height * squat**0.5, foot]
         figures.append(Figure(layer, label if is_person else None))
     return crown[1] + size[1], figures

@@ -6,20 +6,19 @@ from dataclasses import dataclass, replace
 
 from headcount.analytics.cover import Cells, Cover
 from headcount.analytics.crowd import Crowd
-from headcount.analytics.people import People, Placer
 from headcount.analytics.shapes import Move, Shapes
-from headcount.finding import displayed, find, find_crowd
+from headcount.detections import Detections
 from headcount.inference.backend import Model
+from headcount.inference.jobs import Inferred, Job, Pending, infer
 from headcount.inference.unchanged import SceneWatch
 from headcount.ingest.frames import Decoded, Frame
 from headcount.results import FORMAT_VERSION, FrameResult, Head, Totals, timestamp
 from headcount.settings.camera import AnalysisSettings
 from headcount.stages import timed
+from headcount.tracking.appearance import BodyCrops
 from headcount.tracking.carrying import Carrier
 from headcount.tracking.gallery import Gallery, Persons
-from headcount.tracking.looks import Bodies
-from headcount.tracking.tracker import Scene, Tracked, Tracker
-from headcount_models.gnanet.peaks import Heads
+from headcount.tracking.tracker import Tracker
 
 # Frames further apart than this share no clip.
 MAX_CLIP_GAP_S = 1.0
@@ -29,26 +28,16 @@ MAX_CLIP_GAP_S = 1.0
 class Analysed:
     """A result, with what lies behind it.
 
-    Heads that were not counted may be at the `weak` peaks, or under the `cover`, which is a grid
+    Heads that were not counted may be at the weak `detections`, or under the `cover`, which is a grid
     over the crop. It is only worked out while `privacy` is `blur`.
     """
 
     source: Decoded
     result: FrameResult
     settings: AnalysisSettings
-    people: People
-    weak: Heads
+    detections: Detections
     moves: list[Move]
     cover: Cells | None = None
-
-
-@dataclass(frozen=True)
-class _Pending:
-    """A frame that waits for its successor."""
-
-    frame: Frame
-    before: object
-    features: object
 
 
 class Pipeline:
@@ -68,11 +57,11 @@ class Pipeline:
         self._camera, self._model = camera, model
         self._frame_numbers = frame_numbers or itertools.count()
         self._track_ids = track_ids or itertools.count(1)
-        self._pending: _Pending | None = None
+        self._pending: Pending | None = None
         self.shapes = Shapes(totals or {})
         self._persons: Persons | None = None
         self._size = (0, 0)
-        self._scene = SceneWatch()
+        self._changes = SceneWatch()
         self.configure(settings, gallery)
         self._forget_tracks()
 
@@ -83,23 +72,46 @@ class Pipeline:
             self._persons = None if gallery is None else Persons(gallery)
 
     def push(self, frame: Frame) -> list[Analysed]:
-        """Encode a frame, unless it shows nothing new, and finish the one before it."""
-        pending, encode = self._pending, self._model.backend.encode
-        with timed("resize"):
-            is_new = self._scene.is_new(frame.picture, frame.source.pts_s)
-        if pending and _adjoin(pending.frame, frame):
-            features = encode(frame.picture) if is_new else pending.features
-            self._pending = _Pending(frame, pending.features, features)
-            return [self._finish(pending, features, frame)]
-        features = encode(frame.picture)
-        finished = self.flush()
-        self._pending = _Pending(frame, features, features)
-        return finished
+        """Take a frame through all three steps, and give the result of the one before it."""
+        job = self.prepare(frame)
+        return self.finish(job, infer(self._model, job))
 
     def flush(self) -> list[Analysed]:
         """Finish the waiting frame, with itself for its successor."""
-        pending, self._pending = self._pending, None
-        return [self._finish(pending, pending.features, pending.frame)] if pending else []
+        job = Job(self._settings, self._pending, None, None, self._dense)
+        return self.finish(job, infer(self._model, job))
+
+    def prepare(self, frame: Frame) -> Job:
+        """Say what the models must do. A job must be finished before the next is prepared."""
+        pending = self._pending
+        with timed("resize"):
+            is_new = self._changes.is_new(frame.picture, frame.source.pts_s)
+        adjoins = pending is not None and _adjoin(pending.frame, frame)
+        known = pending.features if pending and adjoins and not is_new else None
+        return Job(self._settings, pending, frame, known, self._dense, adjoins)
+
+    def finish(self, job: Job, inferred: Inferred) -> list[Analysed]:
+        """Track and count the job's waiting frame, and let its new frame wait."""
+        pending, features = job.pending, inferred.features
+        before = pending.features if pending and job.adjoins else features
+        self._pending = job.frame and Pending(job.frame, before, features)
+        if not pending or inferred.found is None:
+            return []
+        frame, found = pending.frame, inferred.found
+        if frame.source.display.size != self._size:
+            self._size = frame.source.display.size
+            self._forget_tracks()
+        self._dense = inferred.crowd is not None
+        with timed("tracking"):
+            tracked = self._track(frame, found)
+        analysed = self._report(frame, tracked.placed(frame.origin, frame.scale), inferred.crowd)
+        if self._settings.privacy != "blur":
+            return [analysed]
+        following = job.frame if job.frame and job.adjoins else frame
+        cover = self._cover.update(
+            frame.picture, following.picture, found.heads, frame.source.pts_s
+        )
+        return [replace(analysed, cover=cover)]
 
     def restart(self) -> None:
         """Begin a new scene: drop the waiting frame and the tracks, and keep the totals."""
@@ -109,47 +121,24 @@ class Pipeline:
     def _forget_tracks(self) -> None:
         self._tracker = Tracker(self._track_ids)
         self._carrier: Carrier | None = None
-        self._placer, self._dense, self._cover = Placer(), False, Cover()
+        self._dense, self._cover = False, Cover()
         self.shapes.forget_tracks()
 
-    def _finish(self, pending: _Pending, after: object, following: Frame) -> Analysed:
-        frame, model, settings = pending.frame, self._model, self._settings
-        if frame.source.display.size != self._size:
-            self._size = frame.source.display.size
-            self._forget_tracks()
-        scene = find(model, settings, frame, (pending.before, pending.features, after))
-        crowd = find_crowd(model, settings, frame, scene.heads, was_dense=self._dense)
-        self._dense = crowd is not None
-        with timed("tracking"):
-            tracked = self._track(scene)
-        analysed = self._report(frame, scene, tracked, crowd)
-        if settings.privacy != "blur":
-            return analysed
-        cover = self._cover.update(frame.picture, following.picture, scene.heads, scene.pts_s)
-        return replace(analysed, cover=cover)
-
-    def _track(self, scene: Scene) -> Tracked:
+    def _track(self, frame: Frame, found: Detections) -> Detections:
         reid, acsiam, bodies = self._model.reid, self._model.acsiam, None
         if self._settings.reid:
             budget = self._tracker.tuning.looks
-            bodies = Bodies(reid.embed, reid.config.size, scene.picture, scene.heads, budget)
+            bodies = BodyCrops(reid.embed, reid.config.size, frame.picture, found, budget)
         carrier = self._carrier or Carrier(acsiam.embed, acsiam.config)
         self._carrier = carrier if self._settings.carry else None
-        return self._tracker.update(scene, bodies, self._carrier)
+        return self._tracker.update(found, frame.picture, frame.source.pts_s, bodies, self._carrier)
 
-    def _report(
-        self, frame: Frame, scene: Scene, tracked: Tracked, crowd: Crowd | None
-    ) -> Analysed:
-        source, size, found = frame.source, self._size, displayed(frame, scene.heads)
+    def _report(self, frame: Frame, found: Detections, crowd: Crowd | None) -> Analysed:
+        source, size = frame.source, self._size
         time = None if source.arrival_s is None else timestamp(source.arrival_s)
         with timed("analytics"):
-            carried = {track: frame.displayed(xy) for track, xy in tracked.carried.items()}
-            people = self._placer.place(found, tracked.ids, carried, source.pts_s)
-            people = people._replace(
-                born={t: frame.displayed(xy) for t, xy in tracked.born.items()}
-            )
-            figures = self.shapes.update(people, crowd, size, source.pts_s, time)
-        heads = _listed(found, tracked.ids)
+            figures = self.shapes.update(found.people, crowd, size, source.pts_s, time)
+        heads = _listed(found.heads)
         result: FrameResult = {
             "version": FORMAT_VERSION,
             "camera": source.name or self._camera,
@@ -168,12 +157,13 @@ class Pipeline:
         }
         if self._persons:
             now_s = source.pts_s if source.arrival_s is None else source.arrival_s
-            persons = self._persons.update(tracked.ids, self._tracker.looks, source.pts_s, now_s)
+            persons = self._persons.update(
+                found.heads.ids, self._tracker.appearances, source.pts_s, now_s
+            )
             for head, person in zip(heads, persons, strict=True):
                 head["person"] = person
             result["visitors"] = self._persons.gallery.visitors()
-        weak = displayed(frame, scene.weak)
-        return Analysed(source, result, self._settings, people, weak, figures.moves)
+        return Analysed(source, result, self._settings, found, figures.moves)
 
 
 def _adjoin(earlier: Frame, later: Frame) -> bool:
@@ -184,7 +174,7 @@ def _adjoin(earlier: Frame, later: Frame) -> bool:
     )
 
 
-def _listed(heads: Heads, tracks: list[int | None]) -> list[Head]:
+def _listed(heads: Detections) -> list[Head]:
     columns = (
         heads.xy.round(1).tolist(),
         heads.score.round(3).tolist(),
@@ -192,5 +182,5 @@ def _listed(heads: Heads, tracks: list[int | None]) -> list[Head]:
     )
     return [
         {"x": x, "y": y, "score": score, "size": size, "track": track}
-        for (x, y), score, size, track in zip(*columns, tracks, strict=True)
+        for (x, y), score, size, track in zip(*columns, heads.ids, strict=True)
     ]

@@ -1,34 +1,34 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from headcount.analytics.crowd import Crowd
-from headcount.analytics.people import HEIGHT_SIZES, Placer
 from headcount.analytics.shapes import Shapes
 from headcount.settings.camera import AnalysisSettings
-from headcount.tracking.tracker import Scene as Seen
 from headcount.tracking.tracker import Tracker
+from headcount_models.gnanet.config import USUAL_FOOT
 from tests.rig.people import heads_at
 
 ACROSS = {"id": "door", "points": ((0.25, 0.5), (0.75, 0.5))}
 LOWER_HALF = {"id": "low", "points": [(0, 0.5), (1, 0.5), (1, 1), (0, 1)]}
-SIZE = 10
+SIZE, HEIGHT_SIZES = 10, USUAL_FOOT[1]
+PICTURE = np.zeros((200, 200, 3), np.uint8)
 
 
 class Scene:
     """A picture of 200×200, at 5 FPS unless told otherwise."""
 
     def __init__(self, totals=(), fps=5, **settings):
-        self.shapes, self.placer, self.fps, self.frame = Shapes(dict(totals)), Placer(), fps, 0
+        self.shapes, self.fps, self.frame = Shapes(dict(totals)), fps, 0
         self.shapes.configure(AnalysisSettings(**settings))
 
     def show(self, *frames, crowd=None):
         """A frame maps tracks to places. A negative track stands for an unconfirmed head."""
         for people in frames:
             pts_s, self.frame = self.frame / self.fps, self.frame + 1
-            ids = [track if track > 0 else None for track in people]
-            placed = self.placer.place(heads_at([*people.values()], SIZE), ids, {}, pts_s)
+            placed = replace(heads_at([*people.values()], SIZE), track=np.int64([*people]).clip(0))
             figures = self.shapes.update(placed, crowd, (200, 200), pts_s, "then")
         return figures
 
@@ -57,10 +57,10 @@ def walk(*ys, x=100):
         "down",
         "up",
         "there and back",
-        "N1 jitter",
-        "N2 unconfirmed",
-        "N3 past the end",
-        "N4 on it",
+        "jitter",
+        "unconfirmed",
+        "past the end",
+        "on it",
     ],
 )
 def test_line_crossings(frames, expected):
@@ -71,7 +71,7 @@ def test_a_line_drawn_the_other_way_swaps_in_and_out():
     assert crossings(walk(80, 120), points=ACROSS["points"][::-1]) == (0, 1)
 
 
-def test_n8_a_shape_on_the_floor_goes_by_feet():
+def test_a_shape_on_the_floor_goes_by_feet():
     above = 100 - HEIGHT_SIZES * SIZE
     frames = walk(above - 25, above + 25)
     assert (crossings(frames), crossings(frames, anchor="foot")) == ((0, 0), (1, 0))
@@ -81,9 +81,10 @@ def test_n8_a_shape_on_the_floor_goes_by_feet():
 
 
 def test_one_wrong_size_does_not_throw_the_feet():
-    placer = Placer()
+    tracker = Tracker(itertools.count(1))
     for frame, size in enumerate([10, 10, 10, 14]):
-        people = placer.place(heads_at([(0, 0)], size), [1], {}, frame / 5)
+        people = tracker.update(heads_at([(0, 0)], size), PICTURE, frame / 5)
+    assert people.ids == [1]
     assert people.foot[0, 1] < 11 * HEIGHT_SIZES
 
 
@@ -139,13 +140,11 @@ def test_a_crowd_gives_the_zones_their_counts_and_densities():
     ]
 
 
-@pytest.mark.parametrize(("ys", "expected"), [((85, 100, 115, 130), 1), ((97, 108, 119, 130), 0)])
+@pytest.mark.parametrize(("ys", "expected"), [((88, 100, 112, 124), 1), ((97, 108, 119, 130), 0)])
 def test_a_crossing_before_the_track_has_an_id_counts_once_it_has(ys, expected):
-    tracker, scene, nothing = Tracker(itertools.count(1)), Scene(lines=[ACROSS]), heads_at([], SIZE)
+    tracker, scene = Tracker(itertools.count(1)), Scene(lines=[ACROSS])
     for frame, y in enumerate(ys):
-        heads, picture = heads_at([(100, y)], SIZE), np.zeros((200, 200, 3), np.uint8)
-        tracked = tracker.update(Seen(picture, heads, nothing, frame / 5))
-        people = scene.placer.place(heads, tracked.ids, {}, frame / 5)._replace(born=tracked.born)
+        people = tracker.update(heads_at([(100, y)], SIZE), PICTURE, frame / 5)
         door = scene.shapes.update(people, None, (200, 200), frame / 5, None).lines["door"]
-        assert tracked.ids == [1 if frame >= 2 else None]
+        assert people.ids == [1 if frame >= 2 else None]
     assert (door["in"], door["out"]) == (expected, 0)

@@ -57,8 +57,7 @@ def test_heads_that_the_detector_misses_altogether_are_blurred_as_they_move(mode
     settings = SourceSettings(privacy="blur")
     with offline.open_source(str(SAMPLE_CLIP), settings, None) as recording:
         analysed = next(offline.run(recording, model, settings))
-    nobody = analysed.people._replace(head=np.empty((0, 2)), size=np.empty(0))
-    missed = replace(analysed, people=nobody, weak=analysed.weak.select(analysed.weak.score > 1))
+    missed = replace(analysed, detections=analysed.detections.select(np.empty(0, int)))
     (clear,), blurred = media.sample_frames(1), picture_of(missed, settings)
     assert all(detail(blurred, head) < 0.3 * detail(clear, head) for head in heads)
 

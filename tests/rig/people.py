@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from headcount.detections import Detections
 from headcount_models.gnanet.peaks import Heads
 from tests.rig import media
 
@@ -10,7 +11,9 @@ RED, GREEN, BLUE = (220, 30, 30), (30, 220, 30), (30, 30, 220)
 
 
 def heads_at(xy, size=20.0, score=1.0):
-    return Heads(np.reshape(xy, (-1, 2)) * 1.0, np.full(len(xy), score), np.full(len(xy), size))
+    """A score under a half makes weak peaks."""
+    peaks = Heads(np.reshape(xy, (-1, 2)) * 1.0, np.full(len(xy), score), np.full(len(xy), size))
+    return Detections.of(peaks, score >= 0.5)
 
 
 def by_colour(crops):

@@ -4,14 +4,19 @@ import pickle
 import numpy as np
 import pytest
 
+from headcount.tracking.appearance import BodyCrops
 from headcount.tracking.carrying import Carrier
-from headcount.tracking.looks import Bodies
-from headcount.tracking.tracker import Scene, Tracker
+from headcount.tracking.tracker import Tracker
 from headcount.tracking.tuning import Tuning
 from tests.rig import media
 from tests.rig.people import BLUE, GREEN, RED, by_colour, heads_at
 
 SIZE, NONE = 10, heads_at([])
+
+
+def carried(found):
+    held = found.select(~found.counted & (found.track > 0))
+    return dict(zip(held.ids, held.xy.tolist(), strict=True))
 
 
 def follow(frames, embed=by_colour, fps=5):
@@ -22,8 +27,8 @@ def follow(frames, embed=by_colour, fps=5):
         for colour, x in people.items():
             picture[26:96, max(0, x - 5) : max(0, x + 5)] = colour
         heads = heads_at([(x, 20) for x in people.values()], SIZE)
-        bodies = embed and Bodies(embed, (64, 128), picture, heads, tracker.tuning.looks)
-        ids.append(tracker.update(Scene(picture, heads, NONE, number / fps), bodies).ids)
+        bodies = embed and BodyCrops(embed, (64, 128), picture, heads, tracker.tuning.looks)
+        ids.append(tracker.update(heads, picture, number / fps, bodies).ids)
     return ids
 
 
@@ -49,14 +54,14 @@ def test_someone_who_left_the_picture_is_on_a_new_visit():
     assert follow([*leaving, *[{}] * 15, *leaving[::-1]])[-1] == [2]
 
 
-def test_a_weak_peak_carries_a_track_for_a_while_and_starts_none():
+def test_a_weak_peak_carries_a_track_for_a_while_and_confirms_none():
     tracker, picture = Tracker(itertools.count(1)), np.zeros((99, 99, 3), np.uint8)
     here, weak = heads_at([(50, 50)]), heads_at([(52, 50)], score=0.4)
-    frames = [(NONE, weak)] * 4 + [(here, NONE)] * 4 + [(NONE, weak)] * 8
-    tracked = [tracker.update(Scene(picture, *each, n / 5)) for n, each in enumerate(frames)]
-    assert [list(each.carried) for each in tracked] == [[]] * 8 + [[1]] * 5 + [[]] * 3
-    assert tracked[8].ids == []
-    assert tracked[8].carried[1].tolist() == [52, 50]
+    frames = [weak] * 4 + [here] * 4 + [weak] * 8
+    tracked = [tracker.update(each, picture, n / 5) for n, each in enumerate(frames)]
+    assert [list(carried(each)) for each in tracked] == [[]] * 8 + [[1]] * 5 + [[]] * 3
+    assert tracked[8].heads.ids == []
+    assert carried(tracked[8])[1] == [52, 50]
 
 
 @pytest.mark.parametrize("vanishes", [False, True])
@@ -68,9 +73,8 @@ def test_acsiam_carries_a_missed_head_that_is_still_there(model, vanishes):
         x, missed = 267 + 4 * max(0, frame - 3), frame > 3
         picture = np.roll(scene, 200 if missed and vanishes else x - 267, 1)
         heads = NONE if missed else heads_at([(x, 226)], 13)
-        tracked = tracker.update(Scene(picture, heads, NONE, frame / 5), carrier=carrier)
-    carried = {track: xy.tolist() for track, xy in tracked.carried.items()}
-    assert carried == ({} if vanishes else {1: pytest.approx([279, 226], abs=2.5)})
+        tracked = tracker.update(heads, picture, frame / 5, carrier=carrier)
+    assert carried(tracked) == ({} if vanishes else {1: pytest.approx([279, 226], abs=2.5)})
 
 
 def test_a_crowd_of_500_gets_no_more_than_the_frames_budget(model):
@@ -85,22 +89,22 @@ def test_a_crowd_of_500_gets_no_more_than_the_frames_budget(model):
     for frame in range(10):
         patches.clear()
         heads = heads_at(rng.permutation(crowd)[:500] + rng.normal(0, 2, (500, 2)), 16)
-        bodies = Bodies(counting(by_colour, "crop"), (64, 128), picture, heads, Tuning().looks)
-        tracker.update(Scene(picture, heads, NONE, frame / 5), bodies, carrier)
+        bodies = BodyCrops(counting(by_colour, "crop"), (64, 128), picture, heads, Tuning().looks)
+        tracker.update(heads, picture, frame / 5, bodies, carrier)
         most = {kind: max(count, patches.count(kind)) for kind, count in most.items()}
     # A search may need its template too.
     assert most == {"search": 2 * Tuning().carries, "crop": Tuning().looks}
 
 
-def test_n5_a_hundred_thousand_short_tracks_leave_nothing_behind():
+def test_a_hundred_thousand_short_tracks_leave_nothing_behind():
     rng, tracker = np.random.default_rng(0), Tracker(itertools.count(1))
     picture, sizes = np.broadcast_to(np.uint8(114), (9000, 9000, 3)), []
     corner = picture[:9, :9].copy()
     for frame in range(1000):
         if frame % 4 == 0:
             heads = heads_at(rng.uniform(0, 9000, (450, 2)), 3)
-        bodies = Bodies(by_colour, (64, 128), corner, heads, Tuning().looks)
-        ids = tracker.update(Scene(picture, heads, NONE, frame / 2), bodies).ids
+        bodies = BodyCrops(by_colour, (64, 128), corner, heads, Tuning().looks)
+        ids = tracker.update(heads, picture, frame / 2, bodies).ids
         if frame in (199, 999):
             sizes.append(len(pickle.dumps(tracker)))
     assert max(filter(None, ids)) > 100_000

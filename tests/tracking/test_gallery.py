@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from headcount.tracking import gallery as module
+from headcount.tracking.appearance import Appearance
 from headcount.tracking.gallery import Gallery, GalleryRules, Persons
-from headcount.tracking.looks import Look
 
 ANN, BEN, CYD = np.eye(3, dtype=np.float32)
 
@@ -17,7 +17,7 @@ def gallery():
 
 def see(camera, now_s, samples=2, **vectors):
     """The keywords are t1, t2 and so on, for the tracks in view."""
-    looks = {int(name[1:]): Look(vector, samples, now_s) for name, vector in vectors.items()}
+    looks = {int(name[1:]): Appearance(vector, samples, now_s) for name, vector in vectors.items()}
     return camera.update(list(looks), looks, now_s, now_s)
 
 

@@ -17,7 +17,7 @@ def results(model, frames, **settings):
     return [each.result for each in offline.run(recording, model, SourceSettings(**settings))]
 
 
-def test_n6_a_stream_that_drops_frames_counts_what_the_file_does(model):
+def test_a_stream_that_drops_frames_counts_what_the_file_does(model):
     with offline.open_source(str(SAMPLE_CLIP), SourceSettings(), None) as recording:
         frames = list(islice(recording.frames, 0, 100, 2))
     kept = np.random.default_rng(0).random(len(frames)) > 0.3

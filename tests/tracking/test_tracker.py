@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcount.tracking.tracker import Scene, Tracker
+from headcount.tracking.tracker import Tracker
 from tests.rig.people import heads_at
 
 BLANK = np.broadcast_to(np.uint8(0), (3000, 3000, 3))
@@ -13,10 +13,7 @@ BLANK = np.broadcast_to(np.uint8(0), (3000, 3000, 3))
 
 def follow(frames, fps=5, size=20.0):
     tracker = Tracker(itertools.count(1))
-    scenes = (
-        Scene(BLANK, heads_at(xy, size), heads_at([]), n / fps) for n, xy in enumerate(frames)
-    )
-    return [tracker.update(scene).ids for scene in scenes]
+    return [tracker.update(heads_at(xy, size), BLANK, n / fps).ids for n, xy in enumerate(frames)]
 
 
 def test_a_walker_is_confirmed_at_the_third_sighting():
@@ -34,7 +31,7 @@ def test_two_people_who_pass_each_other_keep_their_ids_at_any_size(scale):
 
 
 @pytest.mark.parametrize("fps", [2, 5, 25])
-@pytest.mark.parametrize(("hidden_s", "expected"), [(0.5, 1), (3, 2)])
+@pytest.mark.parametrize(("hidden_s", "expected"), [(0.5, 1), (5, 2)])
 def test_a_lifetime_is_in_seconds(fps, hidden_s, expected):
     frames = [[] if 2 <= n / fps < 2 + hidden_s else [(60 * n / fps, 0)] for n in range(8 * fps)]
     assert follow(frames, fps)[-1] == [expected]

@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.special import expit, logit
 
-from headcount_models.gnanet.config import MAP_STRIDE_PX, SIZE_UNIT_PX
+from headcount_models.gnanet.config import (
+    FOOT_STEP_SIZES,
+    MAP_STRIDE_PX,
+    MAPS,
+    SIZE_UNIT_PX,
+    USUAL_FOOT,
+)
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -41,14 +47,21 @@ class Heads:
         return len(self.score)
 
     def select(self, which: NDArray[np.bool_] | Indices) -> Self:
-        return type(self)(*(values[which] for values in vars(self).values()))
+        columns = {name: each[which] for name, each in vars(self).items() if each is not None}
+        return type(self)(**columns)
 
 
 @dataclass(frozen=True)
 class Peaks(Heads):
-    """Possible heads. `merged` is how many more, with no peak of their own, lie beside each."""
+    """Possible heads.
+
+    Attributes:
+        merged: How many more, with no peak of their own, lie beside each.
+        foot: (n, 2) where each person stands, if the model says so.
+    """
 
     merged: NDArray[np.float64]
+    foot: NDArray[np.float64] | None = None
 
 
 class Maxima(NamedTuple):
@@ -123,7 +136,10 @@ def _distinct_peaks(maxima: Maxima, size: tuple[int, int]) -> tuple[Peaks, Indic
         sizes = sizes_px(values[3])
         xy = (centres * MAP_STRIDE_PX + values[1:3].T * sizes[:, None]).clip(0, size)
         scores = expit(score_logits(values[0], values[4]))
-        peaks = Peaks(xy, scores, sizes, np.exp(values[5].clip(None, _MAX_LOG_MERGED)))
+        foot = None
+        if len(values) > MAPS:
+            foot = xy + (values[MAPS:].T * FOOT_STEP_SIZES + USUAL_FOOT) * sizes[:, None]
+        peaks = Peaks(xy, scores, sizes, np.exp(values[5].clip(None, _MAX_LOG_MERGED)), foot)
         radii = _SAME_HEAD * sizes + _SAME_LARGE_HEAD * (sizes - _LARGE_HEAD_PX).clip(0)
         radii = radii.clip(1.5 * MAP_STRIDE_PX)
     distinct = _distinct(peaks.xy, radii)

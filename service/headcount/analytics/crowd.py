@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from headcount.analytics.geometry import Floats
-from headcount.analytics.people import HEIGHT_SIZES
+from headcount.detections import Detections
 from headcount_models.gnanet.peaks import Heads
 
 # A head is hard to tell from the next if that is nearer than this many of its sizes, or pixels.
@@ -23,20 +23,20 @@ class Crowd:
 
     head: Floats
     people: Floats
-    found: Heads
+    found: Detections
 
     def at(self, anchor: str) -> Floats:
         return self._foot if anchor == "foot" else self.head
 
     @cached_property
     def _foot(self) -> Floats:
-        """A cell's people are taken to be as tall as the nearest heads that were found."""
+        """A cell's people are taken to stand as the nearest heads that were found do."""
         found = self.found
         if not len(found) or not len(self.head):
             return self.head
         ranks = list(range(1, min(len(found), _NEAREST_HEADS) + 1))
-        sizes = found.size[KDTree(found.xy).query(self.head, k=ranks)[1]].mean(1, keepdims=True)
-        feet: Floats = self.head + sizes * (0, HEIGHT_SIZES)
+        nearest = KDTree(found.xy).query(self.head, k=ranks)[1]
+        feet: Floats = self.head + (found.foot - found.xy)[nearest].mean(1)
         return feet
 
 

@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
-from headcount.analytics.people import People
+import numpy as np
+
+from headcount.detections import Detections
 from headcount.results import Direction
 from headcount.settings.shapes import Line
 
 # A person is on a side only when this many head sizes clear of the line, so jitter counts nothing.
 _CLEARANCE_SIZES = 0.5
-_FORGET_AFTER_S = 5.0
+_FORGET_AFTER_S = 15.0
 
 
 class _Side(NamedTuple):
@@ -24,7 +26,7 @@ class LineWatch:
         self._line = line
         self._sides: dict[int, _Side] = {}
 
-    def update(self, people: People, size: tuple[int, int], pts_s: float) -> list[Direction]:
+    def update(self, people: Detections, size: tuple[int, int], pts_s: float) -> list[Direction]:
         """Take a frame of (width, height), and give its crossings."""
         start, end = (complex(x * size[0], y * size[1]) for x, y in self._line.points)
         # As complex numbers, this division turns the line into the segment from 0 to 1.
@@ -32,15 +34,16 @@ class LineWatch:
         columns = places.imag * abs(end - start), places.real, _CLEARANCE_SIZES * people.size
         sides = {t: each for t, each in self._sides.items() if pts_s - each[2] < _FORGET_AFTER_S}
         # Someone who comes into view at a door may be through it before their track has an id.
-        for track in people.born.keys() - sides.keys():
-            row = people.tracks.index(track)
-            first = places[row] + (people.born[track] - people.head[row]) @ (1, 1j) / (end - start)
+        # And where the way to a track's origin is not known, it is no crossing.
+        for row in np.flatnonzero(np.isfinite(people.origin[:, 0])):
+            sides.pop(track := int(people.track[row]), None)
+            first = places[row] + (people.origin[row] - people.xy[row]) @ (1, 1j) / (end - start)
             if abs(across := first.imag * abs(end - start)) >= _CLEARANCE_SIZES * people.size[row]:
                 sides[track] = _Side(across, first.real, pts_s)
         crossings: list[Direction] = []
-        rows = zip(people.tracks, *(column.tolist() for column in columns), strict=True)
+        rows = zip(people.track.tolist(), *(column.tolist() for column in columns), strict=True)
         for track, across, along, clearance in rows:
-            if track is None:
+            if not track:
                 continue
             now, before = _Side(across, along, pts_s), sides.get(track)
             if abs(across) >= clearance:

@@ -1,14 +1,13 @@
 """Keeps the figures of one source's zones and lines."""
 
 from collections.abc import Mapping
-from itertools import compress
 from typing import NamedTuple
 
 from headcount.analytics.crowd import Crowd
 from headcount.analytics.geometry import floor_area_m2, inside
 from headcount.analytics.lines import LineWatch
-from headcount.analytics.people import People
 from headcount.analytics.zones import Visits
+from headcount.detections import Detections
 from headcount.results import Direction, Totals, ZoneCount
 from headcount.settings.camera import AnalysisSettings
 from headcount.settings.shapes import Line, Zone
@@ -56,7 +55,7 @@ class Shapes:
 
     def update(
         self,
-        people: People,
+        people: Detections,
         crowd: Crowd | None,
         size: tuple[int, int],
         pts_s: float,
@@ -80,7 +79,7 @@ class Shapes:
                 self._visits[zone.id],
                 inside(zone.points, people.at(zone.anchor) / size),
             )
-            sums = add(zone, visits.update(compress(people.tracks, within), pts_s))
+            sums = add(zone, visits.update(people, within, pts_s, zone.min_visit_s))
             count = float(within.sum())
             if crowd:
                 count = float(crowd.people @ inside(zone.points, crowd.at(zone.anchor) / size))

@@ -1,14 +1,19 @@
 """Follows the visits to a zone."""
 
 from collections import deque
-from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
+from headcount.detections import Detections
 from headcount.results import Direction
 
 # A visit counts once it has lasted the first, and ends after the second with no sign of it inside.
 # So someone who stands on the edge, or is hidden for a moment, makes one visit.
 _SETTLE_S, _GRACE_S = 0.3, 3.0
+# Someone who vanishes while sitting or standing still has more likely been missed than left.
+_STILL_GRACE_S = 12.0
 _RECENT_VISITS = 20
 
 
@@ -16,6 +21,8 @@ _RECENT_VISITS = 20
 class _Visit:
     first_s: float
     last_s: float
+    grace_s: float = _GRACE_S
+    counted: bool = False
 
     @property
     def length_s(self) -> float:
@@ -35,23 +42,31 @@ class Visits:
     def mean_s(self) -> float | None:
         return round(sum(self._lengths_s) / len(self._lengths_s), 1) if self._lengths_s else None
 
-    def update(self, inside: Iterable[int | None], pts_s: float) -> list[Direction]:
-        """Take the tracks that are inside, and give the entries and exits."""
+    def update(
+        self, people: Detections, inside: NDArray[np.bool_], pts_s: float, min_visit_s: float
+    ) -> list[Direction]:
+        """Take the people and which of them are inside, and give the entries and exits."""
         moves: list[Direction] = ["out"] * self._cut_short
         self._cut_short = 0
-        for track in filter(None, inside):
-            visit = self._open.get(track) or self._open.setdefault(track, _Visit(pts_s, pts_s))
-            if visit.length_s < _SETTLE_S <= pts_s - visit.first_s:
-                moves.append("in")
-            visit.last_s = pts_s
-        for track in [t for t, visit in self._open.items() if pts_s - visit.last_s > _GRACE_S]:
-            if (length_s := self._open.pop(track).length_s) >= _SETTLE_S:
-                self._lengths_s.append(length_s)
+        rows = zip(people.track.tolist(), inside.tolist(), people.still.tolist(), strict=True)
+        for track, is_inside, still in rows:
+            if track and is_inside:
+                visit = self._open.get(track) or self._open.setdefault(track, _Visit(pts_s, pts_s))
+                visit.last_s, visit.grace_s = pts_s, _STILL_GRACE_S if still else _GRACE_S
+                if not visit.counted and visit.length_s >= max(_SETTLE_S, min_visit_s):
+                    visit.counted = True
+                    moves.append("in")
+            elif track in self._open:
+                self._open[track].grace_s = _GRACE_S
+        for track in [t for t, each in self._open.items() if pts_s - each.last_s > each.grace_s]:
+            if (ended := self._open.pop(track)).counted:
+                self._lengths_s.append(ended.length_s)
                 moves.append("out")
-        self.longest_s = round(max((each.length_s for each in self._open.values()), default=0.0), 1)
+        stays = (each.length_s for each in self._open.values() if pts_s - each.last_s <= _GRACE_S)
+        self.longest_s = round(max(stays, default=0.0), 1)
         return moves
 
     def forget_tracks(self) -> None:
         """End the visits, whose lengths are then unknown."""
-        self._cut_short += sum(visit.length_s >= _SETTLE_S for visit in self._open.values())
+        self._cut_short += sum(visit.counted for visit in self._open.values())
         self._open = {}

@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from headcount.evaluation.clips import RECENT_FRAMES, clips
-from headcount.finding import displayed, find, find_crowd
 from headcount.inference.backend import Model
+from headcount.inference.detecting import detect, detect_crowd
 from headcount.ingest.frames import Decoded, Frame, FrameShaper
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.data.beside import NoPicturesError, pictures_beside, stem_of
@@ -83,12 +83,12 @@ def of_model(
 
     for index, clip in clips([case.picture for case in cases if case.picture]):
         frames, features = zip(*map(encoded, clip), strict=True)
-        case, heads = cases[index], find(model, settings, frames[1], features).heads
-        crowd = find_crowd(model, settings, frames[1], heads)
+        case, heads = cases[index], detect(model, settings, frames[1], features).heads
+        crowd = detect_crowd(model, settings, frames[1], heads)
         count = (
             round(crowd.people[outside(crowd.head, case.labels.ignore)].sum()) if crowd else None
         )
-        yield Prediction(case, displayed(frames[1], heads).xy, heads.score, count)
+        yield Prediction(case, frames[1].to_display(heads.xy), heads.score, count)
 
 
 def _moves(case: Case) -> bool:

@@ -6,16 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, takewhile
 from pathlib import Path
 
-import numpy as np
-
 from headcount import offline
 from headcount.inference.backend import Model
 from headcount.pipeline import Analysed
 from headcount.settings.camera import SourceSettings
-from headcount.tracking.looks import body_crop, body_in_view, in_the_clear
+from headcount.tracking.appearance import body_crop, body_in_view, in_the_clear
 from headcount_models.data.labels import read_rgb
 from headcount_models.errors import HeadcountError
-from headcount_models.gnanet.peaks import Heads
 from headcount_models.patches import Picture
 from headcount_models.reid.people import crops_in
 
@@ -61,11 +58,9 @@ def gather(
 def _crops_of(results: Iterator[Analysed], size: tuple[int, int]) -> Iterator[Picture]:
     taken: Counter[int] = Counter()
     for analysed in islice(results, 0, None, _FRAMES_APART):
-        listed = analysed.result["heads"]
-        rows = np.reshape([(h["x"], h["y"], h["score"], h["size"]) for h in listed], (-1, 4))
-        heads, picture = Heads(rows[:, :2], rows[:, 2], rows[:, 3]), analysed.source.render()
-        for index, (xy, head_px) in enumerate(zip(heads.xy, heads.size, strict=True)):
-            track = listed[index]["track"]
+        heads, picture = analysed.detections.heads, analysed.source.render()
+        rows = zip(heads.xy, heads.size, heads.ids, strict=True)
+        for index, (xy, head_px, track) in enumerate(rows):
             if (
                 track
                 and taken[track] < _CROPS_OF_A_TRACK

@@ -133,7 +133,7 @@ class Frame:
     origin: tuple[float, float]
     scale: tuple[float, float]
 
-    def displayed(self, xy: NDArray[np.float64]) -> NDArray[np.float64]:
+    def to_display(self, xy: NDArray[np.float64]) -> NDArray[np.float64]:
         moved: NDArray[np.float64] = np.add(self.origin, xy * self.scale)
         return moved
 

@@ -24,9 +24,8 @@ def picture_of(analysed: Analysed, settings: AnalysisSettings) -> Picture:
     picture = analysed.source.render()
     if settings.privacy == "blur":
         _blur_unknown(picture, analysed)
-        people, weak = analysed.people, analysed.weak
-        xy, sizes = np.vstack([people.head, weak.xy]), np.hstack([people.size, weak.size])
-        for left, top, right, bottom in head_boxes(xy, sizes):
+        found = analysed.detections
+        for left, top, right, bottom in head_boxes(found.xy, found.size):
             if (patch := picture[top:bottom, left:right]).size:
                 patch[:] = _coarse(patch, _HEAD_CELLS)
     return picture

@@ -31,7 +31,7 @@ class Tallies:
         counts |= {f"zone:{name}": zone["count"] for name, zone in result["zones"].items()}
         moves: Counter[tuple[str, str]] = Counter(analysed.moves)
         moves.update((WHOLE_PICTURE, way) for key, way in analysed.moves if key.startswith("line"))
-        places = analysed.people.foot / analysed.source.display.size
+        places = analysed.detections.people.foot / analysed.source.display.size
         places = places[((places >= 0) & (places < 1)).all(1)]
         with self._noting:
             for shape, count in counts.items():

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import shapely
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from headcount.settings.fields import Identifier, Number, Point, Strict, Text
+from headcount.settings.fields import ADDED_LATER, Identifier, Number, Point, Strict, Text
 
 # Tape measures and pacing are this inexact.
 _RECTANGLE_TOLERANCE = 0.05
@@ -29,6 +29,9 @@ class Zone(Strict):
     name: Text | None = None
     points: Polygon
     anchor: Anchor = "head"
+    min_visit_s: Annotated[
+        Number, Field(ge=0, le=3600, description="A shorter stay is no visit"), ADDED_LATER
+    ] = 0
 
 
 class Line(Strict):

@@ -19,6 +19,7 @@ _CANDIDATES = 8
 _GATE_SIGMAS = 3.5
 _MAX_SIZE_RATIO = 2.5
 _SIZE_SIGMA = 0.25
+_LIKE_SIZE = 0.6
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,20 @@ class Candidates:
 
     @classmethod
     def by_motion(cls, tracks: Motion, xy: Floats, size: Floats) -> Self:
-        if not len(tracks.size) or not len(size):
-            return cls(np.empty((len(tracks.size), 0), np.intp), np.empty((len(tracks.size), 0)))
-        ranks = list(range(1, min(_CANDIDATES, len(size)) + 1))
-        distance, nearest = map(np.asarray, KDTree(xy).query(tracks.xy, k=ranks))
+        nearest, distance, growth = _nearest(tracks, xy, size)
         spread = tracks.spread_px[:, None]
-        sigmas, growth = distance / spread, np.abs(np.log(size[nearest] / tracks.size[:, None]))
+        sigmas = distance / spread
         # A negative log-likelihood: a track long unseen pays for its wide gate.
         width = 2 * np.log1p(spread / tracks.size[:, None])
         cost = sigmas**2 / 2 + (growth / _SIZE_SIGMA) ** 2 / 2 + width
         allowed = (sigmas < _GATE_SIGMAS) & (growth < np.log(_MAX_SIZE_RATIO))
         return cls(nearest, np.where(allowed, cost, np.inf))
+
+    @classmethod
+    def by_reach(cls, tracks: Motion, xy: Floats, size: Floats, reach: float) -> Self:
+        """The cost is under 1 for a head of like size within `reach` head sizes."""
+        nearest, distance, growth = _nearest(tracks, xy, size)
+        return cls(nearest, np.hypot(distance / tracks.size[:, None] / reach, growth / _LIKE_SIZE))
 
     def assign(self, unmatched_cost: float) -> Indices:
         """Give each track's head, or `NOBODY`."""
@@ -71,3 +75,10 @@ class Candidates:
         order = np.argsort(lead, kind="stable")[: np.count_nonzero(lead < margin)]
         involved = np.column_stack([heads[order], paired[tracks[order]]]).ravel()
         return np.asarray(involved[involved != NOBODY], np.intp)
+
+
+def _nearest(tracks: Motion, xy: Floats, size: Floats) -> tuple[Indices, Floats, Floats]:
+    """Give each track's nearest heads, their distances, and how far their log sizes differ."""
+    ranks = list(range(1, min(_CANDIDATES, len(size)) + 1))
+    distance, nearest = map(np.asarray, KDTree(xy).query(tracks.xy, k=ranks))
+    return nearest, distance, np.abs(np.log(size[nearest] / tracks.size[:, None]))

@@ -9,7 +9,7 @@ import numpy as np
 
 from headcount.results import Visitors
 from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES
-from headcount.tracking.looks import Look, Vector
+from headcount.tracking.appearance import Appearance, Vector
 
 MAX_PEOPLE = 10_000
 # One crop is too noisy to tell a newcomer from someone known.
@@ -18,7 +18,7 @@ _SAMPLES_TO_IDENTIFY = 2
 
 @dataclass(frozen=True)
 class GalleryRules:
-    """Someone unseen for `lifetime_s` is forgotten. Looks match from a cosine of `likeness`."""
+    """Someone unseen for `lifetime_s` is forgotten. Appearances match from a cosine of `likeness`."""
 
     lifetime_s: float = 60 * GALLERY_MINUTES
     likeness: float = GALLERY_LIKENESS
@@ -45,7 +45,7 @@ class Gallery:
         """Forget everyone, and count from 0."""
         with self._lock:
             # From the longest unseen.
-            self._people: OrderedDict[int, Look] = OrderedDict()
+            self._people: OrderedDict[int, Appearance] = OrderedDict()
             self._count, self._since = 0, since
 
     def expire(self, now_s: float) -> None:
@@ -74,7 +74,7 @@ class Gallery:
     def _note(self, person: int, vector: Vector | None, now_s: float) -> int:
         known = self._people.pop(person, None)
         if vector is not None:
-            known = known.joined(vector, now_s) if known else Look(vector, 1, now_s)
+            known = known.joined(vector, now_s) if known else Appearance(vector, 1, now_s)
         assert known
         self._people[person] = known._replace(taken_s=now_s)
         return person
@@ -93,7 +93,11 @@ class Persons:
         self._of_track: dict[int, int] = {}
 
     def update(
-        self, tracks: Sequence[int | None], looks: Mapping[int, Look], pts_s: float, now_s: float
+        self,
+        tracks: Sequence[int | None],
+        looks: Mapping[int, Appearance],
+        pts_s: float,
+        now_s: float,
     ) -> list[int | None]:
         """Give each track's person, or None while that is unknown. `now_s` is the group's time."""
         persons = self._of_track = {t: p for t, p in self._of_track.items() if t in looks}

@@ -36,6 +36,16 @@ class Motion:
         return self.mean[:, 0]
 
     @property
+    def velocity(self) -> Floats:
+        return self.mean[:, 1]
+
+    @property
+    def speed(self) -> Floats:
+        """In head sizes a second."""
+        speed: Floats = np.hypot(*self.velocity.T) / self.size
+        return speed
+
+    @property
     def spread_px(self) -> Floats:
         """The standard deviation, on each axis, of where the next sighting will be."""
         spread: Floats = self.size * np.sqrt(self.covariance[:, 0, 0] + self.tuning.jitter**2)
@@ -44,7 +54,8 @@ class Motion:
     def predict(self, step_s: float) -> Self:
         move = np.array([[1, step_s], [0, 1]])
         drift = np.array([[step_s**3 / 3, step_s**2 / 2], [step_s**2 / 2, step_s]])
-        covariance = move @ self.covariance @ move.T + self.tuning.drift**2 * drift
+        change = self.tuning.drift + self.tuning.swerve * self.speed
+        covariance = move @ self.covariance @ move.T + change[:, None, None] ** 2 * drift
         return type(self)(move @ self.mean, covariance, self.size, self.tuning)
 
     def correct(self, which: NDArray[np.intp], xy: Floats, size: Floats) -> Self:

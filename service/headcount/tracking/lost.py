@@ -1,56 +1,86 @@
-"""Tracks that motion has given up on, and that appearance may still bring back."""
+"""Tracks that motion has given up on, and the new tracks that turn out to be the same people."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
+from headcount.tracking.assignment import Indices
 from headcount.tracking.kalman import Floats
-from headcount.tracking.looks import Looks, Vector
+from headcount.tracking.tuning import STILL_SPEED, Tuning
+
+# A track's first or last sign. `velocity` is in pixels a second.
+SIGHTING = np.dtype(
+    [
+        ("id", np.int64),
+        ("xy", np.float64, 2),
+        ("velocity", np.float64, 2),
+        ("size", np.float64),
+        ("time_s", np.float64),
+    ]
+)
+Sightings = NDArray[Any]
 
 _MAX_LOST = 200
 # How far someone may have gone unseen, in head sizes: at once, and in each second.
 _REACH, _REACH_PER_S = 3.0, 7.0
 _MAX_SIZE_RATIO = 1.8
+# A walker's velocity may change, unseen, by this share of it and this many head sizes a second.
+_TURN_SHARE, _TURN = 0.5, 1.5
 
 
-class Sighting(NamedTuple):
-    track: int
-    xy: Floats
-    size: float
-    seen_s: float
+class Returns(NamedTuple):
+    """Pairs of a `new` and an `absent` track. `unbroken` marks those whose path is known."""
+
+    new: Indices
+    absent: Indices
+    unbroken: NDArray[np.bool_]
 
 
-class Lost:
-    def __init__(self) -> None:
-        self._last: dict[int, Sighting] = {}
-
-    def __iter__(self) -> Iterator[Sighting]:
-        return iter(self._last.values())
-
-    def add(self, sightings: Iterable[Sighting], not_before_s: float) -> None:
-        """Also forget those last seen before `not_before_s`, and the oldest past the limit."""
-        recent = [each for each in (*self, *sightings) if each.seen_s >= not_before_s]
-        self._last = {each.track: each for each in recent[-_MAX_LOST:]}
-
-    def discard(self, track: int) -> None:
-        self._last.pop(track, None)
+def remembered(lost: Sightings, now_s: float, tuning: Tuning) -> Sightings:
+    """Drop those who have been gone too long, and the oldest past the limit."""
+    return lost[now_s - lost["time_s"] <= _patience_s(lost, tuning)][-_MAX_LOST:]
 
 
-def best_return(
-    first: Sighting, vector: Vector, absent: Iterable[Sighting], looks: Looks, min_likeness: float
-) -> int | None:
-    """Give the absent track most like a new one, of those that could have got to its start."""
-    best, most = None, min_likeness
-    for last in absent:
-        gap_s = first.seen_s - last.seen_s
-        if gap_s <= 0 or last.track not in looks:
-            continue
-        likeness = float(looks[last.track].vector @ vector)
-        if (
-            likeness >= most
-            and np.hypot(*(first.xy - last.xy)) <= last.size * (_REACH + _REACH_PER_S * gap_s)
-            and abs(np.log(first.size / last.size)) <= np.log(_MAX_SIZE_RATIO)
-        ):
-            best, most = last.track, likeness
-    return best
+def find_returns(first: Sightings, last: Sightings, likeness: Floats, tuning: Tuning) -> Returns:
+    """Pair new tracks with absent ones: in place, further along their way, or by appearance.
+
+    Args:
+        first: Where and when each new track began.
+        last: The last sign of each absent one.
+        likeness: (new, absent) cosines between appearances, NaN where either is not known.
+        tuning: The limits.
+    """
+    gap_s, size = first["time_s"][:, None] - last["time_s"], last["size"]
+    way = first["xy"][:, None] - last["xy"]
+    apart = _length(way) / size
+    off_course = _length(way - last["velocity"] * gap_s[..., None]) / size
+    speed = _length(last["velocity"]) / size
+    turn = _length(first["velocity"][:, None] - last["velocity"]) / size
+
+    in_place = (speed < STILL_SPEED) & (apart <= tuning.resume_reach)
+    on_course = (off_course <= tuning.resume_reach + tuning.stray * gap_s) & (
+        turn <= _TURN + _TURN_SHARE * speed
+    )
+    on_course &= (speed >= STILL_SPEED) & (gap_s <= tuning.return_s)
+    unbroken = (in_place | on_course) & ~(likeness < tuning.resume_likeness)
+    alike = (likeness >= tuning.return_likeness) & (apart <= _REACH + _REACH_PER_S * gap_s)
+    alike &= gap_s <= tuning.return_s
+    fits = (gap_s > 0) & (abs(np.log(first["size"][:, None] / size)) <= np.log(_MAX_SIZE_RATIO))
+
+    nearness = unbroken / (1 + np.minimum(apart, off_course))
+    gain = (fits & (unbroken | alike)) * (2 + np.nan_to_num(likeness, nan=0.4) + nearness / 2)
+    new, absent = linear_sum_assignment(gain, maximize=True)
+    new, absent = (each[gain[new, absent] > 0] for each in (new, absent))
+    return Returns(new, absent, unbroken[new, absent])
+
+
+def _patience_s(lost: Sightings, tuning: Tuning) -> Floats:
+    still = _length(lost["velocity"]) < STILL_SPEED * lost["size"]
+    return np.where(still, tuning.resume_s, tuning.return_s)
+
+
+def _length(vectors: Floats) -> Floats:
+    length: Floats = np.hypot(vectors[..., 0], vectors[..., 1])
+    return length

@@ -1,222 +1,186 @@
 """Gives heads ids that last from frame to frame: by motion first, and by appearance in doubt."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from headcount.detections import Detections
+from headcount.tracking.appearance import Appearances, BodyCrops, in_the_clear
 from headcount.tracking.assignment import NOBODY, Candidates, Indices
 from headcount.tracking.carrying import Carrier, Missed
-from headcount.tracking.kalman import Floats, Motion
-from headcount.tracking.looks import Bodies, Looks, in_the_clear
-from headcount.tracking.lost import Lost, Sighting, best_return
+from headcount.tracking.lost import SIGHTING, find_returns, remembered
+from headcount.tracking.table import Mask, TrackTable
 from headcount.tracking.tuning import Tuning
 from headcount_models.gnanet.peaks import Heads
 from headcount_models.patches import Picture
 
 _LOOK_EVERY_S = 0.9
-# A look that others have covered for this long is taken all the same.
+# A body that others have covered for this long is looked at all the same.
 _COVERED_S = 3.0
 _CLEAR_TRIES = 16
 _LONG_UNSEEN_S = 0.5
 _MAX_STEP_S = 1.4
-# An id of 0 stands for "not confirmed" here, and never leaves this module. A track is "seen" as a
-# head, and "held" either so or by carrying.
-_RECORD = np.dtype(
-    [
-        ("id", np.int64),
-        ("proof", np.float64),
-        ("born_s", np.float64),
-        ("born_xy", np.float64, 2),
-        ("seen_s", np.float64),
-        ("held_s", np.float64),
-        ("held_xy", np.float64, 2),
-    ]
-)
-
-
-class Scene(NamedTuple):
-    """A frame, with its heads and its peaks that are too weak to be heads, in its own pixels."""
-
-    picture: Picture
-    heads: Heads
-    weak: Heads
-    pts_s: float
-
-
-class Tracked(NamedTuple):
-    """Each head's id, None while it is unconfirmed, and where the carried tracks are.
-
-    `born` has, for each track that got its id in this frame, where it was first seen.
-    """
-
-    ids: list[int | None]
-    carried: dict[int, Floats]
-    born: dict[int, Floats]
 
 
 class Tracker:
     def __init__(self, ids: Iterator[int], tuning: Tuning | None = None) -> None:
         """`ids` gives the positive ids of new tracks."""
         self._ids, self.tuning = ids, tuning or Tuning()
-        self._motion = Motion.start(np.empty((0, 2)), np.empty(0), self.tuning)
-        self._records = np.empty(0, _RECORD)
-        self._now_s = self._before_s = 0.0
-        self._lost = Lost()
-        self.looks = Looks()
+        self._tracks = TrackTable(self.tuning)
+        self._lost = np.empty(0, SIGHTING)
+        self.appearances = Appearances()
 
     def update(
-        self, scene: Scene, bodies: Bodies | None = None, carrier: Carrier | None = None
-    ) -> Tracked:
-        """Without `bodies` there is no re-identification, and without `carrier` no ACSiam."""
-        self._advance(scene)
-        heads, confirmed = scene.heads, self._records["id"] > 0
-        # Confirmed tracks choose first, so that a stray peak cannot take a person from one.
-        head_of = np.full(len(confirmed), NOBODY)
-        head_of[confirmed] = self._match_confirmed(confirmed, heads, bodies)
-        free = np.setdiff1d(np.arange(len(heads)), head_of, assume_unique=True)
-        head_of[~confirmed] = self._match(~confirmed, heads, free)
-        found = np.flatnonzero(head_of != NOBODY)
-        self._hold(found, heads.xy[head_of[found]], heads.size[head_of[found]])
+        self,
+        found: Detections,
+        picture: Picture,
+        pts_s: float,
+        bodies: BodyCrops | None = None,
+        carrier: Carrier | None = None,
+    ) -> Detections:
+        """Give `found` with its tracks, and a row more for each track that ACSiam carries.
 
-        new = np.setdiff1d(free, head_of, assume_unique=True)
-        head_of = np.concatenate([head_of, new])
-        self._start(heads.select(new))
-        seen = head_of != NOBODY
-        self._records["proof"][seen] += heads.score[head_of[seen]]
-        self._records["seen_s"][seen] = scene.pts_s
-        born = self._confirm(head_of, bodies)
+        Without `bodies` there is no re-identification, and without `carrier` no ACSiam.
+        """
+        tracks = self._tracks
+        self._advance(pts_s, picture)
+        self._associate(found, bodies)
+        origins = self._confirm(bodies)
         if bodies:
-            self._learn(head_of, heads, bodies)
-        carried = self._carry(scene, carrier)
+            self._learn(found, bodies)
+        if carrier:
+            found = self._carry(found, picture, carrier)
 
-        ids = np.zeros(len(heads), np.int64)
-        ids[head_of[seen]] = self._records["id"][seen]
-        self._keep(seen | (self._records["id"] > 0))
-        return Tracked([track or None for track in ids.tolist()], carried, born)
+        shown = tracks.confirmed & (tracks.rows["row"] != NOBODY)
+        rows = tracks.rows["row"][shown]
+        track, foot, origin, still = (
+            each.copy() for each in (found.track, found.foot, found.origin, found.still)
+        )
+        track[rows], still[rows] = tracks.rows["id"][shown], tracks.still[shown]
+        foot[rows], origin[rows] = found.xy[rows] + tracks.rows["to_foot"][shown], origins[shown]
+        return replace(found, track=track, foot=foot, origin=origin, still=still)
 
-    def _advance(self, scene: Scene) -> None:
-        tuning, self._before_s, self._now_s = self.tuning, self._now_s, scene.pts_s
-        self._motion = motion = self._motion.predict(self._now_s - self._before_s)
-        # Whoever has walked out of the picture is on a new visit when they come back.
-        margin = 2 * motion.size[:, None]
-        outside = (motion.xy < -margin) | (motion.xy > margin + scene.picture.shape[1::-1])
-        left = outside.any(1) & (self._records["held_s"] < self._before_s)
+    def _advance(self, pts_s: float, picture: Picture) -> None:
+        tracks, tuning = self._tracks, self.tuning
         # At a low frame rate, a track must still last from one frame to the next.
-        step_s = min(self._now_s - self._before_s, _MAX_STEP_S)
-        over = self._now_s - self._records["held_s"] > max(tuning.lifetime_s, 1.5 * step_s)
-        lost = [each for each in self._sightings(over & ~left) if each.track in self.looks]
-        self._lost.add(lost, self._now_s - tuning.return_s)
-        self._keep(~over & ~left)
-        self.looks.keep({*self._records["id"].tolist(), *(each.track for each in self._lost)})
+        step_s = min(pts_s - tracks.now_s, _MAX_STEP_S)
+        missed = tracks.rows["row"] == NOBODY
+        tracks.advance(pts_s)
+        # Whoever has walked out of the picture is on a new visit when they come back.
+        xy, margin = tracks.motion.xy, tuning.exit_margin * tracks.motion.size[:, None]
+        left = missed & ((xy < -margin) | (xy > margin + picture.shape[1::-1])).any(1)
+        lifetime_s = np.where(tracks.confirmed, tuning.lifetime_s, tuning.new_lifetime_s)
+        over = pts_s - tracks.rows["held_s"] > np.maximum(lifetime_s, 1.5 * step_s)
+        lost = tracks.last_signs(over & ~left & tracks.confirmed)
+        self._lost = remembered(np.concatenate([self._lost, lost]), pts_s, tuning)
+        tracks.keep(~over & ~left)
+        self.appearances.keep({*tracks.rows["id"].tolist(), *self._lost["id"].tolist()})
 
-    def _match(self, tracks: NDArray[np.bool_], heads: Heads, among: Indices) -> Indices:
-        if not tracks.any() or not len(among):
-            return np.full(np.count_nonzero(tracks), NOBODY)
-        motion = self._motion.select(tracks)
-        candidates = Candidates.by_motion(motion, heads.xy[among], heads.size[among])
+    def _associate(self, found: Detections, bodies: BodyCrops | None) -> None:
+        """Confirmed tracks choose first, so that a stray peak cannot take a person from one."""
+        tracks, tuning = self._tracks, self.tuning
+        confirmed, weak = tracks.confirmed, ~found.counted & (found.score >= tuning.weak_score)
+        self._match(confirmed, found, found.counted, bodies)
+        self._match(~confirmed, found, found.counted)
+        self._match(confirmed & tracks.recent, found, weak)
+        self._match(~confirmed, found, weak)
+        new = tracks.unclaimed(found.counted | (weak & (found.score >= tuning.start_score)))
+        tracks.leap(found, new[found.counted[new]])
+        tracks.start(found, new)
+
+    def _match(
+        self, which: Mask, found: Detections, among: Mask, bodies: BodyCrops | None = None
+    ) -> None:
+        tracks = self._tracks
+        which, free = which & (tracks.rows["row"] == NOBODY), tracks.unclaimed(among)
+        if not which.any() or not len(free):
+            return
+        motion = tracks.motion.select(which)
+        candidates = Candidates.by_motion(motion, found.xy[free], found.size[free])
+        candidates = Candidates(free[candidates.heads], candidates.cost)
         paired = candidates.assign(self.tuning.unmatched_cost)
-        return np.where(paired == NOBODY, NOBODY, among[paired])
+        if bodies and self.appearances:
+            paired = self._rematch(which, candidates, paired, bodies)
+        tracks.hold(np.flatnonzero(which)[paired != NOBODY], found, paired[paired != NOBODY])
 
-    def _match_confirmed(
-        self, tracks: NDArray[np.bool_], heads: Heads, bodies: Bodies | None
+    def _rematch(
+        self, which: Mask, candidates: Candidates, paired: Indices, bodies: BodyCrops
     ) -> Indices:
-        tuning, records = self.tuning, self._records[tracks]
-        candidates = Candidates.by_motion(self._motion.select(tracks), heads.xy, heads.size)
-        paired = candidates.assign(tuning.unmatched_cost)
-        if not bodies or not self.looks:
-            return paired
-        back = paired[(paired != NOBODY) & (self._now_s - records["held_s"] > _LONG_UNSEEN_S)]
+        """Weigh appearance too, where motion leaves doubt."""
+        tuning, rows = self.tuning, self._tracks.rows[which]
+        back = paired[(paired != NOBODY) & (self._tracks.now_s - rows["held_s"] > _LONG_UNSEEN_S)]
         bodies.take([*back.tolist(), *candidates.in_doubt(paired, tuning.doubt).tolist()], spare=1)
         for head, vector in bodies.vectors.items():
             for row, rank in np.argwhere((candidates.heads == head) & (candidates.cost < np.inf)):
-                if look := self.looks.get(records["id"][row]):
-                    against = tuning.even_likeness - look.vector @ vector
+                if known := self.appearances.get(rows["id"][row]):
+                    against = tuning.even_likeness - known.vector @ vector
                     candidates.cost[row, rank] += tuning.look_weight * against
         return candidates.assign(tuning.unmatched_cost) if bodies.vectors else paired
 
-    def _start(self, heads: Heads) -> None:
-        born = np.zeros(len(heads), _RECORD)
-        born["born_s"] = born["held_s"] = self._now_s
-        born["born_xy"] = born["held_xy"] = heads.xy
-        self._records = np.concatenate([self._records, born])
-        self._motion = self._motion.join(Motion.start(heads.xy, heads.size, self.tuning))
-
-    def _confirm(self, head_of: Indices, bodies: Bodies | None) -> dict[int, Floats]:
-        """Give each track that has proved itself the id of an absent one like it, or a new id."""
-        records, tuning = self._records, self.tuning
-        ready = np.flatnonzero((records["id"] == 0) & (records["proof"] >= tuning.proof))
+    def _confirm(self, bodies: BodyCrops | None) -> NDArray[np.float64]:
+        """Give each proven track the id of an absent one, or a new id. Return their origins."""
+        tracks, rows = self._tracks, self._tracks.rows
+        ready, origins = np.flatnonzero(tracks.proven), np.full((len(rows), 2), np.nan)
+        if not len(ready):
+            return origins
+        missed = tracks.confirmed & (rows["row"] == NOBODY)
+        absent = np.concatenate([self._lost, tracks.last_signs(missed)])
+        likeness = np.full((len(ready), len(absent)), np.nan)
         if bodies:
-            bodies.take(head_of[ready].tolist())
-        for row in ready:
-            known, vector = None, bodies.vectors.get(head_of[row]) if bodies else None
-            if vector is not None:
-                born = records[row]
-                first = Sighting(0, born["born_xy"], self._motion.size[row], born["born_s"])
-                absent = [*self._lost, *self._sightings((records["id"] > 0) & (head_of == NOBODY))]
-                known = best_return(first, vector, absent, self.looks, tuning.return_likeness)
-            if known:
-                self._lost.discard(known)
-                records["id"][records["id"] == known] = 0
-            records["id"][row] = known or next(self._ids)
-        return dict(zip(records["id"][ready].tolist(), records["born_xy"][ready], strict=True))
+            bodies.take(rows["row"][ready].tolist())
+            for index, head in enumerate(rows["row"][ready].tolist()):
+                if head in bodies.vectors:
+                    likeness[index] = self.appearances.likeness(absent["id"], bodies.vectors[head])
+        returns = find_returns(tracks.first_signs(ready), absent, likeness, self.tuning)
+        known = absent["id"][returns.absent]
+        self._lost = self._lost[~np.isin(self._lost["id"], known)]
+        tracks.retire(np.isin(rows["id"], known))
+        rows["id"][ready[returns.new]] = known
+        for index in ready[rows["id"][ready] == 0]:
+            rows["id"][index] = next(self._ids)
+        origins[ready] = rows["born_xy"][ready]
+        origins[ready[returns.new[returns.unbroken]]] = np.nan
+        return origins
 
-    def _learn(self, head_of: Indices, heads: Heads, bodies: Bodies) -> None:
-        """Spend what is left of the budget on the tracks whose looks are oldest."""
-        seen = (head_of != NOBODY) & (self._records["id"] > 0)
-        track_of = dict(
-            zip(head_of[seen].tolist(), self._records["id"][seen].tolist(), strict=True)
-        )
+    def _learn(self, found: Detections, bodies: BodyCrops) -> None:
+        """Spend what is left of the budget on the tracks that were looked at longest ago."""
+        tracks, known, now_s = self._tracks, self.appearances, self._tracks.now_s
+        seen = tracks.rows[tracks.confirmed & (tracks.rows["seen_s"] == now_s)]
+        track_of = dict(zip(seen["row"].tolist(), seen["id"].tolist(), strict=True))
         ages = {
-            head: self._now_s - self.looks[track].taken_s if track in self.looks else np.inf
+            head: now_s - known[track].taken_s if track in known else np.inf
             for head, track in track_of.items()
         }
 
         def is_useful(head: int) -> bool:
-            return ages[head] > _COVERED_S or in_the_clear(heads, head)
+            return ages[head] > _COVERED_S or in_the_clear(found, head)
 
         stale = [head for head, age_s in ages.items() if age_s > _LOOK_EVERY_S]
         bodies.take(filter(is_useful, sorted(stale, key=lambda head: -ages[head])[:_CLEAR_TRIES]))
         for head, vector in bodies.vectors.items():
             if head in track_of and is_useful(head):
-                self.looks.learn(track_of[head], vector, self._now_s)
+                known.learn(track_of[head], vector, now_s)
 
-    def _carry(self, scene: Scene, carrier: Carrier | None) -> dict[int, Floats]:
-        """Hold the confirmed tracks that were just missed: by a weak peak, or else by ACSiam."""
-        records, tuning, weak = self._records, self.tuning, scene.weak
-        missed = (records["id"] > 0) & (records["seen_s"] < self._now_s)
-        recent = missed & (self._now_s - records["seen_s"] <= tuning.carry_s)
-        peaks = self._match(recent, weak, np.flatnonzero(weak.score >= tuning.weak_score))
-        rows, peaks = np.flatnonzero(recent)[peaks != NOBODY], peaks[peaks != NOBODY]
-        self._hold(rows, weak.xy[peaks], weak.size[peaks])
-
-        rows = np.flatnonzero(recent & (records["held_s"] == self._before_s))
-        rows = rows[np.argsort(-records["proof"][rows], kind="stable")[: tuning.carries]]
-        if carrier and len(rows):
-            motion = self._motion
-            columns = records["id"], records["held_xy"], motion.xy, motion.size
-            wanted = [Missed(*(column[row] for column in columns)) for row in rows]
-            places, cosines = carrier.search(scene.picture, wanted)
+    def _carry(self, found: Detections, picture: Picture, carrier: Carrier) -> Detections:
+        """Let ACSiam look for the confirmed tracks that were held until this frame."""
+        tracks, rows, tuning = self._tracks, self._tracks.rows, self.tuning
+        just_missed = tracks.confirmed & tracks.recent & (rows["held_s"] == tracks.before_s)
+        wanted = np.flatnonzero(just_missed)
+        wanted = wanted[np.argsort(-rows["proof"][wanted], kind="stable")[: tuning.carries]]
+        if len(wanted):
+            heads, sizes = found.heads, tracks.motion.size
+            columns = rows["id"], rows["held_xy"], tracks.motion.xy, sizes
+            missed = [Missed(*(column[index] for column in columns)) for index in wanted]
+            places, cosines = carrier.search(picture, missed)
             # A match on a head that was found is that head's.
-            apart = np.linalg.norm(places[:, None] - scene.heads.xy, axis=2) > scene.heads.size / 2
+            apart = np.linalg.norm(places[:, None] - heads.xy, axis=2) > heads.size / 2
             sure = (cosines >= tuning.carry_likeness) & apart.all(1)
-            self._hold(rows[sure], places[sure], motion.size[rows[sure]])
-        held = records[missed & (records["held_s"] == self._now_s)]
-        carried = dict(zip(held["id"].tolist(), held["held_xy"], strict=True))
-        if carrier:
-            carrier.end_frame(scene.picture, carried)
-        return carried
-
-    def _hold(self, rows: Indices, xy: Floats, size: Floats) -> None:
-        if len(rows):
-            self._motion = self._motion.correct(rows, xy, size)
-            self._records["held_s"][rows], self._records["held_xy"][rows] = self._now_s, xy
-
-    def _keep(self, which: NDArray[np.bool_]) -> None:
-        self._motion, self._records = self._motion.select(which), self._records[which]
-
-    def _sightings(self, which: NDArray[np.bool_]) -> list[Sighting]:
-        records = self._records[which]
-        columns = records["id"].tolist(), records["held_xy"], self._motion.size[which]
-        return list(map(Sighting, *columns, records["seen_s"].tolist()))
+            wanted, places, first = wanted[sure], places[sure], len(found)
+            carried = Heads(places, np.zeros(len(wanted)), sizes[wanted])
+            found = found.join(Detections.of(carried, False, places + rows["to_foot"][wanted]))
+            tracks.hold(wanted, found, np.arange(first, len(found)))
+        unseen = (rows["held_s"] == tracks.now_s) & (rows["seen_s"] < tracks.now_s)
+        carrier.end_frame(picture, set(rows["id"][unseen].tolist()))
+        return found

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# A track that is slower than this, in head sizes a second, stands in one place.
+STILL_SPEED = 1.2
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -10,29 +13,52 @@ class Tuning:
     Attributes:
         jitter: The standard deviation of a head's found place.
         first_speed: That of a new track's speed, a second.
+        top_speed: The fastest that anyone is taken to go, a second.
         drift: How fast a speed changes, a second.
+        swerve: How much faster it changes, as a share of the speed itself.
         unmatched_cost: A pair that costs more is not made.
         proof: The sum of scores, over sightings in a row, that confirms a track.
+        moving_proof: The sum that confirms a track once it has gone as far as `travel`.
+        weak_weight: How much of a weak peak's score goes into that sum.
+        start_score: The lowest score of a peak that starts a track.
         lifetime_s: For this long after its last sign, motion can continue a track.
-        return_s: For this long after its last sighting, appearance can.
+        new_lifetime_s: The same for a track that is not confirmed.
+        exit_margin: A missed track that is this far outside the picture has left it.
+        return_s: For this long after its last sign, a new track can take a walker's id.
+        resume_s: The same for someone who stood still.
+        resume_reach: How near to the expected place that new track must begin.
+        stray: How much further for each second that a walker was unseen.
+        resume_likeness: The lowest cosine between the two, where both were looked at.
         carry_s: For this long after its last sighting, a track is carried.
         weak_score: The lowest score of a peak that carries a track.
         carry_likeness: The lowest ACSiam response that does.
         doubt: A rival pair that costs less than this more calls for appearance.
         even_likeness: The cosine between two looks that speaks neither for nor against.
         look_weight: The cost of each unit of cosine below that.
-        return_likeness: The lowest cosine at which a new track is taken for a lost one.
+        return_likeness: The lowest cosine at which a new track anywhere in reach takes the id.
         looks: The most body crops in a frame.
         carries: The most ACSiam searches in a frame.
     """
 
     jitter: float = 0.35
     first_speed: float = 3.5
+    top_speed: float = 30.0
     drift: float = 1.8
+    swerve: float = 0.15
     unmatched_cost: float = 4.0
     proof: float = 2.1
+    moving_proof: float = 1.6
+    travel: float = 1.5
+    weak_weight: float = 0.5
+    start_score: float = 0.3
     lifetime_s: float = 1.1
+    new_lifetime_s: float = 0.5
+    exit_margin: float = 0.5
     return_s: float = 4.0
+    resume_s: float = 10.0
+    resume_reach: float = 1.0
+    stray: float = 1.0
+    resume_likeness: float = 0.2
     carry_s: float = 1.1
     weak_score: float = 0.15
     carry_likeness: float = 0.8

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from headcount_models.gnanet.peaks import Heads
+from headcount.detections import Detections
 from headcount_models.patches import Embed, Picture, cut
 
 Vector = NDArray[np.float32]
@@ -18,16 +18,16 @@ _BODY_BELOW = 3.1
 _MIN_WEIGHT = 0.2
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     """The mean of `samples` vectors, at length 1."""
 
     vector: Vector
     samples: int
     taken_s: float
 
-    def joined(self, vector: Vector, now_s: float) -> "Look":
+    def joined(self, vector: Vector, now_s: float) -> "Appearance":
         mean = self.vector + max(_MIN_WEIGHT, 1 / (self.samples + 1)) * (vector - self.vector)
-        return Look(mean / np.linalg.norm(mean), self.samples + 1, now_s)
+        return Appearance(mean / np.linalg.norm(mean), self.samples + 1, now_s)
 
 
 def body_crop(
@@ -41,21 +41,20 @@ def body_in_view(picture: Picture, xy: NDArray[np.float64], size: float) -> bool
     return bool(xy[1] + 0.7 * _BODY[1] * size <= len(picture))
 
 
-def in_the_clear(heads: Heads, index: int) -> bool:
+def in_the_clear(found: Detections, index: int) -> bool:
     """Tell whether no nearer person, one whose feet are lower, covers this one's body."""
-    (x, y), size = heads.xy.T, heads.size
+    (x, y), size = found.xy.T, found.size
     feet = y + (_BODY_BELOW + _BODY[1] / 2) * size
     beside = abs(x - x[index]) > 0.2 * _BODY[0] * (size + size[index])
-    return bool(
-        (beside | (feet <= feet[index]) | (y > y[index] + _BODY[1] / 2 * size[index])).all()
-    )
+    below = y > y[index] + _BODY[1] / 2 * size[index]
+    return bool((beside | below | (feet <= feet[index]) | ~found.counted).all())
 
 
-class Bodies:
+class BodyCrops:
     """One frame's body crops. Each is embedded once, and no more than `budget` are."""
 
     def __init__(
-        self, embed: Embed, size: tuple[int, int], picture: Picture, heads: Heads, budget: int
+        self, embed: Embed, size: tuple[int, int], picture: Picture, heads: Detections, budget: int
     ) -> None:
         self._embed, self._size, self._picture, self._heads = embed, size, picture, heads
         self._budget = budget
@@ -77,12 +76,16 @@ class Bodies:
             self.vectors |= zip(chosen, self._embed(np.stack(crops)), strict=True)
 
 
-class Looks(dict[int, Look]):
+class Appearances(dict[int, Appearance]):
     """By track id."""
 
     def learn(self, track: int, vector: Vector, now_s: float) -> None:
         known = self.get(track)
-        self[track] = known.joined(vector, now_s) if known else Look(vector, 1, now_s)
+        self[track] = known.joined(vector, now_s) if known else Appearance(vector, 1, now_s)
+
+    def likeness(self, tracks: Iterable[int], vector: Vector) -> list[float]:
+        """Give the cosine with each track, or NaN if that was never looked at."""
+        return [float(self[each].vector @ vector) if each in self else np.nan for each in tracks]
 
     def keep(self, tracks: Collection[int]) -> None:
         for track in [each for each in self if each not in tracks]:

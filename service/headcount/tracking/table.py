@@ -1,0 +1,150 @@
+"""The tracks that motion follows, and how far each has proved that it is a person."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headcount.detections import Detections
+from headcount.tracking.assignment import NOBODY, Candidates, Indices
+from headcount.tracking.kalman import Motion
+from headcount.tracking.lost import SIGHTING, Sightings
+from headcount.tracking.tuning import STILL_SPEED, Tuning
+
+Mask = NDArray[np.bool_]
+
+# The way from head to feet jitters by much of a head, so a track's is smoothed.
+_FOOT_SMOOTHING_S = 0.8
+# An id of 0 stands for "not confirmed". A track is "seen" as a head, and "held" either so or by
+# carrying. `row` is its detection in this frame. `run` sums the scores of its heads in a row, and
+# `proof` those of all its signs. `needs` is how many more signs it must have.
+_TRACK = np.dtype(
+    [
+        ("id", np.int64),
+        ("row", np.intp),
+        ("run", np.float64),
+        ("proof", np.float64),
+        ("needs", np.int64),
+        ("born_s", np.float64),
+        ("born_xy", np.float64, 2),
+        ("seen_s", np.float64),
+        ("held_s", np.float64),
+        ("held_xy", np.float64, 2),
+        ("to_foot", np.float64, 2),
+    ]
+)
+
+
+class TrackTable:
+    """`rows` and `motion` are parallel."""
+
+    def __init__(self, tuning: Tuning) -> None:
+        self._tuning = tuning
+        self.rows = np.empty(0, _TRACK)
+        self.motion = Motion.start(np.empty((0, 2)), np.empty(0), tuning)
+        self.now_s = self.before_s = 0.0
+
+    @property
+    def confirmed(self) -> Mask:
+        return np.asarray(self.rows["id"] > 0)
+
+    @property
+    def recent(self) -> Mask:
+        """Those that were a head so lately that less may carry them."""
+        return np.asarray(self.now_s - self.rows["seen_s"] <= self._tuning.carry_s)
+
+    @property
+    def still(self) -> Mask:
+        return self.motion.speed < STILL_SPEED
+
+    @property
+    def proven(self) -> Mask:
+        """The new tracks that have earned an id.
+
+        What a fixed camera mistakes for a head mostly stays put, so one that moves needs less.
+        """
+        rows, tuning = self.rows, self._tuning
+        travel = np.hypot(*(rows["held_xy"] - rows["born_xy"]).T) / self.motion.size
+        moving = (travel >= tuning.travel) & (rows["proof"] >= tuning.moving_proof) & self.recent
+        new = (rows["id"] == 0) & (rows["row"] != NOBODY) & (rows["needs"] <= 0)
+        return np.asarray(new & (moving | (rows["run"] >= tuning.proof)))
+
+    def advance(self, now_s: float) -> None:
+        self.rows["run"][self.rows["seen_s"] < self.now_s] = 0
+        self.rows["row"] = NOBODY
+        self.before_s, self.now_s = self.now_s, now_s
+        self.motion = self.motion.predict(now_s - self.before_s)
+
+    def unclaimed(self, among: Mask) -> Indices:
+        """Give the marked detections that no track has in this frame."""
+        free, claimed = among.copy(), self.rows["row"]
+        free[claimed[claimed != NOBODY]] = False
+        return np.flatnonzero(free)
+
+    def start(self, found: Detections, new: Indices) -> None:
+        born, first = np.zeros(len(new), _TRACK), len(self.rows)
+        born["born_s"], born["born_xy"] = self.now_s, found.xy[new]
+        born["seen_s"] = born["held_s"] = -np.inf
+        born["needs"] = 2
+        self.rows = np.concatenate([self.rows, born])
+        self.motion = self.motion.join(Motion.start(found.xy[new], found.size[new], self._tuning))
+        self._note(np.arange(first, len(self.rows)), found, new)
+
+    def hold(self, which: Indices, found: Detections, rows: Indices) -> None:
+        if len(which):
+            self.motion = self.motion.correct(which, found.xy[rows], found.size[rows])
+            self._note(which, found, rows)
+
+    def leap(self, found: Detections, new: Indices) -> None:
+        """Pair heads seen just once with new heads that only a runner could have reached.
+
+        Two people are as likely, so the new head starts a track of its own too. The next frame
+        decides between them, and the leap gets no id before that.
+        """
+        rows, step_s = self.rows, self.now_s - self.before_s
+        single = (rows["born_s"] == self.before_s) & (rows["seen_s"] == self.before_s)
+        which = np.flatnonzero(single & (rows["id"] == 0))
+        if not len(which) or not len(new):
+            return
+        tuning, sizes = self._tuning, self.motion.size[which]
+        running = replace(tuning, first_speed=tuning.top_speed)
+        motion = Motion.start(rows["born_xy"][which], sizes, running).predict(step_s)
+        reach = 1 + tuning.top_speed * step_s
+        paired = Candidates.by_reach(motion, found.xy[new], found.size[new], reach).assign(1)
+        leapt, heads = np.flatnonzero(paired != NOBODY), new[paired[paired != NOBODY]]
+        motion = motion.correct(leapt, found.xy[heads], found.size[heads])
+        first = len(rows)
+        self.rows = np.concatenate([rows, rows[which[leapt]]])
+        self.motion = self.motion.join(motion.select(paired != NOBODY))
+        self._note(np.arange(first, len(self.rows)), found, heads)
+        self.rows["needs"][first:], self.rows["row"][first:] = 1, NOBODY
+
+    def keep(self, which: Mask) -> None:
+        self.motion, self.rows = self.motion.select(which), self.rows[which]
+
+    def retire(self, which: Mask) -> None:
+        """Take their ids. They go with the next frame."""
+        self.rows["id"][which], self.rows["held_s"][which] = 0, -np.inf
+
+    def first_signs(self, which: Indices) -> Sightings:
+        return self._signs(which, "born_xy", "born_s")
+
+    def last_signs(self, which: Mask) -> Sightings:
+        return self._signs(np.flatnonzero(which), "held_xy", "held_s")
+
+    def _signs(self, which: Indices, place: str, time: str) -> Sightings:
+        signs, rows = np.empty(len(which), SIGHTING), self.rows[which]
+        signs["id"], signs["xy"], signs["time_s"] = rows["id"], rows[place], rows[time]
+        signs["velocity"], signs["size"] = self.motion.velocity[which], self.motion.size[which]
+        return signs
+
+    def _note(self, which: Indices, found: Detections, rows: Indices) -> None:
+        tracks, score, counted = self.rows, found.score[rows], found.counted[rows]
+        share = -np.expm1((tracks["held_s"][which] - self.now_s) / _FOOT_SMOOTHING_S)
+        to_foot = found.foot[rows] - found.xy[rows]
+        tracks["to_foot"][which] += share[:, None] * (to_foot - tracks["to_foot"][which])
+        tracks["row"][which], tracks["held_xy"][which] = rows, found.xy[rows]
+        tracks["held_s"][which], tracks["seen_s"][which[counted]] = self.now_s, self.now_s
+        tracks["run"][which] += score * counted
+        tracks["proof"][which] += score * np.where(counted, 1, self._tuning.weak_weight)
+        tracks["needs"][which] -= 1
