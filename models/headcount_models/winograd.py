@@ -58,7 +58,7 @@ def is_quicker(conv: nn.Conv2d, features: Tensor) -> bool:
 
 
 def convolve(features: Tensor, filters: Tensor, bias: Tensor) -> Tensor:
-    convolved: Tensor = _Convolution.apply(features, filters, bias)
+    convolved: Tensor = _Convolution.apply(features, filters, bias)  # type: ignore[no-untyped-call]
     return convolved
 
 

@@ -67,7 +67,7 @@ class Detections(Heads):
         return type(self)(*map(np.concatenate, columns))
 
     def placed(self, corner: ArrayLike, scale: ArrayLike) -> Self:
-        """Give the rows in a picture where this one lies at `corner`, enlarged by (x, y) `scale`."""
+        """Give the rows in a picture where this one lies at `corner`, enlarged by `scale`."""
         xy, foot, origin = (
             each * np.asarray(scale) + np.asarray(corner)
             for each in (self.xy, self.foot, self.origin)

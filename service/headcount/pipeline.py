@@ -28,8 +28,8 @@ MAX_CLIP_GAP_S = 1.0
 class Analysed:
     """A result, with what lies behind it.
 
-    Heads that were not counted may be at the weak `detections`, or under the `cover`, which is a grid
-    over the crop. It is only worked out while `privacy` is `blur`.
+    Heads that were not counted may be at the weak `detections`, or under the `cover`, which is a
+    grid over the crop. It is only worked out while `privacy` is `blur`.
     """
 
     source: Decoded
@@ -94,7 +94,7 @@ class Pipeline:
         """Track and count the job's waiting frame, and let its new frame wait."""
         pending, features = job.pending, inferred.features
         before = pending.features if pending and job.adjoins else features
-        self._pending = job.frame and Pending(job.frame, before, features)
+        self._pending = Pending(job.frame, before, features) if job.frame else None
         if not pending or inferred.found is None:
             return []
         frame, found = pending.frame, inferred.found

@@ -38,7 +38,7 @@ class HarshEffects:
     def random(cls, head_px: float, rng: np.random.Generator) -> Self:
         """Blur grows with `head_px`, so that it hinders large heads and spares small ones."""
         camera = _harsh_camera(rng)
-        length = rng.uniform(0.1, 0.5) * head_px
+        length = rng.uniform(0.1, 0.4) * head_px
         light = np.exp(rng.normal(0, 0.45, (3, 3))).astype(np.float32)
         coarseness = max(1.0, head_px / rng.uniform(8, 30))
         return cls(
@@ -63,18 +63,19 @@ class HarshEffects:
 
 def _harsh_camera(rng: np.random.Generator) -> CameraEffects:
     camera = CameraEffects.random(rng)
-    colours, tones = camera.colour_matrix, np.linspace(0, 1, 256) ** np.exp(rng.uniform(-0.5, 0.7))
+    infrared, dark = rng.random() < _INFRARED_SHARE, rng.random() < _DARK_SHARE
+    gamma = np.exp(rng.uniform(-0.5, 0.3 if dark else 0.7))
+    colours, tones = camera.colour_matrix, np.linspace(0, 1, 256) ** gamma
     if rng.random() < _CAST_SHARE:
         colours = np.exp(rng.normal(0, 0.2, (3, 1))) * colours
-    infrared, dark = rng.random() < _INFRARED_SHARE, rng.random() < _DARK_SHARE
     if infrared or (dark and rng.random() < 0.5):
         # Dyes that differ to the eye may not in infrared, so the colours mix in any proportion.
         colours = np.tile(rng.dirichlet([3, 4, 1.5]), (3, 1))
     if infrared:
         # Dark hair and cloth shine under an infrared lamp.
         tones = tones + rng.uniform(0, 0.6) * (1 - tones) ** 4
-    gain = rng.uniform(0.18, 0.55) if dark else rng.uniform(0.6, 1.5)
-    tones = gain * tones + rng.uniform(-0.03, 0.06 if dark else 0.15)
+    gain = rng.uniform(0.22, 0.55) if dark else rng.uniform(0.6, 1.5)
+    tones = gain * tones + rng.uniform(-0.015, 0.06 if dark else 0.15)
     return replace(
         camera,
         colour_matrix=colours,

@@ -27,7 +27,9 @@ class Cover:
     """Keeps one source's empty scene as a grid of colours, and where its heads lately were."""
 
     def __init__(self) -> None:
-        self._start(np.zeros((0, 0, 3), np.float32), 0.0)
+        self._scene = self._previous = np.zeros((0, 0, 3), np.float32)
+        self._moved_s = self._head_s = np.zeros((0, 0))
+        self._pts_s = 0.0
 
     def update(self, picture: Picture, following: Picture, heads: Heads, pts_s: float) -> Cells:
         """Give a grid over `picture`, true where something moves, is new, or lately was a head."""

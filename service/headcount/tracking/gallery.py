@@ -18,7 +18,7 @@ _SAMPLES_TO_IDENTIFY = 2
 
 @dataclass(frozen=True)
 class GalleryRules:
-    """Someone unseen for `lifetime_s` is forgotten. Appearances match from a cosine of `likeness`."""
+    """Someone unseen for `lifetime_s` is forgotten. A match needs a cosine of `likeness`."""
 
     lifetime_s: float = 60 * GALLERY_MINUTES
     likeness: float = GALLERY_LIKENESS

@@ -40,7 +40,8 @@ class Returns(NamedTuple):
 
 def remembered(lost: Sightings, now_s: float, tuning: Tuning) -> Sightings:
     """Drop those who have been gone too long, and the oldest past the limit."""
-    return lost[now_s - lost["time_s"] <= _patience_s(lost, tuning)][-_MAX_LOST:]
+    kept: Sightings = lost[now_s - lost["time_s"] <= _patience_s(lost, tuning)]
+    return kept[-_MAX_LOST:]
 
 
 def find_returns(first: Sightings, last: Sightings, likeness: Floats, tuning: Tuning) -> Returns:

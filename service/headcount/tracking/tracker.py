@@ -55,9 +55,8 @@ class Tracker:
 
         shown = tracks.confirmed & (tracks.rows["row"] != NOBODY)
         rows = tracks.rows["row"][shown]
-        track, foot, origin, still = (
-            each.copy() for each in (found.track, found.foot, found.origin, found.still)
-        )
+        track, still = found.track.copy(), found.still.copy()
+        foot, origin = found.foot.copy(), found.origin.copy()
         track[rows], still[rows] = tracks.rows["id"][shown], tracks.still[shown]
         foot[rows], origin[rows] = found.xy[rows] + tracks.rows["to_foot"][shown], origins[shown]
         return replace(found, track=track, foot=foot, origin=origin, still=still)
