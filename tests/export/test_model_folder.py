@@ -63,7 +63,7 @@ def test_graphs_that_disagree_with_torch_are_not_written(folder, clips, monkeypa
     ("name", "content", "backend", "message"),
     [
         ("model.json", "{", "auto", "model.json: is damaged"),
-        ("model.json", json.dumps({"format": 2}), "auto", "upgrade headcount"),
+        ("model.json", json.dumps({"format": 3}), "auto", "upgrade headcount"),
         ("head.onnx", "words", "auto", "head.onnx: is damaged"),
         ("reference.json", "[]", "auto", "reference.json: is damaged"),
         ("reference.json", json.dumps({"format": 2}), "auto", "upgrade headcount"),

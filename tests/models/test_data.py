@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from headcount import HeadcountError
+from headcount_models.data import built_set
 from headcount_models.data.crops import random_crop
-from headcount_models.data.labels import LabelledPicture, LabelledSet, Labels
+from headcount_models.data.labels import LabelledPicture, LabelledSet, Labels, read_rgb
 from headcount_models.data.layouts import read_pictures
+from headcount_models.data.warps import Warp
 from tests.rig import media
 
 GREY = np.full((40, 40, 3), 128, np.uint8)
@@ -180,7 +182,7 @@ def dot(tmp_path_factory):
 
 @given(st.integers(0, 10_000))
 def test_a_label_follows_its_head_into_any_crop(dot, seed):
-    crop = random_crop(dot, 256, np.random.default_rng(seed))
+    crop = random_crop(dot, 256, np.random.default_rng(seed), still=True)
     (xy,), (size,) = crop.labels.xy, crop.labels.size
     if size < xy.min() and xy.max() < 256 - size:
         rows, columns = np.indices((256, 256)) + 0.5
@@ -189,3 +191,26 @@ def test_a_label_follows_its_head_into_any_crop(dot, seed):
         bright = near & (grey > (grey[near].max() + grey[near].min()) / 2)
         assert (columns[bright].mean(), rows[bright].mean()) == pytest.approx(tuple(xy), abs=0.6)
         assert 2 * np.sqrt(bright.sum() / np.pi) == pytest.approx(size, rel=0.15)
+
+
+@given(st.integers(0, 10_000))
+def test_a_label_follows_its_head_through_any_angle_and_lens(dot, seed):
+    rng = np.random.default_rng(seed)
+    warp = Warp.random(1.0, dot.labels.xy[0] + rng.uniform(-60, 60, 2), 256, rng, wild=True)
+    labels = warp.labels(dot.labels, np.array([600.0, 400.0]))
+    rows, columns = np.nonzero(warp.picture(read_rgb(dot.path), 1)[..., 0] > 128)
+    assert (columns.mean() + 0.5, rows.mean() + 0.5) == pytest.approx(tuple(labels.xy[0]), abs=0.8)
+    assert 2 * np.sqrt(len(rows) / np.pi) == pytest.approx(labels.size[0], rel=0.1)
+
+
+def test_a_built_set_keeps_feet_and_what_is_held_out(dot, tmp_path):
+    feet = np.array([(330.0, 390.0)])
+    standing = Labels(dot.labels.xy, dot.labels.size, feet=feet)
+    pictures = [
+        LabelledPicture(dot.path, standing),
+        LabelledPicture(dot.path, dot.labels, held_out=True),
+    ]
+    built_set.write(tmp_path, pictures)
+    built = read_set(tmp_path)
+    assert [each.labels.feet.tolist() for each in built.training] == [feet.tolist()]
+    assert [np.isnan(each.labels.feet).all() for each in built.validation] == [True]

@@ -28,7 +28,8 @@ class Cover:
 
     def __init__(self) -> None:
         self._scene = self._previous = np.zeros((0, 0, 3), np.float32)
-        self._moved_s = self._head_s = np.zeros((0, 0))
+        self._moved_s: NDArray[np.float64] = np.zeros((0, 0))
+        self._head_s: NDArray[np.float64] = np.zeros((0, 0))
         self._pts_s = 0.0
 
     def update(self, picture: Picture, following: Picture, heads: Heads, pts_s: float) -> Cells:
