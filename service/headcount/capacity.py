@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,11 +9,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from av.codec.hwaccel import HWAccel
 
+from headcount import app
 from headcount.inference.backend import Model
-from headcount.runtime.registry import Registry
+from headcount.runtime.process import Process
 from headcount.settings.camera import CameraSettings
+from headcount.settings.server import ServerSettings
 from headcount.stages import spent_s
-from headcount.store.database import Database
+from headcount.status import CameraState
 from headcount_models.errors import HeadcountError
 
 MAX_DROPPED = 0.01
@@ -74,20 +75,21 @@ def run_trial(
     copies = [camera.model_copy(update={"id": f"bench-{number}"}) for number in range(count)]
     with (
         TemporaryDirectory(prefix="headcount-bench-") as scratch,
-        closing(Database(Path(scratch))) as database,
-        closing(
-            Registry(
-                model, database, None, copies, decoder=decoder, observe_latency=latencies_s.append
-            )
-        ) as registry,
+        app.build(
+            # Constructing them keeps the environment's Redis and webhook out of the trial.
+            ServerSettings.model_construct(data_dir=Path(scratch), cameras=copies),
+            model,
+            decoder=decoder,
+            observe_latency=latencies_s.append,
+        ) as process,
     ):
-        _await_start(registry)
+        _await_start(process)
         latencies_s.clear()
-        before = _totals(registry)
+        before = _totals(process)
         time.sleep(seconds)
-        spent = {name: total - before[name] for name, total in _totals(registry).items()}
-        memory = registry.metrics.registry.get_sample_value("process_resident_memory_bytes")
-        _check_online(registry)
+        spent = {name: total - before[name] for name, total in _totals(process).items()}
+        memory = process.metrics.registry.get_sample_value("process_resident_memory_bytes")
+        _check_online(process)
     if not spent["frames"]:
         raise HeadcountError("no frame was analysed in that time; raise --seconds")
     return Trial(
@@ -101,26 +103,31 @@ def run_trial(
     )
 
 
-def _await_start(registry: Registry) -> None:
+def _states(process: Process) -> list[CameraState]:
+    assert process.registry
+    return [camera.state for camera in process.registry.cameras()]
+
+
+def _await_start(process: Process) -> None:
     deadline_s = time.monotonic() + _START_S
-    while not all(camera.figures().frames for camera in registry.cameras()):
-        _check_online(registry)
+    while not all(camera.frames for camera in _states(process)):
+        _check_online(process)
         if time.monotonic() > deadline_s:
             raise HeadcountError(f"the cameras gave no result in {_START_S:.0f} s")
         time.sleep(0.1)
     time.sleep(_SETTLE_S)
 
 
-def _check_online(registry: Registry) -> None:
-    cameras = registry.cameras()
+def _check_online(process: Process) -> None:
+    cameras = _states(process)
     for camera in cameras:
-        if cause := camera.health().error:
+        if cause := camera.error:
             among = f", opened {len(cameras)} times" if len(cameras) > 1 else ""
             raise HeadcountError(f"the source{among}: {cause}")
 
 
-def _totals(registry: Registry) -> dict[str, float]:
-    cameras = [camera.figures() for camera in registry.cameras()]
+def _totals(process: Process) -> dict[str, float]:
+    cameras = _states(process)
     return spent_s() | {
         "frames": sum(camera.frames for camera in cameras),
         "dropped": sum(camera.dropped["overload"] + camera.dropped["error"] for camera in cameras),

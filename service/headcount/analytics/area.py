@@ -1,10 +1,53 @@
-"""Sums an area's parts from its cameras' results."""
+"""Sums an area's parts from its cameras' results, and counts who passes its doors."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from headcount.results import FrameResult, Totals
-from headcount.settings.area import AreaSettings
+from headcount.settings.area import AreaSettings, Door
+
+# By camera, and then by `line:ID`.
+LineTotals = Mapping[str, Mapping[str, Totals]]
+_NEVER: Totals = {"in": 0, "out": 0, "since": None}
+
+
+@dataclass(frozen=True)
+class DoorCount:
+    """Who passed an area's doors. It follows from the totals of the cameras' lines.
+
+    Attributes:
+        correction: Those who were inside unseen: given at a reset, or known because they left.
+        seen: Each door's line totals when they were last added, by `CAMERA:LINE`.
+    """
+
+    came: int = 0
+    went: int = 0
+    since: str | None = None
+    correction: int = 0
+    seen: Mapping[str, Totals] = field(default_factory=dict)
+
+    @property
+    def people(self) -> int:
+        return max(self.came - self.went + self.correction, 0)
+
+    @property
+    def totals(self) -> Totals:
+        return {"in": self.came, "out": self.went, "since": self.since}
+
+    def advanced(self, doors: list[Door], lines: LineTotals) -> Self:
+        """Add what passed since the lines were last seen."""
+        came, went, seen = self.came, self.went, {}
+        for door in doors:
+            key = f"{door.camera}:{door.line}"
+            now = seen[key] = lines.get(door.camera, {}).get(f"line:{door.line}", _NEVER)
+            before = self.seen.get(key, now)
+            if before["since"] != now["since"]:
+                before = _NEVER
+            gains = max(now["in"] - before["in"], 0), max(now["out"] - before["out"], 0)
+            came, went = came + gains[door.reverse], went + gains[not door.reverse]
+        correction = max(self.correction, self.went - self.came, went - came)
+        return replace(self, came=came, went=went, correction=correction, seen=seen)
 
 
 @dataclass(frozen=True)
@@ -17,7 +60,9 @@ class AreaFigures:
     missing: list[str]
 
 
-def sum_area(area: AreaSettings, results: Mapping[str, FrameResult], totals: Totals) -> AreaFigures:
+def sum_area(
+    area: AreaSettings, results: Mapping[str, FrameResult], doors: DoorCount
+) -> AreaFigures:
     """`results` has the fresh ones, by camera."""
     counts, zones, missing = [], [], set()
     for part in area.zones:
@@ -34,7 +79,7 @@ def sum_area(area: AreaSettings, results: Mapping[str, FrameResult], totals: Tot
             missing.add(door.camera)
     count = sum(counts) if counts else None
     if not area.zones and missing != area.cameras:
-        count = max(totals["in"] - totals["out"], 0)
+        count = doors.people
     densities = [each for zone in zones if (each := zone.get("density")) is not None]
     dwell_s = max((zone["dwell_s"] for zone in zones), default=None)
     return AreaFigures(count, max(densities, default=None), dwell_s, sorted(missing))

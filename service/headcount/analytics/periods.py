@@ -37,3 +37,8 @@ def last_occurrence_s(time_of_day: str, now_s: float, zone: ZoneInfo) -> float:
     today, clock = datetime.fromtimestamp(now_s, zone).date(), time.fromisoformat(time_of_day)
     moments = (datetime.combine(today - timedelta(back), clock, zone) for back in range(3))
     return next(each.timestamp() for each in moments if each.timestamp() <= now_s)
+
+
+def stored_step_s(step: Step) -> int:
+    """Give the length of the stored periods that add up to those of a step."""
+    return MINUTE_S if step == "minute" else QUARTER_S

@@ -24,10 +24,10 @@ from headcount.api import (
     snapshot,
 )
 from headcount.api.access import AccessRules
-from headcount.api.dependencies import Process
 from headcount.api.limits import AtOnce, BodyLimit
 from headcount.render.privacy import NoPicturesError
 from headcount.runtime.errors import ConflictError, UnknownError
+from headcount.runtime.process import Process
 from headcount.settings.config_file import problems
 from headcount.settings.server import ServerSettings
 from headcount_models.errors import HeadcountError
@@ -52,8 +52,9 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.state.process = process
-    app.state.workers = forwarding.Workers(settings.token)
+    app.state.process, app.state.settings = process, settings
+    app.state.registry, app.state.analyser = process.registry, process.analyser
+    app.state.forwarder = forwarding.Forwarder(settings.token)
     app.state.upload_turn = asyncio.Lock()
     app.state.probes = asyncio.Semaphore(probe.MAX_AT_ONCE)
     # This only puts the token in the schema. `AccessRules` is what checks it.

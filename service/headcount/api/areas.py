@@ -7,11 +7,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
-from headcount.api.dependencies import AnyRegistry, TheRegistry
+from headcount.api.dependencies import TheRegistry
 from headcount.api.patching import invalid, patched
 from headcount.results import FrameResult
 from headcount.runtime.areas import Area
+from headcount.runtime.registry import Registry
 from headcount.settings.area import AreaSettings
+from headcount.settings.fields import Strict
 
 router = APIRouter(prefix="/v1/areas", tags=["areas"])
 
@@ -26,7 +28,11 @@ class AreaView(AreaSettings):
     missing: list[str] = Field(description="Cameras with no fresh result for their part")
     came: int = Field(alias="in")
     out: int
-    since: str
+    since: str | None
+
+
+class Reset(Strict):
+    count: Annotated[int, Field(ge=0, le=10**9, strict=True, description="People inside now")] = 0
 
 
 class AreaList(BaseModel):
@@ -35,12 +41,10 @@ class AreaList(BaseModel):
 
 def _view(area: Area, results: Mapping[str, FrameResult]) -> AreaView:
     fields = area.settings.model_dump() | asdict(area.figures(results))
-    return AreaView.model_validate({**fields, **area.totals, "read_only": area.read_only})
+    return AreaView.model_validate({**fields, **area.doors.totals, "read_only": area.read_only})
 
 
-def _checked(
-    area: AreaSettings, registry: AnyRegistry, before: AreaSettings | None
-) -> AreaSettings:
+def _checked(area: AreaSettings, registry: Registry, before: AreaSettings | None) -> AreaSettings:
     """Refuse new parts that name nothing. One whose camera has gone since is only missing."""
     cameras = {camera.settings.id: camera.settings for camera in registry.cameras()}
     known = {*before.zones, *before.doors} if before else set()
@@ -88,9 +92,9 @@ def change_area(
 
 
 @router.post("/{area_id}/reset")
-def reset_area(area_id: str, registry: TheRegistry) -> AreaView:
-    """Start `in` and `out` from 0."""
-    return _view(registry.areas.reset(area_id), registry.results())
+def reset_area(area_id: str, registry: TheRegistry, body: Reset | None = None) -> AreaView:
+    """Start `in` and `out` from 0, and the count by doors from `count`."""
+    return _view(registry.areas.reset(area_id, body.count if body else 0), registry.results())
 
 
 @router.delete("/{area_id}", status_code=204, responses=_READ_ONLY)

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
-from headcount.api.dependencies import AnyCamera, TheCamera, TheRegistry
+from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
 from headcount.api.patching import invalid, patched
-from headcount.runtime.connection import Status
 from headcount.settings.addresses import displayed
 from headcount.settings.camera import AnalysisSettings, CameraSettings, NetworkCamera
 from headcount.settings.hosts import AllowedHosts
+from headcount.status import CameraEntry, Status
 from headcount_models.errors import HeadcountError
 
 router = APIRouter(prefix="/v1/cameras", tags=["cameras"])
@@ -46,25 +46,27 @@ def allowed(camera: CameraSettings, hosts: AllowedHosts) -> CameraSettings:
     return camera
 
 
-def _view(camera: AnyCamera) -> CameraView:
-    settings, figures = camera.settings, camera.figures()
+def _view(camera: CameraEntry) -> CameraView:
+    settings, state = camera.settings, camera.state
     return CameraView(
         **settings.model_dump(exclude={"url", "password"}),
-        **camera.health()._asdict(),
+        **state.health._asdict(),
         url=displayed(settings.url),
         read_only=camera.read_only,
-        analysed_fps=round(figures.fps, 1),
-        overloaded=figures.overloaded,
-        count=figures.fresh["count"] if figures.fresh else None,
-        worker=camera.worker,
+        analysed_fps=round(state.fps, 1),
+        overloaded=state.overloaded,
+        count=state.result["count"] if state.result else None,
+        worker=state.worker,
     )
 
 
 @router.post("", status_code=201, responses={409: {"description": "The id is taken"}})
-def add_camera(settings: NetworkCamera, registry: TheRegistry, response: Response) -> CameraView:
+def add_camera(
+    settings: NetworkCamera, registry: TheRegistry, service: TheSettings, response: Response
+) -> CameraView:
     """Store a camera and start it. The reply comes before it connects: watch its `status`."""
     response.headers["Location"] = f"{router.prefix}/{settings.id}"
-    return _view(registry.add(allowed(settings, registry.site.hosts)))
+    return _view(registry.add(allowed(settings, service.allowed_hosts)))
 
 
 @router.get("")
@@ -82,13 +84,14 @@ def change_camera(
     camera_id: str,
     changes: Annotated[dict[str, Any], Body(examples=[{"name": "North gate", "fps": 2}])],
     registry: TheRegistry,
+    service: TheSettings,
 ) -> CameraView:
     """Change the fields given; `null` restores a default. A camera may be sent back as it came."""
 
     def edit(current: CameraSettings) -> CameraSettings:
         same_url = changes.get("url") == displayed(current.url)
         given = changes | {"url": current.url} if same_url else changes
-        return allowed(patched(NetworkCamera, current, given, CameraView), registry.site.hosts)
+        return allowed(patched(NetworkCamera, current, given, CameraView), service.allowed_hosts)
 
     return _view(registry.change(camera_id, edit))
 

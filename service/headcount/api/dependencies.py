@@ -4,32 +4,30 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from headcount.fleet.camera import FleetCamera
-from headcount.fleet.front import Fleet
-from headcount.fleet.worker import Worker
-from headcount.runtime.registry import LocalCamera, Registry
-
-# What a process is, by its role: `all`, `api` or `worker`.
-Process = Registry | Fleet | Worker
-AnyRegistry = Registry | Fleet
-AnyCamera = LocalCamera | FleetCamera
+from headcount.runtime.analyser import Analyser
+from headcount.runtime.process import Process
+from headcount.runtime.registry import Registry
+from headcount.settings.server import ServerSettings
+from headcount.status import CameraEntry
 
 
-async def _process(request: Request) -> Process:
-    process: Process = request.app.state.process
-    return process
+def _of_app(name: str) -> object:
+    async def read(request: Request) -> object:
+        return getattr(request.app.state, name)
+
+    return Depends(read)
 
 
-TheProcess = Annotated[Process, Depends(_process)]
-# Knows all cameras. Its calls may wait for Redis, so a route that makes any is not async.
-TheRegistry = Annotated[AnyRegistry, Depends(_process)]
+TheSettings = Annotated[ServerSettings, _of_app("settings")]
+TheProcess = Annotated[Process, _of_app("process")]
+# Knows all cameras. Its calls may wait for the store, so a route that makes any is not async.
+TheRegistry = Annotated[Registry, _of_app("registry")]
 # Has the model and the pictures.
-TheAnalyser = Annotated[Registry | Worker, Depends(_process)]
-TheFleet = Annotated[Fleet, Depends(_process)]
+TheAnalyser = Annotated[Analyser, _of_app("analyser")]
 
 
-def _camera(camera_id: str, registry: TheRegistry) -> AnyCamera:
+def _camera(camera_id: str, registry: TheRegistry) -> CameraEntry:
     return registry.get(camera_id)
 
 
-TheCamera = Annotated[AnyCamera, Depends(_camera)]
+TheCamera = Annotated[CameraEntry, Depends(_camera)]

@@ -10,12 +10,12 @@ from fastapi.concurrency import run_in_threadpool
 
 from headcount.api import groups, locate, probe, snapshot
 from headcount.api.cameras import allowed
-from headcount.api.dependencies import TheFleet
-from headcount.fleet import roster
-from headcount.fleet.front import Fleet
+from headcount.api.dependencies import TheRegistry, TheSettings
 from headcount.render.privacy import require_pictures
 from headcount.runtime.errors import UnavailableError, UnknownError
 from headcount.runtime.groups import NO_GROUP
+from headcount.runtime.registry import Registry
+from headcount.status import WorkerLoad
 
 router = APIRouter(include_in_schema=False)
 
@@ -27,7 +27,7 @@ _IN_MEMORY_BYTES = 1 << 20
 _OWN_HEADERS = {"content-length", "date", "server", "connection", "transfer-encoding"}
 
 
-class Workers:
+class Forwarder:
     """Passes requests on. Its threads are its own, so a hung worker holds up no other route."""
 
     def __init__(self, token: str | None) -> None:
@@ -60,49 +60,51 @@ class Workers:
         return Response(reply.data, reply.status, passed)
 
 
-def _workers(request: Request) -> Workers:
-    workers: Workers = request.app.state.workers
-    return workers
+def _forwarder(request: Request) -> Forwarder:
+    forwarder: Forwarder = request.app.state.forwarder
+    return forwarder
 
 
-async def _least_loaded(fleet: Fleet) -> str:
-    members = await run_in_threadpool(roster.members, fleet.link)
+async def _least_loaded(fleet: Registry) -> str:
+    members = await run_in_threadpool(fleet.workers.loads)
     if not members:
         raise UnavailableError("no worker is running")
-    return min(members, key=roster.Member.load).url
+    return min(members, key=WorkerLoad.load).url
 
 
 @router.get(snapshot.PATH)
-async def picture(camera_id: str, fleet: TheFleet, request: Request) -> Response:
+async def picture(camera_id: str, fleet: TheRegistry, request: Request) -> Response:
     camera = await run_in_threadpool(fleet.get, camera_id)
     require_pictures(camera.settings)
     if not camera.state.url:
-        raise UnavailableError(camera.health().why_no_result)
-    return await _workers(request).ask(camera.state.url, request, _PICTURE_S)
+        raise UnavailableError(camera.state.health.why_no_result)
+    return await _forwarder(request).ask(camera.state.url, request, _PICTURE_S)
 
 
 @router.delete(groups.GALLERY_PATH)
-async def erase_gallery(group_id: str, fleet: TheFleet, request: Request) -> Response:
+async def erase_gallery(group_id: str, fleet: TheRegistry, request: Request) -> Response:
     cameras = await run_in_threadpool(fleet.cameras)
     urls = [camera.state.url for camera in cameras if camera.settings.group == group_id]
     if not urls:
         raise UnknownError(NO_GROUP)
     if not (url := next(filter(None, urls), None)):
         raise UnavailableError("no worker holds this group")
-    return await _workers(request).ask(url, request, _PICTURE_S)
+    return await _forwarder(request).ask(url, request, _PICTURE_S)
 
 
 @router.post(probe.PATH)
-async def try_camera(camera: probe.Candidate, fleet: TheFleet, request: Request) -> Response:
-    allowed(camera, fleet.site.hosts)
+async def try_camera(
+    camera: probe.Candidate, fleet: TheRegistry, service: TheSettings, request: Request
+) -> Response:
+    allowed(camera, service.allowed_hosts)
     url = await _least_loaded(fleet)
-    return await _workers(request).ask(url, request, 2 * probe.PATIENCE_S, await request.body())
+    return await _forwarder(request).ask(url, request, 2 * probe.PATIENCE_S, await request.body())
 
 
 @router.post(locate.PATH)
-async def analyse_upload(fleet: TheFleet, request: Request) -> Response:
+async def analyse_upload(fleet: TheRegistry, request: Request) -> Response:
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
         async for chunk in request.stream():
             await run_in_threadpool(file.write, chunk)
         file.seek(0)
-        return await _workers(request).ask(await _least_loaded(fleet), request, _ANALYSIS_S, file)
+        return await _forwarder(request).ask(await _least_loaded(fleet), request, _ANALYSIS_S, file)

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from headcount.api.dependencies import TheAnalyser, TheRegistry
 from headcount.runtime.errors import UnknownError
-from headcount.runtime.groups import NO_GROUP, GroupFigures
+from headcount.runtime.groups import NO_GROUP, GroupFigures, group_figures
 
 GALLERY_PATH = "/v1/groups/{group_id}/gallery"
 router = APIRouter(prefix="/v1/groups", tags=["groups"])
@@ -18,12 +18,12 @@ class GroupList(BaseModel):
 
 @router.get("")
 def list_groups(registry: TheRegistry) -> GroupList:
-    return GroupList(items=registry.group_figures())
+    return GroupList(items=group_figures(registry.cameras()))
 
 
 @router.get("/{group_id}")
 def get_group(group_id: str, registry: TheRegistry) -> GroupFigures:
-    for group in registry.group_figures():
+    for group in group_figures(registry.cameras()):
         if group.id == group_id:
             return group
     raise UnknownError(NO_GROUP)

@@ -14,11 +14,11 @@ from typing_extensions import TypedDict
 
 from headcount.analytics.periods import DAY_S, HOUR_S, Step, edges
 from headcount.analytics.shapes import key_of
-from headcount.api.dependencies import TheCamera, TheRegistry
+from headcount.analytics.tally import Series, Tally
+from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
 from headcount.api.patching import invalid
 from headcount.results import to_json
 from headcount.settings.fields import Identifier, Strict, TimeZone
-from headcount.store.history import WHOLE_PICTURE, Tally
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["history"])
 
@@ -36,6 +36,7 @@ Period = TypedDict(
         "peak": int | None,
         "in": int | None,
         "out": int | None,
+        "coverage": float | None,
     },
 )
 
@@ -76,31 +77,34 @@ class HistoryQuery(Span):
     line: Identifier | None = None
     format: Literal["json", "csv"] = "json"
 
-    @property
-    def shape(self) -> str:
+    def series(self, camera: str) -> Series:
         if self.zone and self.line:
             raise invalid("give a zone or a line, not both", "query", "line")
         if self.zone:
-            return f"zone:{self.zone}"
-        return f"line:{self.line}" if self.line else WHOLE_PICTURE
+            return Series(camera, "zone", self.zone)
+        return Series(camera, "line", self.line) if self.line else Series(camera)
 
 
 @router.get("/history", response_model=HistoryPage, responses={200: {"content": {"text/csv": {}}}})
 def history(
-    camera: TheCamera, registry: TheRegistry, query: Annotated[HistoryQuery, Query()]
+    camera: TheCamera,
+    registry: TheRegistry,
+    service: TheSettings,
+    query: Annotated[HistoryQuery, Query()],
 ) -> Response:
     """Every period that overlaps the span, whole. A camera's `in` and `out` sum its lines."""
-    zone, step, shape = ZoneInfo(query.timezone or registry.site.timezone), query.step, query.shape
+    zone, step = ZoneInfo(query.timezone or service.timezone), query.step
+    series = query.series(camera.settings.id)
     first_s, last_s = query.seconds(zone, _USUAL_SPAN_S[step])
     if last_s - first_s > _MAX_DAYS[step] * DAY_S:
         raise invalid(f"by the {step}, ask for at most {_MAX_DAYS[step]} days", "query", "from")
     settings, stored = camera.settings, registry.history()
-    drawn = {WHOLE_PICTURE, *map(key_of, settings.zones), *map(key_of, settings.lines)}
-    if shape not in drawn and not stored.knows(settings.id, shape):
+    drawn = {"", *map(key_of, settings.zones), *map(key_of, settings.lines)}
+    if series.shape not in drawn and not stored.knows(series):
         raise HTTPException(404, "the camera has no such zone or line")
 
     starts = edges(first_s, last_s, step, zone)
-    tallies = stored.tallies(settings.id, shape, step, starts)
+    tallies = stored.tallies(series, step, starts)
     items = [
         _period(datetime.fromtimestamp(start, zone), end - start, tally, holds=not query.line)
         for (start, end), tally in zip(pairwise(starts), tallies, strict=True)
@@ -129,12 +133,15 @@ def _period(start: datetime, length_s: int, tally: Tally, *, holds: bool) -> Per
         "peak": tally.peak if seen and holds else None,
         "in": tally.came if seen else None,
         "out": tally.went if seen else None,
+        "coverage": tally.coverage and round(tally.coverage, 3),
     }
 
 
 @router.get("/heatmap")
-def heat_map(camera: TheCamera, registry: TheRegistry, span: Annotated[Span, Query()]) -> HeatMap:
+def heat_map(
+    camera: TheCamera, registry: TheRegistry, service: TheSettings, span: Annotated[Span, Query()]
+) -> HeatMap:
     """Where people's feet were, in the hours that overlap the span; by default, the last day."""
-    first_s, last_s = span.seconds(ZoneInfo(span.timezone or registry.site.timezone), DAY_S)
+    first_s, last_s = span.seconds(ZoneInfo(span.timezone or service.timezone), DAY_S)
     heat = registry.history().heat(camera.settings.id, first_s, last_s)
     return HeatMap(seconds=heat.astype(float).round(1).tolist())

@@ -36,7 +36,7 @@ class Outcome(BaseModel):
 @router.post(PATH, responses={429: {"description": "Too many at once"}})
 async def probe(camera: Candidate, analyser: TheAnalyser, request: Request) -> Outcome:
     """Connect and wait for one picture. `error` names what is wrong, as a camera's status does."""
-    hosts = analyser.site.hosts
+    hosts = analyser.hosts
     allowed(camera, hosts)
     turns: asyncio.Semaphore = request.app.state.probes
     if turns.locked():

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
@@ -10,12 +10,12 @@ from headcount.cli.serve import Config, DataDir, RedisPrefix
 from headcount.cli.terminal import console
 from headcount.settings.addresses import is_url
 from headcount.settings.server import ServerSettings
-from headcount.store.database import FILE_NAME, Database
-from headcount.store.history import Retention
 from headcount.transfer.files import read_cameras, write_cameras
-from headcount.transfer.places import DataFolder, Place
 from headcount.transfer.plan import Step, plan
 from headcount_models.errors import HeadcountError
+
+if TYPE_CHECKING:
+    from headcount.transfer.places import Place
 
 cameras = Typer(
     no_args_is_help=True, help="Move cameras to and from CSV or YAML files, or to a fleet."
@@ -95,18 +95,18 @@ def migrate_to_fleet(
     config: Config = None,
 ) -> None:
     """Copy a stopped single process's cameras, areas, totals and history into a fleet."""
-    from headcount.fleet.catalogue import open_catalogue
-    from headcount.fleet.migration import migrate
+    from headcount.store.redis.store import RedisStore
+    from headcount.store.sqlite.database import FILE_NAME
+    from headcount.store.sqlite.store import SqliteStore
+    from headcount.transfer.migration import migrate
 
     settings = ServerSettings.load(
         config, redis_url=redis_url, redis_prefix=redis_prefix, data_dir=data_dir
     )
     if not (settings.data_dir / FILE_NAME).exists():
         raise HeadcountError(f"{settings.data_dir}: holds no {FILE_NAME}; check --data-dir")
-    retention = Retention(settings.history_days, settings.detail_days)
-    with closing(Database(settings.data_dir)) as database:
-        catalogue = open_catalogue(settings)
-        moved = migrate(database, catalogue, retention, settings.max_cameras, dry_run=dry_run)
+    with closing(SqliteStore(settings.data_dir)) as source:
+        moved = migrate(source, RedisStore(settings), settings.max_cameras, dry_run=dry_run)
     counts = ", ".join(f"{name}: {count}" for name, count in moved._asdict().items())
     print(f"dry run, nothing saved; would copy {counts}" if dry_run else f"copied {counts}")
 
@@ -117,7 +117,7 @@ def _place(
     redis_prefix: str | None,
     data_dir: Path | None,
     config: Path | None,
-) -> Place:
+) -> "Place":
     settings = ServerSettings.load(
         config, redis_url=redis_url, redis_prefix=redis_prefix, data_dir=data_dir
     )
@@ -126,12 +126,10 @@ def _place(
         from headcount.transfer.running_service import RunningService
 
         return RunningService(server, settings.token)
-    # A single process may have a Redis only to publish its results.
-    if redis_url is not None or settings.role != "all":
-        from headcount.transfer.fleet_place import Fleet
+    from headcount.transfer.places import StorePlace
 
-        return Fleet(settings)
-    return DataFolder(settings)
+    # A single process may have a Redis only to publish its results.
+    return StorePlace(settings, fleet=redis_url is not None or settings.role != "all")
 
 
 def _described(step: Step) -> str:

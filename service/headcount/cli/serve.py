@@ -144,7 +144,7 @@ def _show_links(url: str) -> None:
 
 def _run(settings: ServerSettings, announce: Callable[[str], None]) -> None:
     # The other commands start sooner without FastAPI and Redis.
-    from headcount.api import server
+    from headcount import server
 
     start_logging(settings.log_format)
     server.serve(settings, announce)

@@ -1,1 +1,1 @@
-"""Many processes that share their cameras through Redis."""
+"""Who runs which camera: the roster of workers, and their leases."""

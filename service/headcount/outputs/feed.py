@@ -1,29 +1,17 @@
-"""A camera's recent results, for pollers and event streams."""
+"""A single process's recent results, for pollers and event streams."""
 
 import asyncio
 import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
 from functools import partial
-from typing import NamedTuple
 
-KEPT_RESULTS = 300
-
-
-class Entry(NamedTuple):
-    frame: int
-    json: str
+from headcount.events import Update
+from headcount.outputs.sink import Sink
+from headcount.store.protocols import KEPT_RESULTS, Entry, Page
 
 
-class Page(NamedTuple):
-    """`next` is the frame to ask after next time; `missed` counts those no longer held."""
-
-    entries: list[Entry]
-    next: int
-    missed: int
-
-
-class Feed:
+class MemoryFeed:
     """Readers hold only a frame number, so a slow one costs no memory."""
 
     def __init__(self, first_frame: int) -> None:
@@ -45,14 +33,12 @@ class Feed:
             self._wake()
 
     def after(self, frame: int | None) -> Page:
-        """Give the results after a frame, or all that are held."""
         with self._lock:
             entries = [entry for entry in self._entries if frame is None or entry.frame > frame]
             missed = 0 if frame is None else max(self.newest - frame - len(entries), 0)
             return Page(entries, self.newest, missed)
 
     async def follow(self, frame: int | None) -> AsyncGenerator[Entry]:
-        """Yield the results after a frame, or from now on, until the feed is closed."""
         changed, loop = asyncio.Event(), asyncio.get_running_loop()
         position = self.newest if frame is None else frame
         waker = partial(loop.call_soon_threadsafe, changed.set)
@@ -72,3 +58,16 @@ class Feed:
     def _wake(self) -> None:
         for waker in self._wakers:
             waker()
+
+
+class MemoryFeeds(Sink):
+    def __init__(self) -> None:
+        self.of_camera: dict[str, MemoryFeed] = {}
+
+    def on_result(self, update: Update) -> None:
+        if update.result:
+            self.of_camera[update.camera].append(Entry(update.result["frame"], update.json))
+
+    def close(self) -> None:
+        for feed in list(self.of_camera.values()):
+            feed.close()

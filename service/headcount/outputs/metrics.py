@@ -1,56 +1,31 @@
 """Prometheus metrics. They are read from the cameras at each scrape, so none goes stale."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from prometheus_client import CollectorRegistry, Histogram, Info, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from headcount.analytics.area import AreaFigures
+from headcount.events import AlertKey
 from headcount.inference.backend import Model
-from headcount.outputs.redis_streams import RedisPublisher
-from headcount.outputs.webhook import Webhook
-from headcount.results import FrameResult, Totals
 from headcount.stages import STAGE_SECONDS
+from headcount.status import CameraEntry, WorkerLoad
 
 _LATENCY_BUCKETS_S = (0.1, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10)
 
 
-@dataclass(frozen=True)
-class CameraFigures:
-    """`fresh` is the newest result if it still holds. `totals` are by `zone:ID` and `line:ID`."""
-
-    id: str
-    up: bool
-    overloaded: bool
-    fps: float
-    fresh: FrameResult | None
-    frames: int
-    dropped: Mapping[str, int]
-    totals: Mapping[str, Totals]
-
-
-@dataclass(frozen=True)
-class SiteFigures:
-    """`alerts` tells by (camera, area, alert) whether each fires. `capacities` are the workers'."""
-
-    cameras: int
-    unassigned: int
-    capacities: Sequence[int]
-    visitors: Mapping[str, int]
-    areas: Mapping[str, AreaFigures]
-    alerts: Mapping[tuple[str | None, str | None, str], object]
-
-
 class Metrics(Collector):
-    def __init__(self, families: Callable[[], Iterable[Metric]]) -> None:
-        self._families, self.registry = families, CollectorRegistry()
+    """Each of the `sources` gives some of the metrics."""
+
+    def __init__(self) -> None:
+        self.sources: list[Callable[[], Iterable[Metric]]] = []
+        self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         self.registry.register(self)
 
     def collect(self) -> Iterable[Metric]:
-        return self._families()
+        return [family for source in self.sources for family in source()]
 
     def of_model(self, model: Model) -> Callable[[float], None]:
         """Add those of a process that analyses frames, and give what takes their latencies."""
@@ -77,16 +52,26 @@ def of_redis(*, up: bool) -> Metric:
     return level("redis_up", "1 if the last call to Redis succeeded", up)
 
 
-def of_outputs(
-    redis: RedisPublisher | None, webhook: Webhook | None, *, stores: bool
-) -> Iterator[Metric]:
-    yield level("store_up", "1 while history can be written", stores)
-    if redis:
-        yield of_redis(up=bool(redis.up))
-        yield CounterMetricFamily("headcount_redis_dropped", "Records not written", redis.dropped)
-    if webhook:
-        about = "Alerts that the webhook did not take"
-        yield CounterMetricFamily("headcount_webhook_failures", about, webhook.failed)
+def of_publishing(dropped: int, *, up: bool | None) -> Iterator[Metric]:
+    yield of_redis(up=bool(up))
+    yield CounterMetricFamily("headcount_redis_dropped", "Records not written", dropped)
+
+
+def of_store(*, up: bool) -> Metric:
+    return level("store_up", "1 while history can be written", up)
+
+
+def of_loss(lost_s: float | None) -> Metric:
+    about = "When Redis was found to have lost the fleet, or 0"
+    return level("store_lost_timestamp_seconds", about, lost_s or 0)
+
+
+def of_tasks(failures: Mapping[str, int], damaged_records: int) -> Iterator[Metric]:
+    failed = _counter("task_failures", "Failures of a background task", "task")
+    for task, count in failures.items():
+        failed.add_metric([task], count)
+    yield failed
+    yield level("damaged_records", "Stored records that were set aside", damaged_records)
 
 
 def _gauge(name: str, about: str, *labels: str) -> GaugeMetricFamily:
@@ -97,7 +82,7 @@ def _counter(name: str, about: str, *labels: str) -> CounterMetricFamily:
     return CounterMetricFamily(f"headcount_{name}", about, labels=labels)
 
 
-def of_cameras(cameras: Iterable[CameraFigures]) -> Iterable[Metric]:
+def of_cameras(cameras: Iterable[CameraEntry]) -> Iterable[Metric]:
     people = _gauge("people", "People in the newest frame", "camera")
     zones = _gauge("zone_people", "People in a zone", "camera", "zone")
     dwell = _gauge("zone_dwell_seconds", "The longest stay of those in a zone", "camera", "zone")
@@ -113,40 +98,56 @@ def of_cameras(cameras: Iterable[CameraFigures]) -> Iterable[Metric]:
         for kind, edge in (("line", "line"), ("zone", "zone's edge"))
     }
     for camera in cameras:
-        up.add_metric([camera.id], camera.up)
-        overloaded.add_metric([camera.id], camera.overloaded)
-        frames.add_metric([camera.id], camera.frames)
-        for reason, count in camera.dropped.items():
-            dropped.add_metric([camera.id, reason], count)
+        name, state = camera.settings.id, camera.state
+        up.add_metric([name], state.status == "online")
+        overloaded.add_metric([name], state.overloaded)
+        frames.add_metric([name], state.frames)
+        for reason, count in state.dropped.items():
+            dropped.add_metric([name, reason], count)
         for key, totals in camera.totals.items():
-            kind, name = key.split(":")
-            crossings[kind].add_metric([camera.id, name, "in"], totals["in"])
-            crossings[kind].add_metric([camera.id, name, "out"], totals["out"])
-        if camera.fresh:
-            people.add_metric([camera.id], camera.fresh["count"])
-            for zone, figures in camera.fresh["zones"].items():
-                zones.add_metric([camera.id, zone], figures["count"])
-                dwell.add_metric([camera.id, zone], figures["dwell_s"])
+            kind, shape = key.split(":")
+            crossings[kind].add_metric([name, shape, "in"], totals["in"])
+            crossings[kind].add_metric([name, shape, "out"], totals["out"])
+        if state.result:
+            people.add_metric([name], state.result["count"])
+            for zone, figures in state.result["zones"].items():
+                zones.add_metric([name, zone], figures["count"])
+                dwell.add_metric([name, zone], figures["dwell_s"])
                 if (per_m2 := figures.get("density")) is not None:
-                    density.add_metric([camera.id, zone], per_m2)
+                    density.add_metric([name, zone], per_m2)
     return people, zones, dwell, density, up, overloaded, frames, dropped, *crossings.values()
 
 
-def of_site(site: SiteFigures) -> Iterator[Metric]:
-    visitors = _gauge("unique_visitors", "Different people that a group has seen", "group")
-    for group, count in site.visitors.items():
-        visitors.add_metric([group], count)
+def of_groups(visitors: Mapping[str, int]) -> Metric:
+    family = _gauge("unique_visitors", "Different people that a group has seen", "group")
+    for group, count in visitors.items():
+        family.add_metric([group], count)
+    return family
+
+
+def of_areas(areas: Mapping[str, AreaFigures]) -> Iterable[Metric]:
     people = _gauge("area_people", "People in an area", "area")
     missing = _gauge("area_missing_cameras", "Its cameras that have no fresh result", "area")
-    for name, area in site.areas.items():
+    for name, area in areas.items():
         missing.add_metric([name], len(area.missing))
         if area.count is not None:
             people.add_metric([name], area.count)
-    alerts = _gauge("alert_firing", "1 while the alert fires", "camera", "area", "alert")
-    for labels, fires in site.alerts.items():
-        alerts.add_metric([each or "" for each in labels], bool(fires))
-    yield from (visitors, people, missing, alerts)
-    yield level("cameras", "Cameras that are registered", site.cameras)
-    yield level("cameras_unassigned", "Cameras that no worker holds", site.unassigned)
-    yield level("workers", "Processes that take cameras", len(site.capacities))
-    yield level("fleet_capacity", "Cameras that they can take in all", sum(site.capacities))
+    return people, missing
+
+
+def of_alerts(alerts: Mapping[AlertKey, object]) -> Metric:
+    family = _gauge("alert_firing", "1 while the alert fires", "camera", "area", "alert")
+    for labels, fires in alerts.items():
+        family.add_metric([each or "" for each in labels], bool(fires))
+    return family
+
+
+def of_workers(workers: Sequence[WorkerLoad], cameras: Sequence[CameraEntry]) -> Iterator[Metric]:
+    # A single process has no name, and neither has the holder of its cameras.
+    single = any(not each.id for each in workers)
+    unassigned = 0 if single else sum(not each.state.worker for each in cameras)
+    capacity = sum(each.capacity for each in workers)
+    yield level("cameras", "Cameras that are registered", len(cameras))
+    yield level("cameras_unassigned", "Cameras that no worker holds", unassigned)
+    yield level("workers", "Processes that take cameras", len(workers))
+    yield level("fleet_capacity", "Cameras that they can take in all", capacity)

@@ -1,26 +1,30 @@
-"""Posts events to a URL from a thread of its own, so that a slow receiver holds up no camera."""
+"""Posts alerts to a URL from a thread of its own, so that a slow receiver holds up no camera."""
 
 import logging
-import queue
 import threading
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 import urllib3
+from prometheus_client.core import CounterMetricFamily, Metric
 
+from headcount.events import Event
+from headcount.outputs.sink import Sink
+from headcount.results import to_json
 from headcount.settings.addresses import split_url
+from headcount.store.outbox import Outbox, Repeat
 
 _log = logging.getLogger(__name__)
 
-_MAX_WAITING = 1000
 _TIMEOUT_S = 5.0
 _WAITS_S = (0.0, 1.0, 2.0, 4.0, 8.0)
 _WORTH_RETRYING = (408, 425, 429)
 
 
-class Webhook:
-    """Events go in order. `failed` counts those that were given up."""
+class Webhook(Sink):
+    """Alerts go in order."""
 
-    def __init__(self, url: str, waits_s: tuple[float, ...] = _WAITS_S) -> None:
+    def __init__(self, url: str, repeat: Repeat, waits_s: tuple[float, ...] = _WAITS_S) -> None:
         """`waits_s` holds the wait before each try."""
         parts, self._waits_s = split_url(url), waits_s
         self._url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
@@ -31,26 +35,25 @@ class Webhook:
         # urllib3 logs the URL, which for many services is the secret, also when it retries.
         logging.getLogger("urllib3").setLevel(logging.CRITICAL)
         self._pool = urllib3.PoolManager(headers=headers, timeout=_TIMEOUT_S, retries=False)
-        self._waiting: queue.Queue[str | None] = queue.Queue()
-        self._closed, self.failed = threading.Event(), 0
-        self._thread = threading.Thread(target=self._run, name="webhook", daemon=True)
-        self._thread.start()
+        self._outbox, self._closed = Outbox[str](), threading.Event()
+        repeat("webhook", 0, self._send)
 
-    def send(self, json: str) -> None:
-        if self._waiting.qsize() < _MAX_WAITING:
-            self._waiting.put(json)
-        else:
-            self.failed += 1
+    def on_event(self, event: Event) -> None:
+        if event["type"] == "alert":
+            self._outbox.put(to_json(event))
+
+    def metrics(self) -> Iterable[Metric]:
+        about = "Alerts that the webhook did not take"
+        return [CounterMetricFamily("headcount_webhook_failures", about, self._outbox.dropped)]
 
     def close(self) -> None:
         self._closed.set()
-        self._waiting.put(None)
-        self._thread.join(1)
+        self._outbox.drain(1)
 
-    def _run(self) -> None:
-        for json in iter(self._waiting.get, None):
-            if cause := self._deliver(json):
-                self.failed += 1
+    def _send(self) -> None:
+        with self._outbox.taking(1) as alerts:
+            if alerts and (cause := self._deliver(alerts[0])):
+                self._outbox.dropped += 1
                 _log.warning("the webhook did not take an alert (%s)", cause)
 
     def _deliver(self, json: str) -> str | None:

@@ -1,140 +1,93 @@
-"""The set of areas, kept in step with the database, and their doors' totals."""
+"""The areas that there are, and their doors' totals."""
 
-import logging
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from headcount.analytics.area import AreaFigures, sum_area
-from headcount.analytics.periods import last_occurrence_s
-from headcount.analytics.shapes import Move
-from headcount.results import FrameResult, Totals, timestamp
-from headcount.runtime.alerts import Key, Reading, of_rule
-from headcount.runtime.errors import NO_AREA, UnknownError, require_new, require_writable
+from headcount.analytics.area import AreaFigures, DoorCount, LineTotals, sum_area
+from headcount.analytics.periods import HOUR_S, last_occurrence_s
+from headcount.results import FrameResult, timestamp
+from headcount.runtime.clock import Clock
+from headcount.runtime.errors import NO_AREA, require_known, require_new, require_writable
 from headcount.settings.area import MAX_AREAS, AreaSettings
-from headcount.store.database import Database
-from headcount.store.journal import Journal
-
-_log = logging.getLogger(__name__)
+from headcount.store.protocols import Edit, Listed, Store
 
 
 class Area(NamedTuple):
     settings: AreaSettings
     read_only: bool
-    totals: Totals
+    doors: DoorCount
 
     def figures(self, results: Mapping[str, FrameResult]) -> AreaFigures:
-        return sum_area(self.settings, results, self.totals)
-
-    def reset_due(self, timezone: str, now_s: float) -> Totals | None:
-        """Give the totals to start from, if the daily reset has come since they began."""
-        if not self.settings.reset_at:
-            return None
-        zone = ZoneInfo(self.settings.timezone or timezone)
-        fresh = zero(last_occurrence_s(self.settings.reset_at, now_s, zone))
-        return fresh if str(self.totals["since"]) < str(fresh["since"]) else None
-
-    def readings(self, results: Mapping[str, FrameResult]) -> Iterator[Reading]:
-        figures = self.figures(results)
-        values = {"count": figures.count, "density": figures.density, "dwell": figures.dwell_s}
-        for rule in self.settings.alerts:
-            key = Key(None, self.settings.id, rule.id)
-            reading = of_rule(key, rule, values[rule.measure], whole=not figures.missing)
-            reading.details["missing"] = figures.missing
-            yield reading
+        return sum_area(self.settings, results, self.doors)
 
 
 class Areas:
-    """Holds the stored areas, and those of the config file, which are read-only."""
-
-    def __init__(
-        self,
-        database: Database,
-        journal: Journal,
-        configured: Sequence[AreaSettings],
-        timezone: str,
-        clock: Callable[[], float],
-    ) -> None:
-        self._database, self._journal = database, journal
+    def __init__(self, store: Store, timezone: str, clock: Clock) -> None:
+        self._catalogue, self._totals = store.catalogue, store.totals
         self._timezone, self._clock = timezone, clock
-        # Replaced, never changed in place, so that reading needs no lock.
-        self._areas: dict[str, Area] = {}
-        # Cameras take the second, so it is never held while the disk is written.
-        self._changing, self._counting = threading.Lock(), threading.Lock()
-        for settings in database.areas():
-            self._open(settings, read_only=False)
-        for settings in configured:
-            if settings.id in self._areas:
-                _log.warning("area %s: the config file's entry hides the stored one", settings.id)
-            self._open(settings, read_only=True)
-        self.reset_due()
 
     def __iter__(self) -> Iterator[Area]:
-        return (area for _, area in sorted(self._areas.items()))
+        listed = self._catalogue.areas()
+        return map(self._area, listed.values(), self._totals.of_areas(list(listed)))
 
     def get(self, area_id: str) -> Area:
-        area = self._areas.get(area_id)
-        if area is None:
-            raise UnknownError(NO_AREA)
-        return area
+        return self._area(self._listed(area_id), self._totals.of_areas([area_id])[0])
 
     def add(self, settings: AreaSettings) -> Area:
-        with self._changing:
-            require_new("area", settings.id, self._areas, MAX_AREAS)
-            self._database.save_area(settings)
-            return self._open(settings, read_only=False)
+        def decide() -> Edit:
+            require_new("area", settings.id, self._catalogue.areas(), MAX_AREAS)
+            return Edit([settings])
+
+        self._catalogue.change(decide)
+        return self.reset(settings.id)
 
     def change(self, area_id: str, edit: Callable[[AreaSettings], AreaSettings]) -> Area:
-        with self._changing:
-            settings = edit(self._writable(area_id).settings)
-            self._database.save_area(settings)
-            return self._open(settings, read_only=False)
+        self._catalogue.change(lambda: Edit([edit(self._writable(area_id))]))
+        return self.get(area_id)
 
     def remove(self, area_id: str) -> None:
-        with self._changing:
-            self._writable(area_id)
-            self._database.delete_area(area_id)
-            with self._counting:
-                self._areas = {key: each for key, each in self._areas.items() if key != area_id}
-                self._journal.keep_totals(f"area:{area_id}", {})
+        self._catalogue.change(lambda: Edit(deleted=[self._writable(area_id)]))
 
-    def reset(self, area_id: str) -> Area:
-        with self._counting:
-            return self._put(self.get(area_id)._replace(totals=zero(self._clock())))
+    def reset(self, area_id: str, people: int = 0) -> Area:
+        doors = self._listed(area_id).settings.doors
+        cameras = list({door.camera for door in doors})
+        lines = dict(zip(cameras, self._totals.of_cameras(cameras), strict=True))
+        fresh = DoorCount(since=timestamp(self._clock.wall_s()), correction=people)
+        self._totals.change_area(area_id, lambda _: fresh.advanced(doors, lines))
+        return self.get(area_id)
 
-    def reset_due(self) -> None:
-        """Also makes up for a reset that fell while the service was down."""
-        with self._counting:
-            for area in self:
-                if fresh := area.reset_due(self._timezone, self._clock()):
-                    self._put(area._replace(totals=fresh))
+    def advance(self, area: Area, lines: LineTotals) -> Area:
+        """Add who has passed its doors, after the daily reset if that has come."""
 
-    def note(self, camera: str, moves: Iterable[Move]) -> None:
-        for move in moves:
-            with self._counting:
-                for area in self:
-                    for door in area.settings.doors:
-                        if (door.camera, f"line:{door.line}") == (camera, move.shape):
-                            totals = area.totals.copy()
-                            totals["in" if (move.direction == "in") != door.reverse else "out"] += 1
-                            self._put(area._replace(totals=totals))
+        def edit(doors: DoorCount) -> DoorCount:
+            return self._after_reset(area.settings, doors).advanced(area.settings.doors, lines)
 
-    def _open(self, settings: AreaSettings, *, read_only: bool) -> Area:
-        with self._counting:
-            totals = self._journal.totals(f"area:{settings.id}").get("doors")
-            return self._put(Area(settings, read_only, totals or zero(self._clock())))
+        if (doors := edit(area.doors)) != area.doors:
+            self._totals.change_area(area.settings.id, edit)
+        return area._replace(doors=doors)
 
-    def _put(self, area: Area) -> Area:
-        self._areas = self._areas | {area.settings.id: area}
-        self._journal.keep_totals(f"area:{area.settings.id}", {"doors": area.totals})
-        return area
+    def _after_reset(self, area: AreaSettings, doors: DoorCount) -> DoorCount:
+        """It also makes up for a reset that fell while the service was down."""
+        if (now_s := self._clock.believed_s()) is None:
+            return doors
+        # A start in the future comes from a clock that was wrong, and would stop all resets.
+        if doors.since is None or doors.since > timestamp(now_s + HOUR_S):
+            return replace(doors, since=timestamp(now_s))
+        if area.reset_at:
+            zone = ZoneInfo(area.timezone or self._timezone)
+            if doors.since < (due := timestamp(last_occurrence_s(area.reset_at, now_s, zone))):
+                return DoorCount(since=due, seen=doors.seen)
+        return doors
 
-    def _writable(self, area_id: str) -> Area:
-        area = self.get(area_id)
-        require_writable("area", area_id, read_only=area.read_only)
-        return area
+    def _area(self, listed: Listed[AreaSettings], doors: DoorCount) -> Area:
+        return Area(listed.settings, listed.read_only, doors)
 
+    def _listed(self, area_id: str) -> Listed[AreaSettings]:
+        return require_known(self._catalogue.areas(), area_id, NO_AREA)
 
-def zero(since_s: float) -> Totals:
-    return {"in": 0, "out": 0, "since": timestamp(since_s)}
+    def _writable(self, area_id: str) -> AreaSettings:
+        listed = self._listed(area_id)
+        require_writable("area", area_id, read_only=listed.read_only)
+        return listed.settings

@@ -3,31 +3,35 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from av.codec.hwaccel import HWAccel
 
+from headcount.analytics.tally import Series, heat_of, tallies_of
+from headcount.events import Update, crossing
 from headcount.inference.backend import Model
 from headcount.ingest.frames import Decoded
-from headcount.outputs.metrics import CameraFigures
+from headcount.outputs.sink import Sink
 from headcount.pipeline import MAX_CLIP_GAP_S, Analysed, Pipeline
 from headcount.results import to_json
-from headcount.runtime.connection import Connection, Health
+from headcount.runtime.connection import Connection
 from headcount.runtime.fair_lock import FairLock
 from headcount.runtime.groups import Groups
-from headcount.runtime.outlet import Outlet
 from headcount.runtime.pace import Pace
 from headcount.runtime.scheduler import Scheduler
+from headcount.runtime.supervisor import Task
 from headcount.settings.camera import DEFAULT_FPS, AnalysisSettings, CameraSettings
 from headcount.settings.hosts import AllowedHosts
 from headcount.stages import timed
+from headcount.status import CameraEntry, CameraState, Health
+from headcount.store.protocols import Ledger
 
 _log = logging.getLogger(__name__)
 
 _FRESH_S = 5.0
-_TEARDOWN_S = 1.0
+_ERRORS_IN_A_ROW = 3
 # The settings that only the pipeline reads. Changing them needs no new connection.
 _APPLIED_IN_PLACE = {"name", *AnalysisSettings.model_fields} - {
     "fps",
@@ -39,36 +43,39 @@ _APPLIED_IN_PLACE = {"name", *AnalysisSettings.model_fields} - {
 
 
 @dataclass(frozen=True)
-class Shared:
+class Resources:
     """What all cameras use."""
 
     model: Model
     groups: Groups
     scheduler: Scheduler
+    inference: Task
+    sinks: Sequence[Sink]
     observe_latency: Callable[[float], None]
     decoder: HWAccel | None
     hosts: AllowedHosts
 
 
 class Camera:
-    def __init__(self, settings: CameraSettings, shared: Shared, outlet: Outlet) -> None:
-        self.settings, self._shared, self._outlet = settings, shared, outlet
+    def __init__(self, settings: CameraSettings, shared: Resources, ledger: Ledger) -> None:
+        self.settings, self._shared, self._ledger = settings, shared, ledger
         gallery = shared.groups.gallery(settings.group)
         self._pipeline = Pipeline(
             settings.id,
             shared.model,
             settings,
             gallery,
-            outlet.frames,
-            outlet.tracks,
-            outlet.totals,
+            ledger.frames,
+            ledger.tracks,
+            ledger.totals,
         )
-        self._stopped = False
+        self._stopped = self._frame_waits = False
         # Held while a frame is analysed, so that none is published after a stop or a change.
         self._working = FairLock()
         self._latest: tuple[Analysed, float] | None = None
         self._previous: tuple[Connection, int, float] | None = None
         self._frames, self._occupied, self._recorded_s = 0, False, -math.inf
+        self._errors_in_a_row = self._missed_recorded = 0
         self.pace = Pace(time.monotonic)
         self._dropped = dict.fromkeys(("overload", "corrupt", "degraded", "error"), 0)
         self._reported = Health("connecting")
@@ -82,7 +89,7 @@ class Camera:
             )
             self.settings = settings
             self._pipeline.configure(settings, self._shared.groups.gallery(settings.group))
-            self._outlet.keep_totals(self._pipeline.shapes.totals)
+            self._ledger.save(self._pipeline.shapes.totals)
             if old != new:
                 self._connection.close()
                 self._withdraw()
@@ -94,13 +101,15 @@ class Camera:
             self._stopped = True
             self._pipeline.restart()
             self._withdraw()
-            self._outlet.close()
 
     def join(self, timeout_s: float) -> None:
         self._connection.reader.join(timeout_s)
 
     def health(self) -> Health:
-        return self._connection.health()
+        health = self._connection.health()
+        if health.status == "online" and self._errors_in_a_row >= _ERRORS_IN_A_ROW:
+            return Health("degraded", "its frames cannot be analysed; the log has the cause")
+        return health
 
     def fresh(self) -> Analysed | None:
         """Give the newest result, unless it is too old to be true."""
@@ -110,22 +119,23 @@ class Camera:
         analysed, published_s = latest
         return analysed if time.monotonic() - published_s < self._fresh_s else None
 
-    def figures(self) -> CameraFigures:
-        fresh, up = self.fresh(), self.health().status == "online"
-        result = fresh.result if fresh else None
-        return CameraFigures(
-            self.settings.id,
-            up,
-            self.pace.overloaded,
-            self.pace.fps,
-            result,
-            self._frames,
-            self._dropped,
-            self._pipeline.shapes.totals,
+    def entry(self) -> CameraEntry:
+        fresh = self.fresh()
+        state = CameraState(
+            *self.health(),
+            fps=self.pace.fps,
+            overloaded=self.pace.overloaded,
+            frames=self._frames,
+            dropped=dict(self._dropped),
+            result=fresh.result | {"heads": []} if fresh else None,
         )
+        if (gallery := self._shared.groups.galleries.get(self.settings.group or "")) is not None:
+            seen, held = gallery.visitors(), len(gallery)
+            state = replace(state, visitors=seen["count"], since=seen["since"], remembered=held)
+        return CameraEntry(self.settings, state, self._pipeline.shapes.totals)
 
     def report_health(self) -> None:
-        """Log and publish the status if it changed."""
+        """Log the status if it changed, and withdraw a result that it makes untrue."""
         self._report_overload()
         health = self.health()
         if health == self._reported:
@@ -135,7 +145,6 @@ class Camera:
         about = {"camera": self.settings.id, "status": health.status}
         text = ": ".join(filter(None, health))
         _log.log(level, "camera %s: %s", self.settings.id, text, extra=about)
-        self._outlet.report(health)
         if health.error:
             self._withdraw()
 
@@ -158,7 +167,12 @@ class Camera:
 
     def _withdraw(self) -> None:
         self._latest = None
-        self._outlet.withdraw()
+        self._tell(Update(self.settings.id))
+
+    def _tell(self, update: Update) -> None:
+        self._ledger.save(self._pipeline.shapes.totals, update)
+        for sink in self._shared.sinks:
+            sink.on_result(update)
 
     def _drop(self, reason: str) -> None:
         self._dropped[reason] += 1
@@ -170,58 +184,63 @@ class Camera:
             self.pace.note_drop()
 
     def _analyse(self, connection: Connection, session: int, decoded: Decoded) -> None:
-        with self._working:
+        inference = self._shared.inference
+        with self._working, inference.running():
             if connection is not self._connection or self._stopped:
                 return
-            previous, self._previous = self._previous, (connection, session, decoded.pts_s)
-            gap_s = 0.0
-            if previous and previous[:2] == (connection, session):
-                gap_s = decoded.pts_s - previous[2]
-            else:
-                self._pipeline.restart()
             try:
-                # Scaling waits until now, so that a dropped frame costs only its decoding.
-                frame = connection.shaper.shape(decoded)
-                if not connection.can_use(
-                    frame, self.settings.frozen_after_s, people=self._occupied
-                ):
-                    self._drop("degraded")
-                    return
-                finished = self._pipeline.push(frame)
-                # When turns are this far apart, waiting for a successor only makes a result old.
-                if gap_s > MAX_CLIP_GAP_S:
-                    finished += self._pipeline.flush()
-                for analysed in finished:
+                for analysed in self._results(connection, session, decoded):
+                    self._errors_in_a_row = 0
                     with timed("analytics"):
                         self._record(analysed)
                     with timed("publish"):
                         self._publish(analysed)
-            except Exception:  # noqa: BLE001 - One frame must not stop every camera.
-                _log.exception("camera %s: a frame could not be analysed", self.settings.id)
+                    inference.succeeded()
+            except Exception as error:  # noqa: BLE001 - One frame must not stop every camera.
+                inference.failed(error, f"camera {self.settings.id}")
+                self._errors_in_a_row += 1
                 self._drop("error")
 
+    def _results(self, connection: Connection, session: int, decoded: Decoded) -> list[Analysed]:
+        previous, self._previous = self._previous, (connection, session, decoded.pts_s)
+        goes_on = previous is not None and previous[:2] == (connection, session)
+        gap_s = decoded.pts_s - previous[2] if previous and goes_on else 0.0
+        # A frame that waited this long for its successor must not come out as new.
+        if not goes_on or (self._frame_waits and gap_s > self._fresh_s):
+            self._pipeline.restart()
+        # Scaling waits until now, so that a dropped frame costs only its decoding.
+        frame = connection.shaper.shape(decoded)
+        usable = connection.can_use(frame, self.settings.frozen_after_s, people=self._occupied)
+        if not usable:
+            self._drop("degraded")
+        finished = self._pipeline.push(frame) if usable else []
+        # When turns are far apart, or none can be used, waiting only makes a result old.
+        self._frame_waits = usable and gap_s <= MAX_CLIP_GAP_S
+        return finished if self._frame_waits else finished + self._pipeline.flush()
+
     def _publish(self, analysed: Analysed) -> None:
-        json = to_json(analysed.result)
-        self._occupied = analysed.result["count"] > 0
+        result, camera = analysed.result, self.settings.id
+        self._occupied = result["count"] > 0
         self._frames += 1
         self.pace.note_result()
+        moves = ((Series.parse(camera, shape), way) for shape, way in analysed.moves)
+        crossings = [
+            crossing(result, shape.id, way) for shape, way in moves if shape.kind == "line"
+        ]
         # This comes first, so that whoever has a snapshot finds its result among the recent ones.
-        self._outlet.publish(analysed, json, self._fresh_s)
+        self._tell(Update(camera, result, to_json(result), self._fresh_s, crossings))
         self._latest = analysed, time.monotonic()
         if analysed.source.arrival_s is not None:
             self._shared.observe_latency(time.time() - analysed.source.arrival_s)
 
     def _record(self, analysed: Analysed) -> None:
-        pts_s = analysed.source.pts_s
-        lasts_s, self._recorded_s = pts_s - self._recorded_s, pts_s
+        source, history = analysed.source, self._ledger.history
+        lasts_s, self._recorded_s = source.pts_s - self._recorded_s, source.pts_s
         if not 0 < lasts_s <= self._fresh_s:
             lasts_s = 1 / (self.settings.fps or DEFAULT_FPS)
-        self._outlet.record(analysed, lasts_s)
-        self._outlet.keep_totals(self._pipeline.shapes.totals)
-
-
-def await_teardown(stopped: Iterable[Camera]) -> None:
-    """Give readers a moment to end their RTSP sessions, of which cameras allow only a few."""
-    deadline_s = time.monotonic() + _TEARDOWN_S
-    for camera in stopped:
-        camera.join(max(deadline_s - time.monotonic(), 0))
+        missed = self._dropped["overload"] + self._dropped["error"] - self._missed_recorded
+        self._missed_recorded += missed
+        time_s = source.arrival_s or time.time()
+        history.note(time_s, tallies_of(analysed.result, analysed.moves, lasts_s, missed))
+        if (heat := heat_of(analysed.people.foot / source.display.size, lasts_s)) is not None:
+            history.note_heat(time_s, self.settings.id, heat)

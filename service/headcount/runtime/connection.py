@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import Literal, NamedTuple
 
 from av.codec.hwaccel import HWAccel
 
@@ -13,22 +12,12 @@ from headcount.ingest.watch import NO_PICTURES
 from headcount.settings.camera import CameraSettings
 from headcount.settings.hosts import AllowedHosts
 from headcount.stages import timed
-
-Status = Literal["connecting", "online", "degraded", "offline"]
+from headcount.status import Health
 
 # The reader's own time-outs are shorter, but a read that gets only keep-alives never returns.
 _WATCHDOG_S = 13.0
 # A flash or a passing hand is no fault.
 _DEGRADED_AFTER_S = 1.0
-
-
-class Health(NamedTuple):
-    status: Status
-    error: str | None = None
-
-    @property
-    def why_no_result(self) -> str:
-        return f"the camera is {self.status}: {self.error or 'there is no fresh result yet'}"
 
 
 class Connection:

@@ -1,11 +1,14 @@
 """Why a request about cameras or areas is refused."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import TypeVar
 
 from headcount_models.errors import HeadcountError
 
 NO_CAMERA = "there is no camera with this id"
 NO_AREA = "there is no area with this id"
+
+ItemT = TypeVar("ItemT")
 
 
 class UnknownError(HeadcountError):
@@ -30,3 +33,9 @@ def require_new(kind: str, new_id: str, taken: Collection[str], most: int) -> No
 def require_writable(kind: str, its_id: str, *, read_only: bool) -> None:
     if read_only:
         raise ConflictError(f"{kind} {its_id} is read-only: it comes from the config file")
+
+
+def require_known(items: Mapping[str, ItemT], its_id: str, complaint: str) -> ItemT:
+    if (item := items.get(its_id)) is None:
+        raise UnknownError(complaint)
+    return item

@@ -2,12 +2,13 @@
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from headcount.results import timestamp
 from headcount.runtime.errors import UnknownError
-from headcount.settings.camera import CameraSettings
+from headcount.status import CameraEntry, CameraState
 from headcount.tracking.gallery import Gallery, GalleryRules
 
 NO_GROUP = "no camera is in a group with this id"
@@ -22,6 +23,19 @@ class GroupFigures:
     visitors: int
     since: str | None
     remembered: int
+
+
+def group_figures(cameras: Sequence[CameraEntry]) -> list[GroupFigures]:
+    members = defaultdict(list)
+    for camera in cameras:
+        if camera.settings.group:
+            members[camera.settings.group].append(camera)
+    figures = []
+    for group, its in sorted(members.items()):
+        state = next((each.state for each in its if each.state.since), CameraState())
+        names = [each.settings.id for each in its]
+        figures.append(GroupFigures(group, names, state.visitors, state.since, state.remembered))
+    return figures
 
 
 class Groups:
@@ -46,18 +60,6 @@ class Groups:
         """Drop the galleries of all other groups."""
         with self._changing:
             self.galleries = {name: each for name, each in self.galleries.items() if name in groups}
-
-    def figures(self, cameras: Sequence[CameraSettings]) -> list[GroupFigures]:
-        return [
-            GroupFigures(
-                name,
-                [camera.id for camera in cameras if camera.group == name],
-                gallery.visitors()["count"],
-                gallery.visitors()["since"],
-                len(gallery),
-            )
-            for name, gallery in sorted(self.galleries.items())
-        ]
 
     def erase(self, group: str) -> None:
         if (gallery := self.galleries.get(group)) is None:

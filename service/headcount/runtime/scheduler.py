@@ -7,7 +7,7 @@ Job = Callable[[], None]
 
 
 class Scheduler:
-    """Runs up to `workers` jobs at once, and never two of one owner."""
+    """Runs up to `workers` jobs at once, and never two of one owner. A job must not raise."""
 
     def __init__(self, workers: int) -> None:
         # A replaced job keeps its place in the dict's order, which is what makes the turns fair.
@@ -21,10 +21,6 @@ class Scheduler:
         ]
         for thread in self._threads:
             thread.start()
-
-    @property
-    def running(self) -> bool:
-        return all(thread.is_alive() for thread in self._threads)
 
     def submit(self, owner: Hashable, job: Job) -> bool:
         """Queue a job, and tell whether it displaced one of the same owner."""

@@ -1,37 +1,28 @@
-"""Numbers that never repeat for a camera, even after a crash."""
+"""Numbers for frames, tracks, persons and events, which never repeat."""
 
-import logging
+import time
 from typing import Self
 
-from headcount.store.database import Database, StoreError
+# No counter gives more numbers than this in a second. So when a store has lost its counters, or
+# could not write them, the clock tells from where it is safe to go on.
+MAX_PER_S = 1000
+_START_OF_2025_S = 1_735_689_600
 
-_log = logging.getLogger(__name__)
 
-_BLOCK = 1000
+class Counter:
+    """Its store reads `upcoming`, so taking a number never waits."""
 
-
-class DurableCounter:
-    """Reserves numbers in blocks. A crash skips the rest of a block; `close` hands it back."""
-
-    def __init__(self, database: Database, camera_id: str, name: str, first: int) -> None:
-        self._database, self._key = database, (camera_id, name)
-        self.upcoming = self._reserved = database.read_counter(camera_id, name) or first
+    def __init__(self, upcoming: int) -> None:
+        self.upcoming = upcoming
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> int:
-        if self.upcoming >= self._reserved:
-            self._reserve(self.upcoming + _BLOCK)
         self.upcoming += 1
         return self.upcoming - 1
 
-    def close(self) -> None:
-        self._reserve(self.upcoming)
 
-    def _reserve(self, until: int) -> None:
-        self._reserved = until
-        try:
-            self._database.write_counter(*self._key, until)
-        except StoreError as error:
-            _log.error("camera %s: its numbers may repeat after a restart: %s", self._key[0], error)
+def beyond_all() -> int:
+    """Give a number that no counter can have reached yet."""
+    return int(MAX_PER_S * max(time.time() - _START_OF_2025_S, 1))

@@ -1,12 +1,14 @@
-"""Where cameras are kept: what an import needs of a place, and the data folder as one."""
+"""Where cameras are kept: what an import needs of a place, and a store as one."""
 
-import sqlite3
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Protocol
 
+from headcount.runtime.errors import ConflictError, require_writable
 from headcount.settings.server import ServerSettings
-from headcount.store.database import FILE_NAME, Database, StoreError
+from headcount.store.protocols import Edit, Store, StoreError
+from headcount.store.redis.store import RedisStore
+from headcount.store.sqlite.database import FILE_NAME, InUseError
+from headcount.store.sqlite.store import SqliteStore
 from headcount.transfer.plan import Held, Limits, Step
 
 
@@ -21,35 +23,43 @@ class Place(Protocol):
     def close(self) -> None: ...
 
 
-class DataFolder:
-    """A single process's cameras. A folder with no database gets one only when it is saved to."""
+class StorePlace:
+    """A fleet's Redis or a data folder. A folder gets a database only when it is saved to."""
 
-    def __init__(self, settings: ServerSettings) -> None:
-        self._folder, self._configured = settings.data_dir, settings.cameras
+    def __init__(self, settings: ServerSettings, *, fleet: bool) -> None:
+        self._settings = settings
         self.limits = Limits(settings.max_cameras, settings.allowed_hosts.require)
-        self._database = _open(self._folder) if (self._folder / FILE_NAME).exists() else None
+        self._store: Store | None = None
+        if fleet or (settings.data_dir / FILE_NAME).exists():
+            self._store = RedisStore(settings) if fleet else self._open_folder()
 
     def cameras(self) -> dict[str, Held]:
-        stored = self._database.cameras() if self._database else []
-        return {camera.id: Held(camera, False) for camera in stored} | {
-            camera.id: Held(camera, True) for camera in self._configured
-        }
+        if not self._store:
+            return {camera.id: Held(camera, True) for camera in self._settings.cameras}
+        listed = self._store.catalogue.cameras()
+        return {name: Held(each.settings, each.read_only) for name, each in listed.items()}
 
     def save(self, steps: Sequence[Step]) -> None:
-        self._database = self._database or _open(self._folder)
-        self._database.save_camera(*(step.after for step in steps))
+        def decide() -> Edit:
+            held, names = self.cameras(), {step.after.id for step in steps}
+            for name in names & held.keys():
+                require_writable("camera", name, read_only=held[name].read_only)
+            if len(names | held.keys()) > (most := self._settings.max_cameras):
+                raise ConflictError(f"there may be at most {most} cameras")
+            return Edit([step.after for step in steps])
+
+        self._store = self._store or self._open_folder()
+        self._store.catalogue.change(decide)
 
     def close(self) -> None:
-        if self._database:
-            self._database.close()
+        if self._store:
+            self._store.close()
 
-
-def _open(folder: Path) -> Database:
-    try:
-        return Database(folder)
-    except StoreError as error:
-        if getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+    def _open_folder(self) -> Store:
+        folder = self._settings.data_dir
+        try:
+            return SqliteStore(folder, self._settings.cameras)
+        except InUseError as error:
             raise StoreError(
                 f"{folder}: is in use by a running headcount; give its address as --server"
             ) from error
-        raise

@@ -1,0 +1,106 @@
+"""Reads cameras and areas against their rules, and tells which alerts fire and clear."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from headcount.analytics.alarm import Alarm
+from headcount.analytics.area import AreaFigures
+from headcount.events import AlertKey, Event
+from headcount.results import FrameResult
+from headcount.settings.alerts import STATUS_ALERTS, Rule
+from headcount.settings.area import AreaSettings
+from headcount.settings.camera import CameraSettings
+from headcount.status import CameraState
+
+# A camera that reconnects at its first try raises no alert.
+_STATUS_FOR_S = 3.0
+_UNITS = {"count": "people", "density": "people a square metre", "dwell": "s of dwell"}
+_ABOUT = ("name", "zone", "measure", "above")
+_OVERLOADED = "the machine drops frames for lack of time, so counts may be too low"
+
+
+class Reading(NamedTuple):
+    """How one alert stands now. `details` go into its event. By default, nothing is known."""
+
+    key: AlertKey
+    high: bool = False
+    low: bool = False
+    for_s: float = 0.0
+    text: str = ""
+    details: Mapping[str, object] = {}
+
+
+def of_rule(key: AlertKey, rule: Rule, value: float | None, *, whole: bool = True) -> Reading:
+    """A value that is not `whole` is a lower bound: it can fire an alert, and never clear one."""
+    if value is None:
+        return Reading(key)
+    details = {"name": rule.name, "zone": rule.zone, "measure": rule.measure}
+    place = f" in {rule.zone}" if rule.zone else ""
+    text = f"{value:g} {_UNITS[rule.measure]}{place}, where the limit is {rule.above:g}"
+    high, low = value > rule.above, whole and value <= rule.clear_level
+    figures = {"above": rule.above, "value": value}
+    return Reading(key, high, low, rule.for_s, text, {**details, **figures})
+
+
+def of_camera(camera: CameraSettings, state: CameraState) -> Iterator[Reading]:
+    def built_in(name: str, high: bool, low: bool, error: str | None) -> Reading:
+        key, details = AlertKey(camera.id, None, name), {"measure": "status", "error": error}
+        return Reading(key, high, low, _STATUS_FOR_S, error or state.status, details)
+
+    for status in STATUS_ALERTS:
+        low = state.status not in (status, "connecting")
+        yield built_in(status, state.status == status, low, state.error)
+    # Users could give a rule this id before the alert was built in.
+    if all(rule.id != "overloaded" for rule in camera.alerts):
+        high, low = state.overloaded, state.status == "online" and not state.overloaded
+        yield built_in("overloaded", high, low, _OVERLOADED if high else None)
+    for rule in camera.alerts:
+        yield of_rule(AlertKey(camera.id, None, rule.id), rule, _measured(rule, state.result))
+
+
+def of_area(area: AreaSettings, figures: AreaFigures) -> Iterator[Reading]:
+    values = {"count": figures.count, "density": figures.density, "dwell": figures.dwell_s}
+    for rule in area.alerts:
+        key = AlertKey(None, area.id, rule.id)
+        reading = of_rule(key, rule, values[rule.measure], whole=not figures.missing)
+        yield reading._replace(details={**reading.details, "missing": figures.missing})
+
+
+def _measured(rule: Rule, result: FrameResult | None) -> float | None:
+    if not result or not rule.zone:
+        return result["count"] if result else None
+    zone = result["zones"].get(rule.zone)
+    if not zone:
+        return None
+    values = {"count": zone["count"], "density": zone.get("density"), "dwell": zone["dwell_s"]}
+    return values[rule.measure]
+
+
+class Alerts:
+    """`firing` has each alert that is watched: its event, or None. It is replaced, not changed."""
+
+    def __init__(self, emit: Callable[..., Event], firing: Mapping[AlertKey, Event | None]) -> None:
+        self._emit, self.firing = emit, firing
+        self._alarms = {key: Alarm(firing=bool(event)) for key, event in firing.items()}
+
+    def check(self, readings: Iterable[Reading], now_s: float) -> None:
+        """Take a reading of every alert that there is."""
+        alarms, firing = {}, {}
+        for key, high, low, for_s, text, details in readings:
+            alarms[key], firing[key] = self._alarms.get(key) or Alarm(), self.firing.get(key)
+            if alarms[key].update(high=high, low=low, for_s=for_s, now_s=now_s):
+                firing[key] = self._report(key, alarms[key].firing, text, details)
+        for key, event in self.firing.items():
+            if event and key not in firing:
+                about = {name: event[name] for name in _ABOUT if name in event}
+                self._report(key, False, "it was deleted", about)
+        self._alarms, self.firing = alarms, firing
+
+    def _report(
+        self, key: AlertKey, fires: bool, text: str, details: Mapping[str, object]
+    ) -> Event | None:
+        state, owner = "firing" if fires else "resolved", key.camera or key.area
+        # Only ids go into the text, as chat services read mark-up in it.
+        text = f"{owner}: alert {key.alert} is {state}: {text}"
+        event = self._emit("alert", **key._asdict(), state=state, **details, text=text)
+        return event if fires else None

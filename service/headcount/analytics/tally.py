@@ -1,0 +1,105 @@
+"""What history is made of: series, their tallies for a period, and heat maps."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headcount.analytics.shapes import Move
+from headcount.results import FrameResult
+
+HEAT_ROWS, HEAT_COLUMNS = 36, 64
+Heat = NDArray[np.float32]
+
+
+class Series(NamedTuple):
+    """A camera's whole picture, or with a `kind` of `zone` or `line`, the shape of that `id`."""
+
+    camera: str
+    kind: str = ""
+    id: str = ""
+
+    @classmethod
+    def parse(cls, camera: str, shape: str) -> Self:
+        return cls(camera, *shape.split(":"))
+
+    @property
+    def shape(self) -> str:
+        """Give the name that totals and the stores know it by."""
+        return self.kind and f"{self.kind}:{self.id}"
+
+
+@dataclass(slots=True)
+class Tally:
+    """What was seen in a period.
+
+    Attributes:
+        people_s: The count, summed over the seconds observed.
+        frames, missed: How many frames were analysed, and how many more should have been.
+    """
+
+    observed_s: float = 0.0
+    people_s: float = 0.0
+    peak: int = 0
+    came: int = 0
+    went: int = 0
+    frames: int = 0
+    missed: int = 0
+
+    def add(self, other: "Tally") -> None:
+        self.observed_s += other.observed_s
+        self.people_s += other.people_s
+        self.peak = max(self.peak, other.peak)
+        self.came += other.came
+        self.went += other.went
+        self.frames += other.frames
+        self.missed += other.missed
+
+    @property
+    def coverage(self) -> float | None:
+        due = self.frames + self.missed
+        return self.frames / due if due else None
+
+
+FIELDS = tuple(each.name for each in fields(Tally))
+values_of = attrgetter(*FIELDS)
+
+
+def tallies_of(
+    result: FrameResult, moves: Sequence[Move], lasts_s: float, missed: int
+) -> dict[Series, Tally]:
+    """Take a result that stands for `lasts_s`, and for the `missed` frames before it."""
+    whole = Series(camera := result["camera"])
+    counts = {whole: result["count"]} | {Series(camera, "line", n): 0 for n in result["lines"]}
+    counts |= {Series(camera, "zone", n): zone["count"] for n, zone in result["zones"].items()}
+    ways = Counter((Series.parse(camera, shape), way) for shape, way in moves)
+    ways.update([(whole, way) for series, way in ways.elements() if series.kind == "line"])
+    return {
+        each: Tally(lasts_s, n * lasts_s, n, ways[each, "in"], ways[each, "out"], 1, missed)
+        for each, n in counts.items()
+    }
+
+
+def summed(rows: Iterable[tuple[int, Tally]], edges: Sequence[int]) -> list[Tally]:
+    """Sum (start, tally) rows, which are in order of time, between each two edges."""
+    tallies, period = [Tally() for _ in edges[1:]], 0
+    for start, tally in rows:
+        while start >= edges[period + 1]:
+            period += 1
+        tallies[period].add(tally)
+    return tallies
+
+
+def no_heat() -> Heat:
+    return np.zeros((HEAT_ROWS, HEAT_COLUMNS), np.float32)
+
+
+def heat_of(places: NDArray[np.float64], lasts_s: float) -> Heat | None:
+    """Take (x, y) rows in fractions of the picture. Give None if none is inside it."""
+    places, heat = places[((places >= 0) & (places < 1)).all(1)], no_heat()
+    np.add.at(heat, tuple((places[:, ::-1] * heat.shape).astype(int).T), lasts_s)
+    return heat if len(places) else None

@@ -1,0 +1,182 @@
+"""Builds a process of each role from the settings. Nothing else puts the parts together."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from av.codec.hwaccel import HWAccel
+from prometheus_client.core import Metric
+
+from headcount.fleet.duty import Duty
+from headcount.fleet.worker import Worker
+from headcount.fleet.workers import FleetWorkers
+from headcount.inference.backend import Model
+from headcount.outputs import metrics
+from headcount.outputs.feed import MemoryFeeds
+from headcount.outputs.redis_streams import RedisStreams
+from headcount.outputs.sink import Sink
+from headcount.outputs.webhook import Webhook
+from headcount.runtime.analyser import Analyser
+from headcount.runtime.camera import Resources
+from headcount.runtime.clock import Clock
+from headcount.runtime.expiry import Expiry
+from headcount.runtime.groups import Groups
+from headcount.runtime.monitor import Monitor
+from headcount.runtime.process import Process
+from headcount.runtime.registry import Registry
+from headcount.runtime.scheduler import Scheduler
+from headcount.runtime.sole_worker import SoleWorker
+from headcount.settings.server import ServerSettings
+from headcount.store.outbox import Repeat
+from headcount.store.protocols import Retention, Store, StoreError
+from headcount.store.redis.connecting import UNREACHABLE
+from headcount.store.redis.store import RedisStore
+from headcount.store.sqlite.store import SqliteStore
+from headcount.tracking.gallery import GalleryRules
+
+_log = logging.getLogger(__name__)
+
+# How often each background task runs.
+_MONITOR_S, _ROUND_S, _WRITE_S, _EXPIRY_S = 0.2, 0.5, 1.0, 5.0
+
+
+@contextmanager
+def build(
+    settings: ServerSettings,
+    model: Model | None,
+    *,
+    decoder: HWAccel | None = None,
+    url: str = "",
+    clock: Clock | None = None,
+    observe_latency: Callable[[float], None] | None = None,
+) -> Iterator[Process]:
+    """An API process has no `model`. `url` is where API processes reach a worker."""
+    with ExitStack() as stack:
+        parts = _Parts(settings, clock or Clock(), stack)
+        if model is None:
+            parts.api()
+        else:
+            observe = parts.process.metrics.of_model(model)
+            analysis = model, decoder, observe_latency or observe
+            if settings.role == "worker":
+                parts.worker(url, analysis)
+            else:
+                parts.single(analysis)
+        with parts.process.winding_down:
+            yield parts.process
+
+
+def _outputs(settings: ServerSettings, repeat: Repeat) -> Iterator[Sink]:
+    if settings.redis_url and settings.role == "all":
+        yield RedisStreams(settings.redis_url, settings.redis_prefix, repeat)
+    if settings.webhook_url:
+        yield Webhook(settings.webhook_url, repeat)
+
+
+_Analysis = tuple[Model, HWAccel | None, Callable[[float], None]]
+
+
+class _Parts:
+    """What goes on the `stack` closes in the opposite order."""
+
+    def __init__(self, settings: ServerSettings, clock: Clock, stack: ExitStack) -> None:
+        self.process, self._settings, self._clock, self._stack = Process(), settings, clock, stack
+        self._sinks: list[Sink] = []
+        self._expiry = Expiry(Retention(settings.history_days, settings.detail_days), clock)
+
+    def single(self, analysis: _Analysis) -> None:
+        settings, process = self._settings, self.process
+        self._keep(store := SqliteStore(settings.data_dir, settings.cameras, settings.areas))
+        _log.info("data in %s", settings.data_dir)
+        self._sinks.append(feeds := MemoryFeeds())
+        process.winding_down.callback(feeds.close)
+        worker = SoleWorker(self._analyser(store, analysis), store, feeds, settings.max_cameras)
+        registry = process.registry = Registry(store, worker, settings, self._clock)
+        monitor = Monitor(registry, self._sinks)
+        # A daily reset that is due comes before the first crossing.
+        monitor.check()
+        worker.follow()
+        process.metrics.sources += registry.metrics, lambda: [metrics.of_store(up=store.up)]
+        process.supervisor.repeat("store", _WRITE_S, store.flush_due)
+        process.supervisor.repeat("expiry", _EXPIRY_S, lambda: self._expiry.run_due(store.history))
+        self._stack.callback(process.supervisor.repeat("monitor", _MONITOR_S, monitor.check).stop)
+
+    def worker(self, url: str, analysis: _Analysis) -> None:
+        settings, process, store = self._settings, self.process, self._join()
+
+        def monitor_of(fenced: RedisStore) -> Monitor:
+            registry = Registry(fenced, FleetWorkers(fenced), settings, self._clock)
+            return Monitor(registry, self._sinks)
+
+        store.publisher.start(process.supervisor.repeat)
+        analyser, duty = self._analyser(store, analysis), Duty(store, monitor_of, self._expiry)
+        worker = Worker(analyser, store, duty, url=url, capacity=settings.capacity)
+        _log.info("worker %s takes up to %d cameras", worker.id, settings.capacity)
+        process.metrics.sources.append(worker.metrics)
+        process.supervisor.repeat("expiry", _EXPIRY_S, duty.expire)
+        rounds = process.supervisor.repeat("fleet", _ROUND_S, worker.round)
+        process.winding_down.callback(worker.leave)
+        process.winding_down.callback(rounds.stop, None)
+
+    def api(self) -> None:
+        process, workers = self.process, FleetWorkers(store := self._join())
+        registry = process.registry = Registry(store, workers, self._settings, self._clock)
+
+        def check_store() -> None:
+            store.catalogue.cameras()
+            store.client.check()
+
+        def of_fleet() -> list[Metric]:
+            try:
+                families = [*registry.metrics(), metrics.of_loss(store.lost_s())]
+            except StoreError:
+                return [metrics.of_redis(up=False)]
+            return [metrics.of_redis(up=True), *families]
+
+        process.check_store = check_store
+        process.metrics.sources.append(of_fleet)
+        process.winding_down.callback(workers.end_feeds)
+
+    def _keep(self, store: Store) -> None:
+        supervisor = self.process.supervisor
+        self._stack.callback(store.close)
+        self._stack.callback(supervisor.close)
+        self._stack.callback(self._expiry.close)
+
+        def of_tasks() -> Iterator[Metric]:
+            failures = {task.name: task.failures for task in supervisor.tasks}
+            return metrics.of_tasks(failures, len(store.damaged.names))
+
+        self.process.metrics.sources.append(of_tasks)
+
+    def _join(self) -> RedisStore:
+        """A wrong password, secret or format stops the start. A Redis that is down does not."""
+        self._keep(store := RedisStore(self._settings, configures=True))
+        try:
+            store.catalogue.cameras()
+        except StoreError as error:
+            if str(error) != UNREACHABLE:
+                raise
+            _log.warning("%s; waiting for it", error)
+        return store
+
+    def _analyser(self, store: Store, analysis: _Analysis) -> Analyser:
+        settings, process, (model, decoder, observe) = self._settings, self.process, analysis
+        for sink in _outputs(settings, process.supervisor.repeat):
+            self._sinks.append(self._stack.enter_context(closing(sink)))
+            process.metrics.sources.append(sink.metrics)
+        rules = GalleryRules(60 * settings.gallery_minutes, settings.gallery_likeness)
+        resources = Resources(
+            model,
+            Groups(store.totals.person_ids, rules),
+            Scheduler(model.workers),
+            process.supervisor.task("inference"),
+            self._sinks,
+            observe,
+            decoder,
+            settings.allowed_hosts,
+        )
+        analyser = process.analyser = Analyser(resources, store.catalogue)
+        self._stack.callback(analyser.close)
+        process.supervisor.repeat("cameras", _MONITOR_S, analyser.tend)
+        return analyser

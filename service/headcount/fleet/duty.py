@@ -1,0 +1,32 @@
+"""The work that one worker does for the whole fleet: the monitor, and the expiry of history."""
+
+from collections.abc import Callable
+
+from headcount.fleet.lease import Lease
+from headcount.runtime.expiry import Expiry
+from headcount.runtime.monitor import Monitor
+from headcount.store.redis.store import RedisStore
+
+
+class Duty:
+    def __init__(
+        self, store: RedisStore, monitor_of: Callable[[RedisStore], Monitor], expiry: Expiry
+    ) -> None:
+        self._store, self._monitor_of, self._expiry = store, monitor_of, expiry
+        self._held: tuple[Lease, Monitor] | None = None
+
+    def check(self) -> None:
+        if not (self._held and self._held[0].renew()):
+            self._held, lease = None, Lease(self._store.client, "watch")
+            if not lease.take():
+                return
+            self._held = lease, self._monitor_of(self._store.behind(lease.held))
+        self._held[1].check()
+
+    def expire(self) -> None:
+        if held := self._held:
+            self._expiry.run_due(self._store.behind(held[0].held).history)
+
+    def release(self) -> None:
+        if self._held:
+            self._held[0].release()

@@ -1,0 +1,49 @@
+"""The workers of a fleet, as any process sees them in Redis."""
+
+from collections.abc import Sequence
+
+from headcount.fleet import roster
+from headcount.status import CameraState, WorkerLoad
+from headcount.store.protocols import Feed, StoreError
+from headcount.store.redis.feed import RedisFeed
+from headcount.store.redis.states import read_states
+from headcount.store.redis.store import RedisStore
+
+_UNHELD = "no worker holds this camera: start one, or raise --capacity"
+
+
+class FleetWorkers:
+    """When Redis takes no writes, workers cannot report. It then names that cause."""
+
+    def __init__(self, store: RedisStore) -> None:
+        self._store, self._client, self._closed = store, store.client, False
+
+    def loads(self) -> Sequence[WorkerLoad]:
+        if not (members := roster.members(self._client)):
+            self._client.check()
+        return members
+
+    def states(self, cameras: Sequence[str]) -> list[CameraState]:
+        states, cause = read_states(self._client, cameras), _UNHELD
+        try:
+            if not all(states):
+                self._client.check()
+        except StoreError as error:
+            cause = f"its worker cannot report: {error}"
+        return [state or CameraState("offline", cause) for state in states]
+
+    def newest_json(self, camera: str) -> str | None:
+        (record,) = self._client.values([self._client.published.of_camera(camera, "latest")])
+        return record.decode() if record else None
+
+    def feed(self, camera: str) -> Feed:
+        def is_open() -> bool:
+            return not self._closed and camera in self._store.catalogue.cameras()
+
+        return RedisFeed(self._client, self._store.totals, camera, is_open)
+
+    def follow(self) -> None:
+        """Each worker reads the catalogue in its next round."""
+
+    def end_feeds(self) -> None:
+        self._closed = True

@@ -1,0 +1,57 @@
+"""The cameras that this process runs, and the model that they share."""
+
+import time
+from collections.abc import Collection, Mapping
+
+from headcount.runtime.camera import Camera, Resources
+from headcount.runtime.errors import NO_CAMERA, UnavailableError, require_known
+from headcount.settings.camera import CameraSettings
+from headcount.store.protocols import Catalogue, Ledger
+
+_TEARDOWN_S = 1.0
+
+
+class Analyser:
+    """One thread at a time may start, change and stop cameras."""
+
+    def __init__(self, resources: Resources, catalogue: Catalogue) -> None:
+        self._resources, self._catalogue = resources, catalogue
+        self.model, self.groups, self.hosts = resources.model, resources.groups, resources.hosts
+        # Replaced, never changed in place, so that reading needs no lock.
+        self.cameras: Mapping[str, Camera] = {}
+
+    def start(self, settings: CameraSettings, ledger: Ledger) -> None:
+        self.cameras = {**self.cameras, settings.id: Camera(settings, self._resources, ledger)}
+
+    def change(self, listed: Mapping[str, CameraSettings]) -> None:
+        """Take the settings of all running cameras, and drop the groups that none is in."""
+        for name, camera in self.cameras.items():
+            if camera.settings is not listed[name]:
+                camera.change(listed[name])
+        self.groups.keep({camera.settings.group for camera in self.cameras.values()})
+
+    def stop(self, names: Collection[str]) -> None:
+        stopping = [self.cameras[name] for name in names]
+        self.cameras = {name: each for name, each in self.cameras.items() if name not in names}
+        for camera in stopping:
+            camera.stop()
+
+    def pictured(self, camera_id: str) -> tuple[Camera, CameraSettings]:
+        """The settings are read anew, so that stricter privacy holds from its reply on."""
+        listed = require_known(self._catalogue.cameras(), camera_id, NO_CAMERA)
+        if not (camera := self.cameras.get(camera_id)):
+            raise UnavailableError("the camera is starting, or moving to another worker")
+        return camera, listed.settings
+
+    def tend(self) -> None:
+        self.groups.expire()
+        for camera in self.cameras.values():
+            camera.report_health()
+
+    def close(self) -> None:
+        """Give readers a moment to end their RTSP sessions, of which cameras allow only a few."""
+        self._resources.scheduler.close()
+        cameras, deadline_s = self.cameras, time.monotonic() + _TEARDOWN_S
+        self.stop(cameras)
+        for camera in cameras.values():
+            camera.join(max(deadline_s - time.monotonic(), 0))

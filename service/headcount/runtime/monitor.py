@@ -1,0 +1,89 @@
+"""Follows all cameras and areas: it counts the doors, and makes the events of alerts and statuses.
+
+One process at a time runs it.
+"""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from headcount.analytics import alerts
+from headcount.analytics.alerts import Alerts, Reading
+from headcount.analytics.area import LineTotals
+from headcount.events import Event, new_event
+from headcount.outputs.sink import Sink
+from headcount.results import FrameResult
+from headcount.runtime.areas import Area
+from headcount.runtime.registry import Registry
+from headcount.status import CameraEntry, Health, fresh_results
+from headcount.store.protocols import StoreError
+
+_log = logging.getLogger(__name__)
+
+# A camera's id or an area's, as in an alert's key.
+_Owner = tuple[str | None, str | None]
+
+
+class Monitor:
+    """Each check stores all its events as one, or none; then the next finds them again."""
+
+    def __init__(self, registry: Registry, sinks: Sequence[Sink]) -> None:
+        self._registry, self._log, self._sinks = registry, registry.store.events, sinks
+        self._clock = registry.clock
+        self._stored: tuple[Alerts, Mapping[str, Health]] | None = None
+        self._events: list[Event] = []
+        self._failing: set[_Owner] = set()
+
+    def check(self) -> None:
+        stored, self._stored, self._events = self._stored, None, []
+        watched, reported = stored or (Alerts(self._emit, self._log.alerts()), self._log.statuses())
+        cameras, before = self._registry.cameras(), watched.firing
+        statuses = {camera.settings.id: camera.state.health for camera in cameras}
+        for name, health in statuses.items():
+            if health != reported.get(name, Health("connecting")):
+                self._emit("status", camera=name, **health._asdict())
+        watched.check(self._readings(cameras, watched), self._clock.steady_s())
+        changed = self._events or (watched.firing, statuses) != (before, reported)
+        if changed and not self._log.append(self._events, watched.firing, statuses):
+            return
+        self._stored = watched, statuses
+        for event in self._events:
+            if event["type"] == "alert":
+                level = logging.WARNING if event["state"] == "firing" else logging.INFO
+                _log.log(level, "%s", event["text"])
+            for sink in self._sinks:
+                sink.on_event(event)
+
+    def _emit(self, kind: str, **details: object) -> Event:
+        number = self._events[-1]["id"] + 1 if self._events else self._log.next_id()
+        self._events.append(new_event(number, kind, self._clock.wall_s(), **details))
+        return self._events[-1]
+
+    def _readings(self, cameras: Sequence[CameraEntry], watched: Alerts) -> list[Reading]:
+        """A camera or an area whose check fails is named once, and its alerts stay as they are."""
+        results, lines = fresh_results(cameras), {c.settings.id: c.totals for c in cameras}
+        checks: dict[_Owner, Callable[[], Iterable[Reading]]] = {
+            (each.settings.id, None): partial(alerts.of_camera, each.settings, each.state)
+            for each in cameras
+        }
+        for area in self._registry.areas:
+            checks[None, area.settings.id] = partial(self._of_area, area, lines, results)
+        readings, failing = [], set()
+        for owner, check in checks.items():
+            try:
+                readings += list(check())
+            except StoreError:
+                raise
+            except Exception:  # noqa: BLE001 - The others must still be checked.
+                failing.add(owner)
+                if owner not in self._failing:
+                    name = f"camera {owner[0]}" if owner[0] else f"area {owner[1]}"
+                    _log.exception("%s: its alerts cannot be checked, and are set aside", name)
+        self._failing = failing
+        return readings + [Reading(key) for key in watched.firing if key[:2] in failing]
+
+    def _of_area(
+        self, area: Area, lines: LineTotals, results: Mapping[str, FrameResult]
+    ) -> Iterable[Reading]:
+        figures = self._registry.areas.advance(area, lines).figures(results)
+        return alerts.of_area(area.settings, figures)

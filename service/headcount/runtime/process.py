@@ -1,0 +1,27 @@
+"""What a process of any role hands to its routes. `app.py` builds it."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from headcount.outputs.metrics import Metrics
+from headcount.runtime.analyser import Analyser
+from headcount.runtime.registry import Registry
+from headcount.runtime.supervisor import Supervisor
+
+
+@dataclass
+class Process:
+    """An API process has no `analyser`, and a worker no `registry`.
+
+    Attributes:
+        check_store: Raises if the process cannot work with its store as it is.
+        winding_down: Ends open streams and hands over cameras, before the server stops.
+    """
+
+    supervisor: Supervisor = field(default_factory=Supervisor)
+    metrics: Metrics = field(default_factory=Metrics)
+    registry: Registry | None = None
+    analyser: Analyser | None = None
+    check_store: Callable[[], None] = lambda: None
+    winding_down: ExitStack = field(default_factory=ExitStack)

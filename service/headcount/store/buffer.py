@@ -1,0 +1,68 @@
+"""History that waits in memory to be written."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from headcount.analytics.periods import HOUR_S, MINUTE_S, QUARTER_S
+from headcount.analytics.tally import Heat, Series, Tally, no_heat
+
+# While the store refuses them, this many tallies wait. Past that they are dropped.
+_MAX_WAITING = 100_000
+
+# A series, the step in seconds, and the start.
+Period = tuple[Series, int, int]
+
+
+@dataclass
+class HistoryBatch:
+    """Tallies by series and minute, and heat maps by camera and hour."""
+
+    minutes: dict[tuple[Series, int], Tally] = field(default_factory=lambda: defaultdict(Tally))
+    heat: dict[tuple[str, int], Heat] = field(default_factory=lambda: defaultdict(no_heat))
+
+    def periods(self) -> dict[Period, Tally]:
+        """Give what it adds to each stored period."""
+        gains: dict[Period, Tally] = defaultdict(Tally)
+        for (series, start), tally in self.minutes.items():
+            for step_s in (MINUTE_S, QUARTER_S):
+                gains[series, step_s, start - start % step_s].add(tally)
+        return dict(gains)
+
+
+class HistoryBuffer:
+    def __init__(self, add: Callable[[HistoryBatch], None]) -> None:
+        self._add, self._batch = add, HistoryBatch()
+        # Cameras take the first, so it is never held while the store is written.
+        self._noting, self._writing = threading.Lock(), threading.Lock()
+
+    def note(self, time_s: float, tallies: Mapping[Series, Tally]) -> None:
+        with self._noting:
+            for series, tally in tallies.items():
+                self._batch.minutes[series, int(time_s // MINUTE_S) * MINUTE_S].add(tally)
+
+    def note_heat(self, time_s: float, camera: str, cells: Heat) -> None:
+        with self._noting:
+            self._batch.heat[camera, int(time_s // HOUR_S) * HOUR_S] += cells
+
+    def flush(self) -> None:
+        """Write all that waits. If that fails, it waits again."""
+        with self._writing:
+            with self._noting:
+                batch, self._batch = self._batch, HistoryBatch()
+            try:
+                if batch.minutes or batch.heat:
+                    self._add(batch)
+            except Exception:
+                if len(batch.minutes) < _MAX_WAITING:
+                    self._put_back(batch)
+                raise
+
+    def _put_back(self, batch: HistoryBatch) -> None:
+        with self._noting:
+            for key, tally in self._batch.minutes.items():
+                batch.minutes[key].add(tally)
+            for hour, cells in self._batch.heat.items():
+                batch.heat[hour] += cells
+            self._batch = batch

@@ -1,0 +1,1 @@
+"""The store of a fleet. docs/storage.md says what each key holds."""

@@ -1,0 +1,147 @@
+"""History in Redis: strings of fixed records for each series and day, and a heat map an hour."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
+from headcount.analytics.tally import Heat, Series, Tally, no_heat, summed
+from headcount.store.buffer import HistoryBatch, Period
+from headcount.store.protocols import Retention
+from headcount.store.records import packed, unpacked
+from headcount.store.redis.client import Client
+from headcount.store.redis.writes import Command, Fence
+
+# A `Tally`'s fields, by the kind of key that holds them. A released record never changes, since
+# older workers write it too: new fields take a new kind of key.
+_RECORDS = {
+    kind: np.dtype(fields)
+    for kind, fields in {
+        "history": [
+            ("observed_s", "<f4"),
+            ("people_s", "<f4"),
+            ("peak", "<u4"),
+            ("came", "<u4"),
+            ("went", "<u4"),
+        ],
+        "coverage": [("frames", "<u4"), ("missed", "<u4")],
+    }.items()
+}
+# The longest that `--detail-days` can be.
+_MAX_HEAT_S = 3661 * DAY_S
+
+
+class RedisHistory:
+    """It writes sums and not increments, so a write repeated after a lost reply adds nothing.
+
+    Only one of these may add to a series at a time. The keys have no time to live, as Redis would
+    drop them all if its clock leapt ahead.
+    """
+
+    def __init__(self, client: Client, fence: Fence | None = None) -> None:
+        self._client, self._fence = client, fence
+        self._tallies: dict[Period, Tally] = {}
+        self._heat: dict[tuple[str, int], Heat] = {}
+
+    def add(self, batch: HistoryBatch) -> None:
+        sums = batch.periods()
+        for series, step_s, start in sums.keys() - self._tallies.keys():
+            stored = dict(self._read(series, step_s, start, start + step_s))
+            self._tallies[series, step_s, start] = stored.get(start, Tally())
+        for camera, hour in batch.heat.keys() - self._heat.keys():
+            self._heat[camera, hour] = self._heat_of(camera, [hour])
+
+        for period, tally in sums.items():
+            tally.add(self._tallies[period])
+        heat = {key: self._heat[key] + cells for key, cells in batch.heat.items()}
+        commands = [each for key, tally in sums.items() for each in self.saving(key, [tally])]
+        commands += [self.saving_heat(*key, cells) for key, cells in heat.items()]
+        self._client.write(commands, self._fence)
+        self._tallies, self._heat = sums, heat
+
+    def knows(self, series: Series) -> bool:
+        return bool(self._client.call("EXISTS", self._key("series", series)))
+
+    def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> list[Tally]:
+        return summed(self._read(series, stored_step_s(step), edges[0], edges[-1]), edges)
+
+    def heat(self, camera: str, first_s: float, last_s: float) -> Heat:
+        first = int(max(first_s, time.time() - _MAX_HEAT_S))
+        last = math.ceil(min(last_s, time.time() + DAY_S))
+        return self._heat_of(camera, range(first - first % HOUR_S, last, HOUR_S))
+
+    def expire(self, retention: Retention, now_s: float) -> Iterator[None]:
+        client, horizons_s = self._client, retention.horizons_s(now_s)
+        client.write([("SET", client.key("expired"), str(now_s))], self._fence)
+        for keys in client.scan():
+            commands = [self._expiring(key, horizons_s) for key in keys]
+            client.write(list(filter(None, commands)), self._fence)
+            yield
+
+    def expired_s(self) -> float | None:
+        record = self._client.call("GET", key := self._client.key("expired"))
+        with self._client.damaged.skipping(f"the key {key}"):
+            return float(record) if record else None
+        return None
+
+    def saving(self, first: Period, tallies: Sequence[Tally]) -> list[Command]:
+        """Give the writes of tallies that follow each other within one day."""
+        series, step_s, start = first
+        day, index = start - start % DAY_S, start % DAY_S // step_s
+        commands: list[Command] = [("SET", self._key("series", series), day)]
+        for kind, record in _RECORDS.items():
+            rows = [tuple(getattr(each, name) for name in record.names or ()) for each in tallies]
+            key, blob = self._key(kind, series, step_s, day), np.array(rows, record).tobytes()
+            commands.append(("SETRANGE", key, index * record.itemsize, blob))
+        return commands
+
+    def saving_heat(self, camera: str, hour: int, cells: Heat) -> Command:
+        return "SET", self._client.key("heat", camera, hour), packed(cells)
+
+    def _key(self, kind: str, series: Series, *period: int) -> str:
+        return self._client.key(kind, series.camera, series.shape, *period)
+
+    def _read(self, series: Series, step_s: int, first: int, last: int) -> list[tuple[int, Tally]]:
+        rows: dict[int, dict[str, Any]] = defaultdict(dict)
+        days = range(first - first % DAY_S, last, DAY_S)
+        for kind, record in _RECORDS.items():
+            keys = [self._key(kind, series, step_s, day) for day in days]
+            for day, key, blob in zip(days, keys, self._client.values(keys), strict=True):
+                with self._client.damaged.skipping(f"the key {key}"):
+                    skipped = max(first - day, 0) // step_s
+                    stored = np.frombuffer(blob or b"", record)[skipped : (last - day) // step_s]
+                    for index, figures in enumerate(stored.tolist(), skipped):
+                        if not math.isfinite(sum(figures)):
+                            raise ValueError
+                        rows[day + index * step_s] |= zip(record.names or (), figures, strict=True)
+        return [(start, Tally(**figures)) for start, figures in sorted(rows.items())]
+
+    def _heat_of(self, camera: str, hours: Sequence[int]) -> Heat:
+        total, keys = no_heat(), [self._client.key("heat", camera, hour) for hour in hours]
+        for hour, key, blob in zip(hours, keys, self._client.values(keys), strict=True):
+            with self._client.damaged.skipping(f"the key {key}"):
+                total += unpacked(blob) if blob else 0
+                continue
+            aside = self._client.key("damaged-heat", camera, hour)
+            self._client.write([("SET", aside, blob or b""), ("DEL", key)], None)
+        return total
+
+    def _expiring(self, key: bytes, horizons_s: dict[int, float]) -> Command | None:
+        name = key.decode(errors="replace")
+        kind, *parts = name.removeprefix(self._client.key("")).split(":")
+        with self._client.damaged.skipping(f"the key {name}"):
+            if kind in _RECORDS:
+                ends_s, step_s = int(parts[-1]) + DAY_S, int(parts[-2])
+            elif kind in ("heat", "damaged-heat"):
+                ends_s, step_s = int(parts[-1]) + HOUR_S, MINUTE_S
+            # It holds its last day. The first release wrote 1, and gave it a time to live.
+            elif kind == "series" and (day := int(self._client.call("GET", key) or 1)) > 1:
+                ends_s, step_s = day + DAY_S, QUARTER_S
+            else:
+                return None
+            return "DEL" if ends_s <= horizons_s[step_s] else "PERSIST", key
+        return None
