@@ -14,7 +14,7 @@ from headcount.capacity import run_trial
 from headcount.inference.loading import load_model
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import DETAIL_DAYS
-from headcount.store.database import FILE_NAME, Database
+from headcount.store.sqlite.database import FILE_NAME, Database
 from tests.rig.servers import free_port
 from tests.rig.service import Service
 
@@ -53,7 +53,8 @@ def fill(folder, now_s):
             connection.execute(
                 "WITH RECURSIVE t(s) AS (SELECT :first UNION ALL SELECT s + :step FROM t"
                 " WHERE s < :now) INSERT INTO history SELECT id, :step, s, :step - 0.1,"
-                " :step * 3.3 + s % 97, 9 + s % 7, s % 11, s % 13 FROM series CROSS JOIN t",
+                " :step * 3.3 + s % 97, 9 + s % 7, s % 11, s % 13, 5 * :step, 0"
+                " FROM series CROSS JOIN t",
                 {
                     "first": int(now_s - days * DAY_S) // step_s * step_s,
                     "step": step_s,

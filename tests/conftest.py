@@ -1,3 +1,5 @@
+import os
+
 import av
 import hypothesis
 import pytest
@@ -7,6 +9,7 @@ from headcount.inference.nvidia import missing_gpu
 from tests.rig import media
 from tests.rig.servers import MediaServer, redis_server
 from tests.rig.service import Service
+from tests.rig.site import Site
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 hypothesis.settings.load_profile("seeded")
@@ -39,6 +42,12 @@ def pytest_runtest_setup(item):
 def _ffmpeg_log_off():
     """An RTSP stream of an earlier test switches it on, and caplog hears every logger."""
     av.logging.set_level(None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_state_folder(tmp_path_factory):
+    """A process notes there which fleets it has seen, and a later run may get the same port."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 
 @pytest.fixture(scope="session")
@@ -81,6 +90,14 @@ def mediamtx(tmp_path_factory, small_clip):
 def redis_url(tmp_path_factory):
     with redis_server(tmp_path_factory.mktemp("redis")) as url:
         yield url
+
+
+@pytest.fixture(params=["sqlite", pytest.param("redis", marks=pytest.mark.slow)])
+def site(request, tmp_path):
+    """An empty installation, on each of the stores."""
+    return Site(
+        tmp_path, request.getfixturevalue("redis_url") if request.param == "redis" else None
+    )
 
 
 @pytest.fixture(scope="session")

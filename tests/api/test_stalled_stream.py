@@ -1,11 +1,7 @@
 import asyncio
-from contextlib import closing
 
-from headcount.api.app import create_app
-from headcount.runtime.registry import Registry
 from headcount.settings.camera import CameraSettings
-from headcount.settings.server import ServerSettings
-from headcount.store.database import Database
+from tests.rig.site import Site
 
 PATH = "/v1/cameras/a/stream"
 REQUEST = {"type": "http", "method": "GET", "path": PATH, "query_string": b""}
@@ -26,10 +22,7 @@ def test_a_client_whose_socket_is_full_holds_up_nothing_and_leaves_quietly(
             await asyncio.sleep(0.05)
         return {"type": "http.disconnect"}
 
-    with (
-        closing(Database(tmp_path)) as database,
-        closing(Registry(model, database, None, cameras)) as registry,
-    ):
-        app, feed = create_app(registry, ServerSettings()), registry.get("a").feed
+    with Site(tmp_path).running(model, cameras=cameras) as service:
+        app, feed = service.http.app, service.process.registry.workers.feed("a")
         asyncio.run(app(REQUEST | {"headers": [(b"host", b"localhost")]}, leaving, blocking))
     assert sent == ["http.response.start", "http.response.body"]

@@ -8,11 +8,10 @@ from datetime import datetime
 import numpy as np
 
 from headcount.runtime.pace import Pace
-from headcount.runtime.registry import Registry
 from headcount.runtime.scheduler import Scheduler
 from headcount.settings.camera import CameraSettings
-from headcount.store.database import Database
 from tests.rig import media
+from tests.rig.site import Site
 from tests.rig.waiting import eventually
 
 
@@ -30,24 +29,22 @@ class Hindered:
 def test_c11_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx, tmp_path):
     slow = replace(model, backend=Hindered(model.backend, lambda: time.sleep(0.3)), workers=2)
     settings = [CameraSettings(id=f"cam{n}", url=mediamtx.url("small")) for n in range(4)]
-    with (
-        closing(Database(tmp_path)) as database,
-        closing(Registry(slow, database, None, settings)) as registry,
-    ):
-        cameras = registry.cameras()
+    with Site(tmp_path).running(slow, cameras=settings) as service:
+        cameras = [service.running(each.id) for each in settings]
         eventually(lambda: all(camera.fresh() for camera in cameras))
-        before = [camera.figures().frames for camera in cameras]
-        eventually(lambda: cameras[0].figures().frames >= before[0] + 15, 60)
+        before = [camera.entry().state.frames for camera in cameras]
+        eventually(lambda: cameras[0].entry().state.frames >= before[0] + 15, 60)
         shares = [
-            camera.figures().frames - start for camera, start in zip(cameras, before, strict=True)
+            camera.entry().state.frames - start
+            for camera, start in zip(cameras, before, strict=True)
         ]
         assert max(shares) - min(shares) <= 2
         for camera in cameras:
-            assert camera.figures().dropped["overload"] >= 15
-            assert camera.figures().overloaded
+            assert camera.entry().state.dropped["overload"] >= 15
+            assert camera.entry().state.overloaded
             assert 0 < camera.pace.fps < 2.5
             # With a queue, results would be 0.2 s apart and ever older: 6 s by now.
-            newest = json.loads(camera.feed.after(None).entries[-1].json)
+            newest = json.loads(service.http.get(f"/v1/cameras/{camera.settings.id}/heads").text)
             assert time.time() - datetime.fromisoformat(newest["time"]).timestamp() < 3
 
 
@@ -122,9 +119,6 @@ def test_a_frame_that_fails_is_counted_and_stops_nothing(model, small_clip, tmp_
 
     flaky = replace(model, backend=Hindered(model.backend, fail_once))
     settings = [CameraSettings(id="cam", url=str(small_clip))]
-    with (
-        closing(Database(tmp_path)) as database,
-        closing(Registry(flaky, database, None, settings)) as registry,
-    ):
-        eventually(registry.get("cam").fresh)
-        assert registry.get("cam").figures().dropped["error"] == 1
+    with Site(tmp_path).running(flaky, cameras=settings) as service:
+        eventually(service.running("cam").fresh)
+        assert service.running("cam").entry().state.dropped["error"] == 1

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from headcount.cli import main
-from headcount.store.database import Database
+from headcount.store.sqlite.store import SqliteStore
 from tests.rig.servers import free_port
 from tests.rig.service import Service
 
@@ -33,8 +33,8 @@ def cameras(capsys):
 
 
 def stored(folder):
-    with closing(Database(folder)) as database:
-        return {camera.id: camera for camera in database.cameras()}
+    with closing(SqliteStore(folder)) as store:
+        return {name: each.settings for name, each in store.catalogue.cameras().items()}
 
 
 def test_cameras_move_from_one_data_folder_to_another(cameras, tmp_path):

@@ -5,8 +5,9 @@ from contextlib import ExitStack
 import pytest
 import trustme
 
-from headcount.fleet.link import Link
-from headcount.outputs.redis_client import RedisFaultError, connect
+from headcount.store.protocols import StoreError
+from headcount.store.redis.client import Client
+from headcount.store.redis.connecting import connect
 from headcount_models.errors import HeadcountError
 from tests.rig.fleet import Fleet
 from tests.rig.servers import free_port, redis_server, sentinel
@@ -23,9 +24,9 @@ def test_a_password_and_tls(tmp_path):
     flags += "--tls-auth-clients", "no", "--requirepass", "p@ss"
     url, trust = f"rediss://:p%40ss@127.0.0.1:{port}/2", f"?ssl_ca_certs={tmp_path}/ca.pem"
     with redis_server(tmp_path, None, *flags):
-        assert Link(url + trust, "p").call("PING")
-        with pytest.raises(RedisFaultError, match="certificate is not trusted"):
-            Link(url, "p").call("PING")
+        assert Client(url + trust, "p").call("PING")
+        with pytest.raises(StoreError, match="certificate is not trusted"):
+            Client(url, "p").call("PING")
         wrong = {"HEADCOUNT_REDIS_URL": url.replace("p%40ss", "guess") + trust}
         run = headcount("serve", "--role", "api", "--port", 0, env=wrong | {"HEADCOUNT_TOKEN": "t"})
         assert run.stderr.strip() == "error: Redis refuses the password"

@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcount.fleet.roster import Member, giver, quotas
+from headcount.fleet.roster import giver, quotas
+from headcount.status import WorkerLoad
 
 
 @given(
@@ -10,7 +11,8 @@ from headcount.fleet.roster import Member, giver, quotas
 )
 def test_dealing_and_giving_up_come_to_rest_at_an_even_load(sizes, free):
     workers = [
-        Member(f"w{n}", "", most, *[min(held, most)] * 2) for n, (most, held) in enumerate(sizes)
+        WorkerLoad(f"w{n}", "", most, *[min(held, most)] * 2)
+        for n, (most, held) in enumerate(sizes)
     ]
     cameras = free + sum(each.held for each in workers)
 

@@ -1,8 +1,9 @@
-from headcount.outputs.feed import Entry, Feed
+from headcount.outputs.feed import MemoryFeed
+from headcount.store.protocols import Entry
 
 
 def test_a_late_poller_learns_how_many_it_missed():
-    feed = Feed(0)
+    feed = MemoryFeed(0)
     assert feed.after(None) == ([], -1, 0)
     for frame in range(400):
         feed.append(Entry(frame, "{}"))
@@ -12,6 +13,6 @@ def test_a_late_poller_learns_how_many_it_missed():
 
 
 def test_frames_from_before_a_restart_count_as_missed():
-    feed = Feed(50)
+    feed = MemoryFeed(50)
     feed.append(Entry(50, "{}"))
     assert feed.after(44) == ([Entry(50, "{}")], 50, 5)

@@ -32,7 +32,52 @@ def headcount(*arguments, env=(), command=COMMAND, cwd=None):
     )
 
 
-class Service:
+class Client:
+    """What tests ask of a service, through its `http`."""
+
+    def add(self, camera, url, **settings):
+        reply = self.http.post("/v1/cameras", json={"id": camera, "url": url, **settings})
+        assert reply.status_code == 201, reply.text
+        return reply.json()
+
+    def camera(self, camera):
+        return self.http.get(f"/v1/cameras/{camera}").json()
+
+    def wait_for(self, camera, status, timeout_s=30):
+        seen = {}
+
+        def reached():
+            seen.update(self.camera(camera))
+            return seen["status"] == status
+
+        try:
+            eventually(reached, timeout_s)
+        except AssertionError:
+            raise AssertionError(f"not {status}: {seen}") from None
+        return seen
+
+    def frames(self, camera, count=1):
+        """Give the next `count` results."""
+        route = f"/v1/cameras/{camera}/frames"
+        after = self.http.get(route).json()["next"]
+        self.wait_for(camera, "online")
+
+        def enough():
+            items = self.http.get(route, params={"after": after}).json()["items"]
+            return items[:count] if len(items) >= count else None
+
+        return eventually(enough, 60)
+
+    def metric(self, name, **labels):
+        """Give a sample's value, or None if it is absent."""
+        for family in text_string_to_metric_families(self.http.get("/metrics").text):
+            for sample in family.samples:
+                if sample.name == name and labels.items() <= sample.labels.items():
+                    return sample.value
+        return None
+
+
+class Service(Client):
     """`headcount serve` on a free port, with its data and log in `folder`."""
 
     def __init__(self, folder, *flags, env=(), token=None, command=(*COMMAND, "serve")):
@@ -76,44 +121,3 @@ class Service:
         except AssertionError:
             status = self.process.poll()
             raise AssertionError(f"no {text!r} (exit status {status}) in:\n{self.log()}") from None
-
-    def add(self, camera, url, **settings):
-        reply = self.http.post("/v1/cameras", json={"id": camera, "url": url, **settings})
-        assert reply.status_code == 201, reply.text
-        return reply.json()
-
-    def camera(self, camera):
-        return self.http.get(f"/v1/cameras/{camera}").json()
-
-    def wait_for(self, camera, status, timeout_s=30):
-        seen = {}
-
-        def reached():
-            seen.update(self.camera(camera))
-            return seen["status"] == status
-
-        try:
-            eventually(reached, timeout_s)
-        except AssertionError:
-            raise AssertionError(f"not {status}: {seen}") from None
-        return seen
-
-    def frames(self, camera, count=1):
-        """Give the next `count` results."""
-        route = f"/v1/cameras/{camera}/frames"
-        after = self.http.get(route).json()["next"]
-        self.wait_for(camera, "online")
-
-        def enough():
-            items = self.http.get(route, params={"after": after}).json()["items"]
-            return items[:count] if len(items) >= count else None
-
-        return eventually(enough, 60)
-
-    def metric(self, name, **labels):
-        """Give a sample's value, or None if it is absent."""
-        for family in text_string_to_metric_families(self.http.get("/metrics").text):
-            for sample in family.samples:
-                if sample.name == name and labels.items() <= sample.labels.items():
-                    return sample.value
-        return None

@@ -1,52 +1,83 @@
-from contextlib import closing
-from datetime import datetime
+import pytest
 
-from headcount.analytics.shapes import Move
-from headcount.runtime.areas import Areas
+from headcount.analytics.area import DoorCount, sum_area
 from headcount.settings.area import AreaSettings
-from headcount.store.database import Database
-from headcount.store.journal import Journal
+from headcount.settings.camera import CameraSettings
+from tests.rig.site import SetClock
 
 DOORS = [{"camera": "a", "line": "door"}, {"camera": "b", "line": "door", "reverse": True}]
+CAMERAS = [CameraSettings(id=name, url="rtsp://camera.example/live") for name in "ab"]
 
 
 def result(count=0, **zones):
     return {"count": count, "zones": zones, "lines": {"door": {}}}
 
 
-def test_an_area_sums_its_zones_and_names_the_cameras_that_are_missing(tmp_path):
+@pytest.fixture
+def stage(site):
+    with site.staged(cameras=CAMERAS) as stage:
+        yield stage
+
+
+def test_an_area_sums_its_zones_and_names_the_cameras_that_are_missing():
     parts = [{"camera": "a", "zone": "q"}, {"camera": "b"}, {"camera": "c", "zone": "q"}]
-    with closing(Database(tmp_path)) as database:
-        areas = Areas(database, Journal(database), [], "UTC", lambda: 0)
-        area = areas.add(AreaSettings(id="hall", zones=parts))
+    area = AreaSettings(id="hall", zones=parts)
     seen = {"a": result(9, q={"count": 4, "dwell_s": 7, "density": 1.5}), "b": result(3)}
     for results in (seen, seen | {"c": result(5)}):
-        figures = area.figures(results)
-        assert (figures.count, figures.dwell_s, figures.density, figures.missing) == (
-            7,
-            7,
-            1.5,
-            ["c"],
-        )
-    assert (area.figures({}).count, area.figures({}).missing) == (None, ["a", "b", "c"])
+        figures = sum_area(area, results, DoorCount())
+        assert (figures.count, figures.dwell_s, figures.density) == (7, 7, 1.5)
+        assert figures.missing == ["c"]
+    blind = sum_area(area, {}, DoorCount())
+    assert (blind.count, blind.missing) == (None, ["a", "b", "c"])
 
 
-def test_doors_are_summed_survive_a_restart_and_reset_at_a_local_time(tmp_path):
-    def opened(now):
-        now_s = datetime.fromisoformat(now).timestamp()
-        return Areas(
-            database, journal := Journal(database), [], "Asia/Tokyo", lambda: now_s
-        ), journal
+def test_doors_are_summed_survive_a_restart_and_reset_at_a_local_time(site):
+    def started(now):
+        return site.staged(SetClock(now), cameras=CAMERAS, timezone="Asia/Tokyo")
 
-    with closing(Database(tmp_path)) as database:
-        areas, journal = opened("2026-01-05T12:00+09:00")
-        areas.add(AreaSettings(id="shop", doors=DOORS, reset_at="4:00"))
-        areas.note("a", [Move("line:door", "in"), Move("line:door", "in"), Move("zone:door", "in")])
-        areas.note("b", [Move("line:door", "in"), Move("line:other", "out")])
-        journal.flush()
+    def shop_at(now):
+        with started(now) as stage:
+            stage.after(0)
+            return stage.areas.get("shop")
 
-        shop = opened("2026-01-06T03:59+09:00")[0].get("shop")
-        assert shop.totals == {"in": 2, "out": 1, "since": "2026-01-05T03:00:00.000Z"}
-        assert (shop.figures({"a": result()}).count, shop.figures({}).count) == (1, None)
-        shop = opened("2026-01-06T09:00+09:00")[0].get("shop")
-        assert shop.totals == {"in": 0, "out": 0, "since": "2026-01-05T19:00:00.000Z"}
+    with started("2026-01-05T12:00+09:00") as stage:
+        stage.areas.add(AreaSettings(id="shop", doors=DOORS, reset_at="4:00"))
+        once = {"in": 1, "out": 0, "since": "monday"}
+        ledger = stage.store.ledger("a")
+        ledger.save({"line:door": once | {"in": 2}, "zone:door": once, "line:other": once})
+        stage.count("b", 1, 0)
+
+    shop = shop_at("2026-01-06T03:59+09:00")
+    assert shop.doors.totals == {"in": 2, "out": 1, "since": "2026-01-05T03:00:00.000Z"}
+    assert (shop.figures({"a": result()}).count, shop.figures({}).count) == (1, None)
+    shop = shop_at("2026-01-06T09:00+09:00")
+    assert shop.doors.totals == {"in": 0, "out": 0, "since": "2026-01-05T19:00:00.000Z"}
+
+
+def test_doors_count_what_passed_since_they_were_last_seen(stage):
+    stage.count("b", 40, 30)
+    stage.areas.add(AreaSettings(id="hall", doors=DOORS[1:]))
+
+    def after(came, went, since):
+        stage.count("b", came, went, since)
+        return [stage.areas.get("hall").doors.totals[way] for way in ("in", "out")]
+
+    assert after(40, 30, "monday") == [0, 0]
+    assert after(41, 33, "monday") == after(41, 33, "monday") == [3, 1]
+    assert after(2, 0, "tuesday") == [3, 3]
+    stage.areas.reset("hall")
+    assert after(2, 1, "tuesday") == [1, 0]
+
+
+def test_occupancy_stops_at_zero_and_rises_with_the_next_entry(site):
+    def people(came, went):
+        stage.count("a", came, went)
+        return stage.areas.get("shop").figures({"a": result()}).count
+
+    with site.staged(cameras=CAMERAS) as stage:
+        stage.areas.add(AreaSettings(id="shop", doors=DOORS[:1]))
+        assert [people(0, 5), people(1, 5), people(1, 7)] == [0, 1, 0]
+    with site.staged(cameras=CAMERAS) as stage:
+        assert people(3, 7) == 2
+        stage.areas.reset("shop", 7)
+        assert [people(3, 7), people(3, 9), people(4, 20), people(5, 20)] == [7, 5, 0, 1]

@@ -1,13 +1,11 @@
-from contextlib import closing
-
 import pytest
 
-from headcount.runtime.registry import Registry, Site
 from headcount.settings.camera import CameraSettings
 from headcount.settings.hosts import AllowedHosts
 from headcount.settings.server import ServerSettings
-from headcount.store.database import Database
+from headcount.store.protocols import Edit
 from headcount_models.errors import HeadcountError
+from tests.rig.site import Site
 from tests.rig.waiting import eventually
 
 HOSTS = AllowedHosts.parse("Gate.example., *.cams.example 10.1.0.0/16,fd00::/8")
@@ -52,7 +50,8 @@ def test_settings_that_cannot_hold_are_named(settings, named):
 
 
 def test_a_camera_stored_before_the_list_is_not_connected_to(model, mediamtx, tmp_path):
-    with closing(Database(tmp_path)) as database:
-        database.save_camera(CameraSettings(id="old", url=mediamtx.url("small")))
-        with closing(Registry(model, database, site=Site(hosts=HOSTS))) as registry:
-            assert "allowed_hosts" in eventually(lambda: registry.get("old").health().error)
+    site, old = Site(tmp_path), CameraSettings(id="old", url=mediamtx.url("small"))
+    with site.store() as store:
+        store.catalogue.change(lambda: Edit([old]))
+    with site.running(model, allowed_hosts=HOSTS) as service:
+        assert "allowed_hosts" in eventually(lambda: service.camera("old")["error"])

@@ -1,0 +1,93 @@
+"""Alerts and events, from how cameras are doing to what either store keeps."""
+
+import pytest
+
+from headcount.events import new_event
+from headcount.runtime import monitor
+from headcount.settings.camera import CameraSettings
+from headcount.status import CameraState
+from headcount.store.protocols import KEPT_EVENTS
+
+FULL = {"id": "full", "above": 10, "for_s": 2}
+
+
+def camera(name="gate", *alerts):
+    return CameraSettings(id=name, url="rtsp://camera.example/live", alerts=list(alerts))
+
+
+def seeing(count, **more):
+    return CameraState("online", result={"count": count, "zones": {}, "lines": {}}, **more)
+
+
+def hold(stage, seconds, **doing):
+    stage.doing |= doing
+    stage.after(0)
+    stage.after(seconds)
+
+
+def firing(stage):
+    return {(key.camera, key.alert) for key, event in stage.store.events.alerts().items() if event}
+
+
+def alerts(stage):
+    return [event for event in stage.store.events.recent() if event["type"] == "alert"]
+
+
+def test_an_alert_fires_once_across_a_restart_and_clears_when_it_is_deleted(site):
+    with site.staged() as stage:
+        stage.registry.add(camera("gate", FULL))
+        hold(stage, 2, gate=seeing(11))
+    with site.staged() as stage:
+        for _ in range(3):
+            hold(stage, 1, gate=seeing(11))
+            assert firing(stage) == {("gate", "full")}
+        stage.registry.change("gate", lambda _: camera())
+        stage.after(0)
+        first, second = alerts(stage)
+    assert (first["state"], first["value"], second["state"]) == ("firing", 11, "resolved")
+    assert first["text"] == "gate: alert full is firing: 11 people, where the limit is 10"
+    assert first["id"] < second["id"]
+
+
+def test_an_alert_goes_on_firing_after_a_restart_though_its_event_is_no_longer_kept(site):
+    with site.staged(cameras=[camera("gate", FULL)]) as stage:
+        hold(stage, 2, gate=seeing(11))
+        log, (fired,) = stage.store.events, alerts(stage)
+        numbers = range(log.next_id(), log.next_id() + KEPT_EVENTS)
+        log.append([new_event(n, "status", 0) for n in numbers], log.alerts(), log.statuses())
+    with site.staged(cameras=[camera("gate", FULL)]) as stage:
+        hold(stage, 9, gate=seeing(11))
+        assert len(stage.store.events.recent()) == KEPT_EVENTS
+        assert not alerts(stage)
+        assert list(filter(None, stage.store.events.alerts().values())) == [fired]
+        hold(stage, 2, gate=seeing(0))
+        assert [event["state"] for event in alerts(stage)] == ["resolved"]
+
+
+def test_overloaded_is_built_in_and_a_users_rule_of_that_id_keeps_working(site):
+    own = camera("own", FULL | {"id": "overloaded"})
+    with site.staged(cameras=[camera(), own]) as stage:
+        hold(stage, 3, gate=seeing(1, overloaded=True), own=seeing(1, overloaded=True))
+        assert firing(stage) == {("gate", "overloaded")}
+        hold(stage, 3, gate=seeing(1), own=seeing(11))
+        assert firing(stage) == {("own", "overloaded")}
+        assert [event["value"] for event in alerts(stage) if event["camera"] == "own"] == [11]
+
+
+def test_a_check_that_raises_is_named_once_and_the_other_cameras_are_checked(site, caplog):
+    of_camera = monitor.alerts.of_camera
+
+    def faulty(settings, state):
+        if settings.id == "bad":
+            raise ZeroDivisionError
+        return of_camera(settings, state)
+
+    with site.staged(cameras=[camera("bad", FULL), camera("good", FULL)]) as stage:
+        hold(stage, 2, bad=seeing(11))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(monitor.alerts, "of_camera", faulty)
+            hold(stage, 2, bad=seeing(0), good=seeing(11))
+        assert firing(stage) == {("bad", "full"), ("good", "full")}
+        assert caplog.text.count("camera bad: its alerts cannot be checked") == 1
+        hold(stage, 2)
+        assert firing(stage) == {("good", "full")}

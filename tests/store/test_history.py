@@ -1,0 +1,88 @@
+"""What both stores promise of history."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+
+from headcount.analytics.periods import DAY_S, edges
+from headcount.analytics.shapes import Move
+from headcount.analytics.tally import Series, Tally, heat_of, tallies_of
+from headcount.store.protocols import Retention
+
+MIDNIGHT_S = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+
+
+class Gate:
+    """A camera's history, with a zone `q` and a line `door`."""
+
+    def __init__(self, store):
+        self.store, self.history, self._ledger = store, store.history, store.ledger("gate")
+
+    def note(self, after_s, count, *moves, lasts_s=1.0, missed=0):
+        zones, lines = {"q": {"count": 1}}, {"door": {}}
+        result = {"camera": "gate", "count": count, "zones": zones, "lines": lines}
+        moved, buffer = [Move(*each.split()) for each in moves], self._ledger.history
+        buffer.note(MIDNIGHT_S + after_s, tallies_of(result, moved, lasts_s, missed))
+        feet = np.array([(0.75, 0.25), (0.5, 1.2)])
+        buffer.note_heat(MIDNIGHT_S + after_s, "gate", heat_of(feet, lasts_s))
+
+    def tallies(self, step, length_s, shape="", zone="UTC"):
+        self.store.flush()
+        starts = edges(MIDNIGHT_S, MIDNIGHT_S + length_s, step, ZoneInfo(zone))
+        return self.history.tallies(Series.parse("gate", shape), step, starts)
+
+
+@pytest.fixture
+def gate(site):
+    with site.store() as store:
+        yield Gate(store)
+
+
+def test_results_add_up_by_time_and_what_was_not_seen_is_a_gap(gate):
+    gate.note(1, 2, "line:door in", "zone:q in", lasts_s=3)
+    gate.store.flush()
+    gate.note(59, 6, "line:door in", "line:door out")
+    gate.note(150, 0)
+    assert gate.tallies("minute", 180) == [Tally(4, 12, 6, 2, 1, 2), Tally(), Tally(1, frames=1)]
+    assert gate.tallies("day", 1) == [Tally(5, 12, 6, 2, 1, 3)]
+    assert gate.tallies("hour", 1, "zone:q") == [Tally(5, 5, 1, 1, 0, 3)]
+    assert gate.tallies("hour", 1, "line:door") == [Tally(5, 0, 0, 2, 1, 3)]
+    heat = gate.history.heat("gate", MIDNIGHT_S + 900, MIDNIGHT_S + 901)
+    assert heat[9, 48] == heat.sum() == 5
+
+
+def test_hours_are_those_of_the_time_zone(gate):
+    gate.note(14 * 60, 1)
+    gate.note(16 * 60, 2)
+    assert [each.peak for each in gate.tallies("hour", 3600, zone="Asia/Kathmandu")] == [1, 2]
+
+
+def test_minutes_and_heat_expire_first_and_then_the_rest(gate):
+    gate.note(1, 2)
+
+    def left_after(days):
+        gate.store.flush()
+        list(gate.history.expire(Retention(30, 7), MIDNIGHT_S + days * DAY_S))
+        peaks = [gate.tallies(step, 1)[0].peak for step in ("minute", "day")]
+        return *peaks, gate.history.heat("gate", 0, MIDNIGHT_S + 1).sum()
+
+    assert [left_after(days) for days in (6, 8, 31)] == [(2, 2, 1), (0, 2, 0), (0, 0, 0)]
+    assert not gate.history.knows(Series("gate"))
+
+
+def test_history_goes_on_after_a_restart_within_the_same_minute(site):
+    with site.store() as store:
+        (gate := Gate(store)).note(1, 2, missed=2)
+    with site.store() as store:
+        (gate := Gate(store)).note(2, 4)
+        assert gate.tallies("minute", 1) == [Tally(2, 6, 4, frames=2, missed=2)]
+        assert gate.history.heat("gate", MIDNIGHT_S, MIDNIGHT_S + 1).sum() == 2
+
+
+def test_coverage_is_the_share_of_frames_that_were_analysed(gate):
+    gate.note(1, 2, missed=3)
+    gate.note(61, 2)
+    assert [each.coverage for each in gate.tallies("minute", 180)] == [0.25, 1, None]
+    assert gate.tallies("day", 1, "line:door")[0].coverage == 0.4
