@@ -175,6 +175,7 @@ class _Parts:
             observe,
             decoder,
             settings.allowed_hosts,
+            self._clock,
         )
         analyser = process.analyser = Analyser(resources, store.catalogue)
         self._stack.callback(analyser.close)

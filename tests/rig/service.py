@@ -68,6 +68,11 @@ class Client:
 
         return eventually(enough, 60)
 
+    def history(self, camera, **query):
+        """Give the periods in which any frame was due."""
+        reply = self.http.get(f"/v1/cameras/{camera}/history", params=query)
+        return [period for period in reply.json()["items"] if period["coverage"] is not None]
+
     def metric(self, name, **labels):
         """Give a sample's value, or None if it is absent."""
         for family in text_string_to_metric_families(self.http.get("/metrics").text):

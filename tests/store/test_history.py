@@ -8,15 +8,20 @@ import pytest
 
 from headcount.analytics.periods import DAY_S, edges
 from headcount.analytics.shapes import Move
-from headcount.analytics.tally import Series, Tally, heat_of, tallies_of
+from headcount.analytics.tally import Series, Tally, heat_of, series_of, tallies_of
+from headcount.settings.camera import CameraSettings
 from headcount.store.protocols import Retention
 
 MIDNIGHT_S = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+GATE = CameraSettings(
+    id="gate",
+    url="rtsp://camera.example/live",
+    zones=[{"id": "q", "points": [(0, 0), (1, 0), (1, 1)]}],
+    lines=[{"id": "door", "points": [(0, 0), (1, 1)]}],
+)
 
 
 class Gate:
-    """A camera's history, with a zone `q` and a line `door`."""
-
     def __init__(self, store):
         self.store, self.history, self._ledger = store, store.history, store.ledger("gate")
 
@@ -24,7 +29,8 @@ class Gate:
         zones, lines = {"q": {"count": 1}}, {"door": {}}
         result = {"camera": "gate", "count": count, "zones": zones, "lines": lines}
         moved, buffer = [Move(*each.split()) for each in moves], self._ledger.history
-        buffer.note(MIDNIGHT_S + after_s, tallies_of(result, moved, lasts_s, missed))
+        buffer.note(MIDNIGHT_S + after_s, tallies_of(result, moved, lasts_s))
+        buffer.note(MIDNIGHT_S + after_s, dict.fromkeys(series_of(GATE), Tally(missed=missed)))
         feet = np.array([(0.75, 0.25), (0.5, 1.2)])
         buffer.note_heat(MIDNIGHT_S + after_s, "gate", heat_of(feet, lasts_s))
 

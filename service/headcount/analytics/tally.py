@@ -9,8 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from headcount.analytics.shapes import Move
+from headcount.analytics.shapes import Move, key_of
 from headcount.results import FrameResult
+from headcount.settings.camera import CameraSettings
 
 HEAT_ROWS, HEAT_COLUMNS = 36, 64
 Heat = NDArray[np.float32]
@@ -69,17 +70,20 @@ FIELDS = tuple(each.name for each in fields(Tally))
 values_of = attrgetter(*FIELDS)
 
 
-def tallies_of(
-    result: FrameResult, moves: Sequence[Move], lasts_s: float, missed: int
-) -> dict[Series, Tally]:
-    """Take a result that stands for `lasts_s`, and for the `missed` frames before it."""
+def series_of(camera: CameraSettings) -> list[Series]:
+    shapes = "", *map(key_of, camera.zones), *map(key_of, camera.lines)
+    return [Series.parse(camera.id, shape) for shape in shapes]
+
+
+def tallies_of(result: FrameResult, moves: Sequence[Move], lasts_s: float) -> dict[Series, Tally]:
+    """Take a result that stands for `lasts_s`."""
     whole = Series(camera := result["camera"])
     counts = {whole: result["count"]} | {Series(camera, "line", n): 0 for n in result["lines"]}
     counts |= {Series(camera, "zone", n): zone["count"] for n, zone in result["zones"].items()}
     ways = Counter((Series.parse(camera, shape), way) for shape, way in moves)
     ways.update([(whole, way) for series, way in ways.elements() if series.kind == "line"])
     return {
-        each: Tally(lasts_s, n * lasts_s, n, ways[each, "in"], ways[each, "out"], 1, missed)
+        each: Tally(lasts_s, n * lasts_s, n, ways[each, "in"], ways[each, "out"], 1)
         for each, n in counts.items()
     }
 

@@ -13,8 +13,7 @@ from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from headcount.analytics.periods import DAY_S, HOUR_S, Step, edges
-from headcount.analytics.shapes import key_of
-from headcount.analytics.tally import Series, Tally
+from headcount.analytics.tally import Series, Tally, series_of
 from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
 from headcount.api.patching import invalid
 from headcount.results import to_json
@@ -99,8 +98,7 @@ def history(
     if last_s - first_s > _MAX_DAYS[step] * DAY_S:
         raise invalid(f"by the {step}, ask for at most {_MAX_DAYS[step]} days", "query", "from")
     settings, stored = camera.settings, registry.history()
-    drawn = {"", *map(key_of, settings.zones), *map(key_of, settings.lines)}
-    if series.shape not in drawn and not stored.knows(series):
+    if series not in series_of(settings) and not stored.knows(series):
         raise HTTPException(404, "the camera has no such zone or line")
 
     starts = edges(first_s, last_s, step, zone)

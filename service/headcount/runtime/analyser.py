@@ -46,7 +46,7 @@ class Analyser:
     def tend(self) -> None:
         self.groups.expire()
         for camera in self.cameras.values():
-            camera.report_health()
+            camera.tend()
 
     def close(self) -> None:
         """Give readers a moment to end their RTSP sessions, of which cameras allow only a few."""

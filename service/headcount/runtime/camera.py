@@ -1,7 +1,6 @@
 """One running camera, from its frames to its published results."""
 
 import logging
-import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,17 +8,19 @@ from functools import partial
 
 from av.codec.hwaccel import HWAccel
 
-from headcount.analytics.tally import Series, heat_of, tallies_of
+from headcount.analytics.tally import Series
 from headcount.events import Update, crossing
 from headcount.inference.backend import Model
 from headcount.ingest.frames import Decoded
 from headcount.outputs.sink import Sink
 from headcount.pipeline import MAX_CLIP_GAP_S, Analysed, Pipeline
 from headcount.results import to_json
+from headcount.runtime.clock import Clock
 from headcount.runtime.connection import Connection
 from headcount.runtime.fair_lock import FairLock
 from headcount.runtime.groups import Groups
 from headcount.runtime.pace import Pace
+from headcount.runtime.recorder import Recorder
 from headcount.runtime.scheduler import Scheduler
 from headcount.runtime.supervisor import Task
 from headcount.settings.camera import DEFAULT_FPS, AnalysisSettings, CameraSettings
@@ -54,6 +55,7 @@ class Resources:
     observe_latency: Callable[[float], None]
     decoder: HWAccel | None
     hosts: AllowedHosts
+    clock: Clock
 
 
 class Camera:
@@ -74,8 +76,8 @@ class Camera:
         self._working = FairLock()
         self._latest: tuple[Analysed, float] | None = None
         self._previous: tuple[Connection, int, float] | None = None
-        self._frames, self._occupied, self._recorded_s = 0, False, -math.inf
-        self._errors_in_a_row = self._missed_recorded = 0
+        self._recorder = Recorder(ledger.history, shared.clock)
+        self._frames, self._occupied, self._errors_in_a_row = 0, False, 0
         self.pace = Pace(time.monotonic)
         self._dropped = dict.fromkeys(("overload", "corrupt", "degraded", "error"), 0)
         self._reported = Health("connecting")
@@ -134,10 +136,16 @@ class Camera:
             state = replace(state, visitors=seen["count"], since=seen["since"], remembered=held)
         return CameraEntry(self.settings, state, self._pipeline.shapes.totals)
 
-    def report_health(self) -> None:
-        """Log the status if it changed, and withdraw a result that it makes untrue."""
-        self._report_overload()
+    def tend(self) -> None:
         health = self.health()
+        self._recorder.record_missed(
+            self.settings, self._dropped, offline=health.status == "offline"
+        )
+        self._report_overload()
+        self._report_health(health)
+
+    def _report_health(self, health: Health) -> None:
+        """Log the status if it changed, and withdraw a result that it makes untrue."""
         if health == self._reported:
             return
         self._reported = health
@@ -192,7 +200,7 @@ class Camera:
                 for analysed in self._results(connection, session, decoded):
                     self._errors_in_a_row = 0
                     with timed("analytics"):
-                        self._record(analysed)
+                        self._recorder.record(analysed, self.settings, self._fresh_s)
                     with timed("publish"):
                         self._publish(analysed)
                     inference.succeeded()
@@ -232,15 +240,3 @@ class Camera:
         self._latest = analysed, time.monotonic()
         if analysed.source.arrival_s is not None:
             self._shared.observe_latency(time.time() - analysed.source.arrival_s)
-
-    def _record(self, analysed: Analysed) -> None:
-        source, history = analysed.source, self._ledger.history
-        lasts_s, self._recorded_s = source.pts_s - self._recorded_s, source.pts_s
-        if not 0 < lasts_s <= self._fresh_s:
-            lasts_s = 1 / (self.settings.fps or DEFAULT_FPS)
-        missed = self._dropped["overload"] + self._dropped["error"] - self._missed_recorded
-        self._missed_recorded += missed
-        time_s = source.arrival_s or time.time()
-        history.note(time_s, tallies_of(analysed.result, analysed.moves, lasts_s, missed))
-        if (heat := heat_of(analysed.people.foot / source.display.size, lasts_s)) is not None:
-            history.note_heat(time_s, self.settings.id, heat)

@@ -1,0 +1,47 @@
+"""Puts a camera's results into its history, and the frames that it should have had besides."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+
+from headcount.analytics.tally import Tally, heat_of, series_of, tallies_of
+from headcount.pipeline import Analysed
+from headcount.runtime.clock import Clock
+from headcount.settings.camera import DEFAULT_FPS, CameraSettings
+from headcount.store.buffer import HistoryBuffer
+
+# Frames dropped for these reasons had been chosen. Corrupt ones are lost before the choice.
+_CHOSEN = ("overload", "degraded", "error")
+
+
+class Recorder:
+    def __init__(self, history: HistoryBuffer, clock: Clock) -> None:
+        self._history, self._clock = history, clock
+        self._pts_s, self._checked_s = -math.inf, clock.steady_s()
+        self._dropped, self._missed = Counter[str](), 0.0
+
+    def record(self, analysed: Analysed, settings: CameraSettings, longest_s: float) -> None:
+        """A result stands for the time since the last, unless that is over `longest_s`."""
+        source = analysed.source
+        lasts_s, self._pts_s = source.pts_s - self._pts_s, source.pts_s
+        if not 0 < lasts_s <= longest_s:
+            lasts_s = 1 / (settings.fps or DEFAULT_FPS)
+        time_s = source.arrival_s or self._clock.wall_s()
+        self._history.note(time_s, tallies_of(analysed.result, analysed.moves, lasts_s))
+        if (heat := heat_of(analysed.people.foot / source.display.size, lasts_s)) is not None:
+            self._history.note_heat(time_s, settings.id, heat)
+
+    def record_missed(
+        self, settings: CameraSettings, dropped: Mapping[str, int], *, offline: bool
+    ) -> None:
+        """Call it several times a second, with the camera's drops so far by reason."""
+        now_s, so_far = self._clock.steady_s(), Counter(dropped)
+        new, elapsed_s = so_far - self._dropped, now_s - self._checked_s
+        self._dropped, self._checked_s = so_far, now_s
+        self._missed += sum(new[reason] for reason in _CHOSEN)
+        if offline or new["corrupt"]:
+            self._missed += elapsed_s * (settings.fps or DEFAULT_FPS)
+        if whole := int(self._missed):
+            self._missed -= whole
+            tallies = dict.fromkeys(series_of(settings), Tally(missed=whole))
+            self._history.note(self._clock.wall_s(), tallies)
