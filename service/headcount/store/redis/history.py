@@ -31,8 +31,6 @@ _RECORDS = {
         "coverage": [("frames", "<u4"), ("missed", "<u4")],
     }.items()
 }
-# The longest that `--detail-days` can be.
-_MAX_HEAT_S = 3661 * DAY_S
 
 
 class RedisHistory:
@@ -42,8 +40,8 @@ class RedisHistory:
     drop them all if its clock leapt ahead.
     """
 
-    def __init__(self, client: Client, fence: Fence | None = None) -> None:
-        self._client, self._fence = client, fence
+    def __init__(self, client: Client, retention: Retention, fence: Fence | None) -> None:
+        self._client, self._retention, self._fence = client, retention, fence
         self._tallies: dict[Period, Tally] = {}
         self._heat: dict[tuple[str, int], Heat] = {}
 
@@ -70,7 +68,7 @@ class RedisHistory:
         return summed(self._read(series, stored_step_s(step), edges[0], edges[-1]), edges)
 
     def heat(self, camera: str, first_s: float, last_s: float) -> Heat:
-        first = int(max(first_s, time.time() - _MAX_HEAT_S))
+        first = int(max(first_s, self._retention.horizons_s(time.time())[MINUTE_S]))
         last = math.ceil(min(last_s, time.time() + DAY_S))
         return self._heat_of(camera, range(first - first % HOUR_S, last, HOUR_S))
 

@@ -5,6 +5,7 @@ from typing import Self
 from weakref import WeakSet
 
 from headcount.settings.server import ServerSettings
+from headcount.store.protocols import Retention
 from headcount.store.redis.catalogue import RedisCatalogue
 from headcount.store.redis.client import Client
 from headcount.store.redis.events import RedisEvents
@@ -24,6 +25,7 @@ class RedisStore:
         client = self.client = Client(settings.redis_url, settings.redis_prefix)
         self.damaged, self.publisher = client.damaged, Publisher(client)
         self.catalogue = RedisCatalogue(client, settings, configures=configures)
+        self._retention = Retention(settings.history_days, settings.detail_days)
         self._put_behind(None)
 
     def behind(self, fence: Fence) -> Self:
@@ -33,7 +35,11 @@ class RedisStore:
         return fenced
 
     def ledger(self, camera: str) -> RedisLedger:
-        self._ledgers.add(ledger := RedisLedger(self.client, self.publisher, camera, self._fence))
+        fence = self._fence
+        history = RedisHistory(self.client, self._retention, fence and fence.unbroken)
+        self._ledgers.add(
+            ledger := RedisLedger(self.client, self.publisher, camera, fence, history)
+        )
         return ledger
 
     def flush(self) -> None:
@@ -53,4 +59,4 @@ class RedisStore:
     def _put_behind(self, fence: Fence | None) -> None:
         self._fence, self._ledgers = fence, WeakSet[RedisLedger]()
         self.totals, self.events = RedisTotals(self.client, fence), RedisEvents(self.client, fence)
-        self.history = RedisHistory(self.client, fence)
+        self.history = RedisHistory(self.client, self._retention, fence)

@@ -9,9 +9,9 @@ from headcount.events import Update
 from headcount.results import Totals, to_json
 from headcount.store.buffer import HistoryBuffer
 from headcount.store.counter import Counter, beyond_all
+from headcount.store.protocols import History
 from headcount.store.records import TOTALS, read_totals
 from headcount.store.redis.client import Client
-from headcount.store.redis.history import RedisHistory
 from headcount.store.redis.publisher import Publisher
 from headcount.store.redis.writes import Command, Fence
 
@@ -95,14 +95,19 @@ class RedisLedger:
     """A result, the next numbers and the totals are written as one, behind the camera's fence."""
 
     def __init__(
-        self, client: Client, publisher: Publisher, camera: str, fence: Fence | None
+        self,
+        client: Client,
+        publisher: Publisher,
+        camera: str,
+        fence: Fence | None,
+        history: History,
     ) -> None:
         self._published, self._publisher = client.published, publisher
         self._camera, self._fence, self._stored = camera, fence, RedisTotals(client)
         client.call("PERSIST", client.key("numbers", camera))
         self.frames, self.tracks = map(Counter, self._stored.counters(camera))
         (self.totals,) = self._stored.of_cameras([camera])
-        self.history = HistoryBuffer(RedisHistory(client, fence and fence.unbroken).add)
+        self.history = HistoryBuffer(history.add)
 
     def save(self, totals: Mapping[str, Totals], update: Update | None = None) -> None:
         self.totals, numbers = totals, (self.frames.upcoming, self.tracks.upcoming)
