@@ -25,6 +25,7 @@ from headcount.api import (
 )
 from headcount.api.access import AccessRules
 from headcount.api.limits import AtOnce, BodyLimit
+from headcount.api.turns import Turns
 from headcount.render.privacy import NoPicturesError
 from headcount.runtime.errors import ConflictError, UnknownError
 from headcount.runtime.process import Process
@@ -56,6 +57,7 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
     app.state.registry, app.state.analyser = process.registry, process.analyser
     app.state.forwarder = forwarding.Forwarder(settings.token)
     app.state.upload_turn = asyncio.Lock()
+    app.state.turns = Turns()
     app.state.probes = asyncio.Semaphore(probe.MAX_AT_ONCE)
     # This only puts the token in the schema. `AccessRules` is what checks it.
     documented = [Depends(HTTPBearer(auto_error=False))] if settings.token else []

@@ -16,10 +16,11 @@ from headcount.analytics.periods import DAY_S, HOUR_S, Step, edges
 from headcount.analytics.tally import Series, Tally, series_of
 from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
 from headcount.api.patching import invalid
+from headcount.api.turns import IN_TURN
 from headcount.results import to_json
 from headcount.settings.fields import Identifier, Strict, TimeZone
 
-router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["history"])
+router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["history"], dependencies=[IN_TURN])
 
 _USUAL_SPAN_S = {"minute": HOUR_S, "hour": DAY_S, "day": 30 * DAY_S}
 _MAX_DAYS = {"minute": 40, "hour": 800, "day": 3700}

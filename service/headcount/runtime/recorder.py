@@ -28,7 +28,9 @@ class Recorder:
             lasts_s = 1 / (settings.fps or DEFAULT_FPS)
         time_s = source.arrival_s or self._clock.wall_s()
         self._history.note(time_s, tallies_of(analysed.result, analysed.moves, lasts_s))
-        if (heat := heat_of(analysed.people.foot / source.display.size, lasts_s)) is not None:
+        if (
+            heat := heat_of(analysed.detections.people.foot / source.display.size, lasts_s)
+        ) is not None:
             self._history.note_heat(time_s, settings.id, heat)
 
     def record_missed(
