@@ -1,12 +1,15 @@
 import re
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import mkdtemp
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.rig import media
-from tests.rig.browser import chromium, console, draw, press
-from tests.rig.servers import free_port
+from tests.rig.browser import console, draw, field, press
+from tests.rig.fleet import TOKEN, Fleet
+from tests.rig.servers import free_port, redis_server
 from tests.rig.service import Service
 from tests.rig.waiting import eventually
 
@@ -25,21 +28,6 @@ VIVID = """canvas => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def walkers(mediamtx, tmp_path_factory):
-    """A grey part of the sample, so that what is drawn on it stands out."""
-    frames = [each[150:342, 200:520, [1, 1, 1]] for each in media.sample_frames(30)]
-    clip = media.write_video(tmp_path_factory.mktemp("console") / "grey.mp4", frames, fps=10)
-    with mediamtx.publishing("console", clip) as url:
-        yield url
-
-
 def rings_its_own_frames_heads(page, service, camera):
     frame, vivid = page.locator("canvas.picture").evaluate(VIVID)
     result = service.http.get(f"/v1/cameras/{camera}/frames?after={frame - 1}").json()["items"][0]
@@ -53,20 +41,37 @@ def rings_its_own_frames_heads(page, service, camera):
     return heads
 
 
+@pytest.fixture(params=["one process", "a fleet"])
+def start(request, tmp_path):
+    """Starts a service anew each time, on the same store."""
+    if request.param == "one process":
+        yield lambda: Service(tmp_path, token=TOKEN)
+        return
+
+    @contextmanager
+    def fleet(folder):
+        with Fleet(folder, redis_url) as running:
+            running.start(apis=1, workers=1)
+            yield running.api
+
+    with redis_server(tmp_path) as redis_url:
+        yield lambda: fleet(Path(mkdtemp(dir=tmp_path)))
+
+
 def test_an_operator_adds_a_camera_draws_on_it_and_finds_it_all_after_a_restart(
-    browser, tmp_path, walkers
+    browser, start, walkers
 ):
-    with Service(tmp_path) as service, console(browser, service) as page:
+    with start() as service, console(browser, service, token=TOKEN) as page:
         page.get_by_role("link", name="Add camera").click()
-        page.get_by_label("Name").fill(MARK_UP)
+        field(page, "Name").fill(MARK_UP)
         for url, outcome in [
-            (f"rtsp://127.0.0.1:{free_port()}/live", "connection refused"),
-            (f"{walkers}-typo", r"not found \(404\)|bad request"),
+            (f"rtsp://127.0.0.1:{free_port()}/live", "Connection refused"),
+            (f"{walkers}-typo", r"Not found \(404\)|Bad request"),
             (walkers, "Connected: 320×192"),
         ]:
-            page.get_by_label("Address").fill(url)
+            field(page, "Address").fill(url)
             press(page, "Test connection")
-            expect(page.locator("form")).to_contain_text(re.compile(outcome))
+            expect(page.locator("main form")).to_contain_text(re.compile(outcome))
         press(page, "Add")
         expect(page.locator("h1")).to_have_text(MARK_UP)
         page.wait_for_selector("canvas[data-frame]")
@@ -78,6 +83,7 @@ def test_an_operator_adds_a_camera_draws_on_it_and_finds_it_all_after_a_restart(
             page.locator("canvas.picture").click(position={"x": x, "y": y})
         press(page, "Save")
         expect(page.locator("main")).to_contain_text("must not cross or touch itself")
+        press(page, "Cancel")
         draw(page, "line", FORMULA, [(0.4, 0.99), (0.4, 0.01)])
         draw(page, "zone", MARK_UP, QUEUE)
         line, zone = (page.locator(".entry", has_text=name) for name in (FORMULA, MARK_UP))
@@ -97,7 +103,7 @@ def test_an_operator_adds_a_camera_draws_on_it_and_finds_it_all_after_a_restart(
         assert download.value.path().read_text().startswith("camera,zone,line,start,")
         before = service.frames(camera)[0]
 
-    with Service(tmp_path) as service, console(browser, service) as page:
+    with start() as service, console(browser, service, token=TOKEN) as page:
         page.get_by_role("link", name=MARK_UP).click()
         expect(page.locator(".entry", has_text=FORMULA)).to_contain_text(
             re.compile(r"[1-9]\d* (in|out)")
@@ -115,40 +121,3 @@ def test_an_operator_adds_a_camera_draws_on_it_and_finds_it_all_after_a_restart(
                 True,
                 True,
             )
-
-
-def test_a_phone_signs_in_sets_an_alert_and_an_area_and_sees_it_fire(browser, tmp_path, walkers):
-    phone = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
-    with Service(tmp_path, token="sésame") as service, console(browser, service, **phone) as page:
-        service.add("gate", walkers, name="Gate " + "x" * 90)
-
-        def fits():
-            return page.evaluate("document.documentElement.scrollWidth") <= 375
-
-        for token, outcome in ("wrong", "refused"), ("sésame", "1 of 1 online"):
-            page.get_by_label("Token").fill(token)
-            press(page, "Sign in")
-            expect(page.locator("main")).to_contain_text(outcome)
-        assert fits()
-        page.get_by_role("link", name="Gate").tap()
-        page.wait_for_selector("canvas[data-frame]")
-        page.get_by_label("Heat map").check()
-        page.get_by_text("New alert").tap()
-        for label, text in {"Alert name": MARK_UP, "Over": "0", "For seconds": "0"}.items():
-            page.get_by_label(label, exact=True).fill(text)
-        press(page, "Add alert")
-        expect(page.locator("#alerts")).to_contain_text(MARK_UP)
-        page.get_by_text("Settings", exact=True).tap()
-        page.get_by_label("Pictures").select_option("no_pictures")
-        press(page, "Save settings")
-        eventually(lambda: service.camera("gate")["privacy"] == "no_pictures")
-        assert fits()
-
-        page.get_by_role("link", name="Areas").tap()
-        page.get_by_label("Area name").fill("Hall")
-        page.get_by_label("Whole picture").check()
-        press(page, "Add area")
-        expect(page.locator(".card .count")).to_have_text(re.compile("[1-9]"))
-        page.get_by_role("link", name="Events").tap()
-        expect(page.locator("main")).to_contain_text("is firing")
-        assert fits()

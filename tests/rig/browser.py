@@ -6,7 +6,15 @@ from contextlib import contextmanager
 from playwright.sync_api import expect, sync_playwright
 
 _QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
+PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
+# Keeps each text that is drawn on a canvas in `written`, and each colour filled in `filled`.
+WATCH_CANVASES = """
+    Object.assign(window, {written: new Set(), filled: new Set()});
+    const pen = CanvasRenderingContext2D.prototype, {fillText, fillRect} = pen;
+    pen.fillText = function (...all) { written.add(all[0]); fillText.apply(this, all); };
+    pen.fillRect = function (...all) { filled.add(this.fillStyle); fillRect.apply(this, all); };
+"""
 
 
 @contextmanager
@@ -21,31 +29,71 @@ def chromium():
 
 
 @contextmanager
-def console(browser, service, **options):
+def console(browser, service, path="", *, token=None, script=None, **options):
     """Give a page. It must ask no other host, and raise no error and no dialog."""
     faults = []
+
+    def is_own(url):
+        return service.address in url or url.startswith("data:")
+
     with browser.new_context(**options) as context:
+        if script:
+            context.add_init_script(script)
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda each: service.address in each.url or faults.append(each.url))
-        page.goto(service.url)
+        page.on("request", lambda each: is_own(each.url) or faults.append(each.url))
+        page.goto(f"{service.url}/#/{path}")
+        if token:
+            sign_in(page, token)
         yield page
     assert faults == []
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
 
 
-def draw(page, kind, name, points):
-    """Click the points, which are in fractions of the picture, and save."""
-    press(page, f"Draw {kind}")
+def field(within, label):
+    return within.get_by_label(label, exact=True)
+
+
+def enter(within, values):
+    for label, text in values.items():
+        field(within, label).fill(text)
+
+
+def problem_at(page, label):
+    return page.locator(".field", has=field(page, label)).locator(".problem")
+
+
+def sign_in(page, token):
+    field(page, "Token").fill(token)
+    press(page, "Sign in")
+
+
+def open_settings(page):
+    page.get_by_text("Settings", exact=True).click()
+    return page
+
+
+def save_settings(page):
+    press(page, "Save settings")
+    expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
+
+
+def click_on_picture(page, points):
+    """The points are in fractions of the picture."""
     canvas = page.locator("canvas.picture")
     box = canvas.bounding_box()
     for x, y in points:
         canvas.click(position={"x": x * box["width"], "y": y * box["height"]})
-    page.get_by_label("Name", exact=True).fill(name)
+
+
+def draw(page, kind, name, points):
+    press(page, f"Draw {kind}")
+    click_on_picture(page, points)
+    field(page, "Name").fill(name)
     press(page, "Save")
     expect(page.locator(".entry", has_text=name)).to_be_visible()

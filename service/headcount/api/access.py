@@ -38,7 +38,8 @@ class AccessRules:
             return None
         else:
             offered = {"bearer": credential, "basic": _basic_password(credential)}.get(scheme, b"")
-            if _matches(offered, self._read_token):
+            scope["token"] = "read" if _matches(offered, self._read_token) else "full"
+            if scope["token"] == "read":
                 if scope["method"] not in _READING:
                     return _refuse(403, "Authorization: this token may only read")
             elif not _matches(offered, self._token):

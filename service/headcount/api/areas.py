@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
 from headcount.api.dependencies import TheRegistry
+from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
 from headcount.api.patching import invalid, patched
 from headcount.results import FrameResult
 from headcount.runtime.areas import Area
@@ -17,7 +19,7 @@ from headcount.settings.fields import Strict
 
 router = APIRouter(prefix="/v1/areas", tags=["areas"])
 
-_READ_ONLY: dict[int | str, dict[str, Any]] = {409: {"description": "The area is read-only"}}
+_REFUSED = {409: {"description": "The area is read-only"}, **CHANGED}
 
 
 class AreaView(AreaSettings):
@@ -44,6 +46,11 @@ def _view(area: Area, results: Mapping[str, FrameResult]) -> AreaView:
     return AreaView.model_validate({**fields, **area.doors.totals, "read_only": area.read_only})
 
 
+def _tagged(area: Area, registry: Registry, response: Response) -> AreaView:
+    response.headers["ETag"] = etag_of(area.settings)
+    return _view(area, registry.results())
+
+
 def _checked(area: AreaSettings, registry: Registry, before: AreaSettings | None) -> AreaSettings:
     """Refuse new parts that name nothing. One whose camera has gone since is only missing."""
     cameras = {camera.settings.id: camera.settings for camera in registry.cameras()}
@@ -63,7 +70,7 @@ def _checked(area: AreaSettings, registry: Registry, before: AreaSettings | None
 @router.post("", status_code=201, responses={409: {"description": "The id is taken"}})
 def add_area(settings: AreaSettings, registry: TheRegistry, response: Response) -> AreaView:
     response.headers["Location"] = f"{router.prefix}/{settings.id}"
-    return _view(registry.areas.add(_checked(settings, registry, None)), registry.results())
+    return _tagged(registry.areas.add(_checked(settings, registry, None)), registry, response)
 
 
 @router.get("")
@@ -73,22 +80,25 @@ def list_areas(registry: TheRegistry) -> AreaList:
 
 
 @router.get("/{area_id}")
-def get_area(area_id: str, registry: TheRegistry) -> AreaView:
-    return _view(registry.areas.get(area_id), registry.results())
+def get_area(area_id: str, registry: TheRegistry, response: Response) -> AreaView:
+    return _tagged(registry.areas.get(area_id), registry, response)
 
 
-@router.patch("/{area_id}", responses=_READ_ONLY)
+@router.patch("/{area_id}", responses=_REFUSED)
 def change_area(
     area_id: str,
     changes: Annotated[dict[str, Any], Body(examples=[{"reset_at": "04:00"}])],
     registry: TheRegistry,
+    response: Response,
+    if_match: IfMatch = None,
 ) -> AreaView:
     """Change the fields given; `null` restores a default. An area may be sent back as it came."""
 
     def edit(current: AreaSettings) -> AreaSettings:
+        require_match(if_match, current)
         return _checked(patched(AreaSettings, current, changes, AreaView), registry, current)
 
-    return _view(registry.areas.change(area_id, edit), registry.results())
+    return _tagged(registry.areas.change(area_id, edit), registry, response)
 
 
 @router.post("/{area_id}/reset")
@@ -97,6 +107,6 @@ def reset_area(area_id: str, registry: TheRegistry, body: Reset | None = None) -
     return _view(registry.areas.reset(area_id, body.count if body else 0), registry.results())
 
 
-@router.delete("/{area_id}", status_code=204, responses=_READ_ONLY)
-def delete_area(area_id: str, registry: TheRegistry) -> None:
-    registry.areas.remove(area_id)
+@router.delete("/{area_id}", status_code=204, responses=_REFUSED)
+def delete_area(area_id: str, registry: TheRegistry, if_match: IfMatch = None) -> None:
+    registry.areas.remove(area_id, partial(require_match, if_match))

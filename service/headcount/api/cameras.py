@@ -1,11 +1,14 @@
 """Routes that add, show, change and delete cameras."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
 from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
+from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
+from headcount.api.hidden_parts import MASK, with_hidden_parts
 from headcount.api.patching import invalid, patched
 from headcount.settings.addresses import displayed
 from headcount.settings.camera import AnalysisSettings, CameraSettings, NetworkCamera
@@ -14,6 +17,8 @@ from headcount.status import CameraEntry, Status
 from headcount_models.errors import HeadcountError
 
 router = APIRouter(prefix="/v1/cameras", tags=["cameras"])
+
+_REFUSED = {409: {"description": "The camera is read-only"}, **CHANGED}
 
 
 class CameraView(AnalysisSettings):
@@ -38,12 +43,19 @@ class CameraList(BaseModel):
     items: list[CameraView]
 
 
-def allowed(camera: CameraSettings, hosts: AllowedHosts) -> CameraSettings:
+def allowed(camera: CameraSettings, hosts: AllowedHosts, stored_url: str = "") -> CameraSettings:
+    if camera.url.count(MASK) > stored_url.count(MASK):
+        raise invalid(f"holds {MASK} in place of a secret; give the whole address", "body", "url")
     try:
         hosts.require(camera.url)
     except HeadcountError as error:
         raise invalid(str(error), "body", "url") from None
     return camera
+
+
+def _tagged(camera: CameraEntry, response: Response) -> CameraView:
+    response.headers["ETag"] = etag_of(camera.settings)
+    return _view(camera)
 
 
 def _view(camera: CameraEntry) -> CameraView:
@@ -66,7 +78,7 @@ def add_camera(
 ) -> CameraView:
     """Store a camera and start it. The reply comes before it connects: watch its `status`."""
     response.headers["Location"] = f"{router.prefix}/{settings.id}"
-    return _view(registry.add(allowed(settings, service.allowed_hosts)))
+    return _tagged(registry.add(allowed(settings, service.allowed_hosts)), response)
 
 
 @router.get("")
@@ -75,29 +87,32 @@ def list_cameras(registry: TheRegistry) -> CameraList:
 
 
 @router.get("/{camera_id}")
-async def get_camera(camera: TheCamera) -> CameraView:
-    return _view(camera)
+async def get_camera(camera: TheCamera, response: Response) -> CameraView:
+    return _tagged(camera, response)
 
 
-@router.patch("/{camera_id}", responses={409: {"description": "The camera is read-only"}})
+@router.patch("/{camera_id}", responses=_REFUSED)
 def change_camera(
     camera_id: str,
     changes: Annotated[dict[str, Any], Body(examples=[{"name": "North gate", "fps": 2}])],
     registry: TheRegistry,
     service: TheSettings,
+    response: Response,
+    if_match: IfMatch = None,
 ) -> CameraView:
     """Change the fields given; `null` restores a default. A camera may be sent back as it came."""
 
     def edit(current: CameraSettings) -> CameraSettings:
-        same_url = changes.get("url") == displayed(current.url)
-        given = changes | {"url": current.url} if same_url else changes
-        return allowed(patched(NetworkCamera, current, given, CameraView), service.allowed_hosts)
+        require_match(if_match, current)
+        given = dict(changes)
+        if isinstance(url := changes.get("url"), str):
+            given["url"] = with_hidden_parts(url, current.url)
+        camera = patched(NetworkCamera, current, given, CameraView)
+        return allowed(camera, service.allowed_hosts, current.url)
 
-    return _view(registry.change(camera_id, edit))
+    return _tagged(registry.change(camera_id, edit), response)
 
 
-@router.delete(
-    "/{camera_id}", status_code=204, responses={409: {"description": "The camera is read-only"}}
-)
-def delete_camera(camera_id: str, registry: TheRegistry) -> None:
-    registry.remove(camera_id)
+@router.delete("/{camera_id}", status_code=204, responses=_REFUSED)
+def delete_camera(camera_id: str, registry: TheRegistry, if_match: IfMatch = None) -> None:
+    registry.remove(camera_id, partial(require_match, if_match))

@@ -1,7 +1,8 @@
-"""Serves the web console's files."""
+"""Serves the web console's files, and tells it what its token allows."""
 
 from pathlib import Path
 
+import fastapi_offline
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import FileResponse
 
@@ -14,16 +15,27 @@ _TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
+_FOLDERS = {"console": _FOLDER, "console/swagger": Path(fastapi_offline.__file__).parent / "static"}
 FILES = {"/": _FOLDER / "index.html"} | {
-    f"/console/{path.relative_to(_FOLDER).as_posix()}": path
-    for path in _FOLDER.rglob("*")
+    f"/{prefix}/{path.relative_to(folder).as_posix()}": path
+    for prefix, folder in _FOLDERS.items()
+    for path in folder.rglob("*")
     if path.suffix in _TYPES
 }
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
+
+
+@router.get("/v1/access")
+async def access(request: Request) -> dict[str, bool]:
+    """The access rules have noted which token came, if the service has any."""
+    token = request.scope.get("token")
+    return {"token": token is not None, "write": token != "read"}
 
 
 @router.get("/")

@@ -1,75 +1,68 @@
-// Areas: their figures, their alerts, and a form for a new one.
+// Every area with its figures, and the form that adds or changes one.
 
-import { call, repeat, request, timezone } from "./api.js";
-import { attempt, button, check, choice, field, fill, form, h, idFor, title } from "./dom.js";
-import { rulesPanel } from "./rules.js";
-
-const WAYS = [["", "Not a door"], ["in", "Its “in” leads in"], ["out", "Its “out” leads in"]];
+import { create } from "./add.js";
+import { access, list, watch } from "./api.js";
+import { partsField, warningsOf } from "./area-parts.js";
+import { button, figure, fill, h, keyed, link, refill } from "./dom.js";
+import { idField, nameField, text } from "./fields.js";
+import { Form, Slot, newId } from "./form.js";
+import { byTitle, duration, moment, people, timezone, title } from "./words.js";
 
 export async function areasPage(root, signal) {
-  let figures;
-  async function load() {
-    const [areas, cameras] = (await Promise.all([call("areas"), call("cameras")])).map((list) => list.items);
-    figures = new Map(areas.map((area) => [area.id, describe(h(".stack"), area)]));
-    const cards = areas.map((area) => areaCard(area, figures.get(area.id), load));
-    fill(root, h("h1", "Areas"), h(".grid", cards), newArea(areas, cameras, load));
+  const load = (options) => Promise.all([list("areas", options), list("cameras", options)]);
+  let [areas, cameras] = await load();
+  const [grid, none, slot] = [h(".grid.wide"), h("p.quiet"), new Slot()];
+  slot.element.classList.add("card", "narrow");
+
+  function add(form) {
+    const { parts, ...settings } = form.given;
+    return create("areas", form, { id: newId(settings.name, "area"), ...settings, ...parts });
   }
-  await load();
-  repeat(signal, 1000, async () => {
-    for (const area of (await call("areas")).items) describe(figures.get(area.id) ?? h("div"), area);
+  const adding = () => new Form([h("h2", "New area"), areaFields(cameras, { isNew: true }), slot.buttons("Add area")], add, { timezone });
+  const addButton = access.write && button("New area", () => slot.open(adding), ".primary");
+  fill(root, h(".row", h("h1.grow", "Areas"), addButton), none, slot.element, grid);
+
+  const cards = keyed(grid, ({ id }) => {
+    const [name, figures] = [h("h2"), h(".stack")];
+    const card = link([name, figures], `#/areas/${id}`, ".card");
+    return [card, (area) => [refill(name, title(area)), refill(figures, figuresOf(area), area.missing && warningsOf(area, cameras))]];
   });
-}
-
-function describe(root, area) {
-  const since = new Date(area.since).toLocaleString();
-  return fill(
-    root,
-    h(".row", h("span.count", area.count ?? "–"), h("span.quiet", "people")),
-    area.doors.length > 0 && h("p.quiet", `${area.in} in, ${area.out} out since ${since}`),
-    area.missing.length > 0 && h("p.problem", `Missing: ${area.missing.join(", ")}`),
-  );
-}
-
-function areaCard(area, figures, reload) {
-  const [path, problem] = [`areas/${area.id}`, h("p.problem")];
-  const change = (...what) => request(...what).then(reload);
-  const confirmed = (question, ...what) => () => confirm(question) && attempt(problem, () => change(...what));
-  return h(
-    ".card",
-    h("h2", title(area)),
-    figures,
-    rulesPanel(area, (alerts) => change(path, "PATCH", { alerts })),
-    h(
-      ".row",
-      area.doors.length > 0 && button("Reset", confirmed("Count in and out from 0?", `${path}/reset`, "POST")),
-      !area.read_only && button("Delete area", confirmed("Delete this area?", path, "DELETE")),
-    ),
-    problem,
-  );
-}
-
-function newArea(areas, cameras, reload) {
-  const parts = cameras.map((camera) =>
-    h(
-      ".stack.entry",
-      h("b", title(camera)),
-      h(".row", [{ id: "", name: "Whole picture" }, ...camera.zones].map((zone) => check(title(zone), { name: `zone/${camera.id}/${zone.id}` }))),
-      h(".fields", camera.lines.map((line) => choice(title(line), `line/${camera.id}/${line.id}`, WAYS))),
-    ),
-  );
-  const about = h(".fields", field("Area name", "name", { required: true, maxLength: 200 }), field("Reset daily at", "reset_at", { type: "time" }));
-
-  async function add({ name, reset_at, ...chosen }) {
-    const area = { id: idFor(name, "area", areas), name, reset_at, timezone, zones: [], doors: [] };
-    for (const [key, value] of Object.entries(chosen)) {
-      const [kind, camera, id] = key.split("/");
-      if (kind === "zone") area.zones.push({ camera, zone: id || null });
-      else if (value) area.doors.push({ camera, line: id, reverse: value === "out" });
-    }
-    await call("areas", "POST", area);
-    await reload();
+  function show(lists) {
+    [areas, cameras] = lists ?? [areas.map(unknown), cameras];
+    refill(none, !areas.length && "There is no area yet. An area, such as a shop, counts the people who are inside it over one or more cameras.");
+    cards(byTitle(areas));
   }
-  const hint = h("p.quiet", "An area sums the zones that you tick. With none, it counts in less out at its doors.");
-  const adding = form([hint, about, ...parts, h(".row", h("button.primary", "Add area"))], add);
-  return h("details.card.narrow", { open: !areas.length }, h("summary", "New area"), adding);
+  show([areas, cameras]);
+  if (access.write && !areas.length && cameras.length) slot.open(adding);
+  watch(signal, 1000, load, show);
+}
+
+/** Gives an area without its figures. */
+export const unknown = ({ id, name, doors }) => ({ id, name, doors });
+
+export function figuresOf(area) {
+  const hasDoors = area.doors.length > 0;
+  const notes = [
+    hasDoors && area.since && `In and out since ${moment(area.since)}`,
+    typeof area.density === "number" && `Up to ${area.density} people a m²`,
+    area.dwell_s > 0 && `Longest stay ${duration(area.dwell_s)}`,
+  ];
+  return [
+    h(".row.figures", figure(area.count, `${people(area.count)} inside`), hasDoors && [figure(area.in, "in", ".lesser"), figure(area.out, "out", ".lesser")]),
+    h("p.quiet", notes.filter(Boolean).join(" · ")),
+  ];
+}
+
+export function areaFields(cameras, { isNew = false } = {}) {
+  const zone = text("Time zone", "timezone", { placeholder: "the service's" });
+  const zones = h("datalist", { id: "time-zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })));
+  zone.field.control.setAttribute("list", zones.id);
+  return [
+    nameField("Area name", { required: isNew, placeholder: "Shop" }),
+    h("p.quiet", "Choose the doors, and the area counts those who came in less those who went out. Tick zones or whole pictures, and it sums the people in them instead."),
+    partsField(cameras),
+    h(".fields", text("Reset daily at", "reset_at", { type: "time", hint: "Choose a time when the area is empty, so that errors at doors do not add up." }), zone),
+    isNew && idField(),
+    zones,
+  ];
 }

@@ -1,112 +1,95 @@
 // One camera: its live picture, its zones and lines, its alerts, history and settings.
 
-import { call, repeat } from "./api.js";
-import { button, check, duration, fill, h, status, title } from "./dom.js";
-import { Editor } from "./editor.js";
+import { access, call, change, mayChange, watch } from "./api.js";
+import { figure, fill, h, link, notice, refill, status } from "./dom.js";
+import { toggle } from "./fields.js";
 import { historyPanel } from "./history.js";
 import { Live } from "./live.js";
 import { heatPicture, paint } from "./paint.js";
 import { rulesPanel } from "./rules.js";
-import { settingsPanel } from "./settings.js";
-
-const KINDS = { zones: "Draw zone", lines: "Draw line", masks: "Draw mask" };
+import { settingsForm } from "./settings.js";
+import { Shapes } from "./shapes.js";
+import { OVERLOADED, people, sentence, title } from "./words.js";
 
 export async function cameraPage(root, signal, id) {
   const path = `cameras/${id}`;
-  let [camera, frame, heat, figures] = [await call(path), null, null, []];
+  let [camera, frame, heat, size] = [await call(path), null, null, { width: 640, height: 360 }];
+  if (signal.aborted) return;
   const canvas = h("canvas.picture", { role: "img", ariaLabel: "The live picture" });
-  const [name, state, count, unit, note] = [h("h1"), h("span.grow"), h("span.count", "–"), h("span.quiet"), h("p.problem")];
-  const [list, rules, settings] = [h(".stack"), h("div"), h("div")];
-  const redraw = () => paint(canvas, frame, shapesOf(camera, editor.draft), heatBox.firstChild.checked && heat);
-  const editor = new Editor(canvas, save, redraw);
-  const [history, offerShapes] = historyPanel(id, signal);
+  const [name, state, notices, count, blank] = [h("h1"), h(".row"), h(".stack"), h(".row.figures"), h("p")];
+  const heatBox = toggle("Heat map of the last day", null, { onchange: () => loadHeat().then(showHeat, () => {}) });
+  const redraw = () => paint(canvas, size, frame, shapes.drawn, heatBox.field.get() && heat);
+  const save = async (changesTo) => showCamera(await change(path, changesTo));
+  const shapes = new Shapes(camera, canvas, save, redraw);
+  const [history, offerShapes] = historyPanel(path, signal);
+  const [rules, showRules] = rulesPanel(camera, save);
+  const settings = mayChange(camera) && settingsForm(camera, save);
 
-  // Changes start from the settings of now, so that two operators do not undo each other's.
-  async function save(changesOf) {
-    camera = await call(path, "PATCH", changesOf(await call(path)));
-    showSettings();
-  }
-
-  function showSettings() {
-    name.textContent = title(camera);
-    figures = Object.keys(KINDS).flatMap((kind) => camera[kind].map((shape) => ({ kind, shape, text: h("p.quiet") })));
-    const rows = figures.map(({ kind, shape, text }) =>
-      h(".row.entry", h(".grow", h("b", title(shape)), text), !camera.read_only && button("Edit", () => editor.open(kind, shape))),
+  /** Takes null if the camera cannot be asked about. */
+  function showCamera(now, error) {
+    refill(state, status(now?.status ?? "unknown"), now?.status === "online" && h("span.quiet", `${size.width}×${size.height} · ${now.analysed_fps} ${now.analysed_fps === 1 ? "frame" : "frames"} a second`));
+    refill(
+      notices,
+      error?.status === 404 && notice("bad", "This camera has been deleted. ", link("All cameras", "#/")),
+      now?.error && notice("bad", sentence(now.error)),
+      now?.overloaded && notice("warn", `${OVERLOADED} Lower “Frames a second” or “Longest side” in the settings, or crop the picture.`),
     );
-    fill(list, rows.length ? rows : h("p.quiet", "Draw a zone for occupancy and dwell time, or a line to count in and out."));
-    fill(rules, rulesPanel(camera, (alerts) => save(() => ({ alerts })), camera.zones));
-    fill(settings, settingsPanel(camera, save));
+    if (!now) return now;
+    const tightened = now.privacy !== camera.privacy && now.privacy !== "off";
+    camera = now;
+    refill(name, title(camera));
+    shapes.show(camera);
+    showRules(camera);
     offerShapes(camera);
+    if (settings) settings.follow(camera);
+    if (tightened) showFrame(null);
+    return camera;
   }
 
-  function showResult(result, problem = "") {
-    count.textContent = result?.count ?? "–";
-    unit.textContent = result?.counter === "density" ? "people, by density" : "people";
-    note.textContent = problem;
-    canvas.classList.toggle("stale", !result);
-    for (const { kind, shape, text } of figures) {
-      text.textContent = kind === "masks" ? "Ignored" : describe(result?.[kind][shape.id]);
-    }
+  // A picture stays only as long as newer ones keep coming.
+  function showFrame(next, error) {
+    frame?.picture?.close();
+    const result = (frame = next)?.result;
+    size = result ?? size;
+    if (result) canvas.dataset.frame = result.frame;
+    else delete canvas.dataset.frame;
+    refill(blank, !result ? (error?.status === 503 || !error ? "Waiting for a picture…" : "No picture") : !frame.picture && "Pictures are switched off");
+    refill(
+      count,
+      figure(result?.count, `${people(result?.count)} in view${result?.counter === "density" ? ", by density" : ""}`),
+      result?.visitors && figure(result.visitors.count, "different visitors"),
+    );
+    shapes.showFigures(result);
     redraw();
   }
 
-  async function loadHeat() {
-    if (heatBox.firstChild.checked) heat = heatPicture((await call(`${path}/heatmap`)).seconds);
-    redraw();
-  }
+  const loadHeat = async (options) => heatBox.field.get() && heatPicture((await call(`${path}/heatmap`, options)).seconds);
+  const showHeat = (picture) => redraw((heat = picture));
 
-  const heatBox = check("Heat map of the last day", { onchange: loadHeat });
-  const tools = Object.entries(KINDS).map(([kind, text]) => button(text, () => editor.open(kind)));
-  tools.push(button("Measure floor", () => editor.open("floor", camera.floor ?? {})));
   fill(
     root,
     h(".row", name, state),
+    notices,
     h(
       ".columns",
-      h(".stack", h("section.card", canvas, note, editor.panel, h(".row", !camera.read_only && tools, heatBox)), history),
-      h(
-        ".stack",
-        h("section.card", h(".row", count, unit), list),
-        h("section.card", h("h2", "Alerts"), rules),
-        h("details.card", h("summary", "Settings"), settings),
-      ),
+      h("section.card.stage", h(".screen", canvas, blank), shapes.panel, h(".row", shapes.tools, heatBox)),
+      h(".stack", h("section.card", count, shapes.list), rules),
     ),
+    history,
+    settings && h("details.card", h("summary", "Settings"), settings.element),
+    access.write && camera.read_only && h("p.quiet", "This camera is set in the config file, so it cannot be changed here."),
   );
-  showSettings();
+  showCamera(camera);
+  showFrame(null);
 
   const live = new Live(id);
-  async function nextFrame() {
-    const side = Math.min(1920, Math.max(320, Math.round(canvas.clientWidth * devicePixelRatio)));
-    const next = await live.frame(camera.privacy === "no_pictures" ? null : side);
-    frame?.picture?.close();
-    frame = next;
-    canvas.dataset.frame = frame.result.frame;
-    showResult(frame.result);
+  async function nextFrame(options) {
+    const { privacy } = camera;
+    const side = Math.min(1920, Math.max(320, Math.round(Math.max(canvas.clientWidth, canvas.clientHeight) * devicePixelRatio)));
+    const next = await live.frame(privacy === "no_pictures" ? null : side, options);
+    return privacy === camera.privacy ? next : null;
   }
-  repeat(signal, 200, nextFrame, (error) => showResult(null, error.message));
-  repeat(signal, 10_000, loadHeat);
-  repeat(signal, 1000, async () => {
-    const now = await call(path);
-    camera.privacy = now.privacy;
-    fill(state, status(now.status));
-  });
-}
-
-function shapesOf(camera, draft) {
-  const saved = Object.keys(KINDS).flatMap((kind) => camera[kind].map((shape) => ({ ...shape, kind, label: title(shape) })));
-  if (!draft) return saved;
-  return [...saved.filter(({ kind, id }) => kind !== draft.kind || id !== draft.id), { ...draft, chosen: true }];
-}
-
-function describe(figures) {
-  if (!figures) return "–";
-  const { count, density, dwell_s, mean_dwell_s } = figures;
-  const parts = [
-    count !== undefined && `${count} inside`,
-    typeof density === "number" && `${density} a m²`,
-    `${figures.in} in, ${figures.out} out`,
-    dwell_s && `longest stay ${duration(dwell_s)}`,
-    mean_dwell_s && `a visit takes ${duration(mean_dwell_s)}`,
-  ];
-  return parts.filter(Boolean).join(" · ");
+  watch(signal, 200, nextFrame, showFrame);
+  watch(signal, 1000, (options) => call(path, options), showCamera);
+  watch(signal, 10_000, loadHeat, showHeat);
 }

@@ -10,65 +10,53 @@ export function h(what, ...parts) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat().filter((child) => child || child === 0));
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
   return element;
 }
 
-export const button = (text, onclick, kind = "") =>
-  h(`button${kind}`, { type: "button", onclick }, text);
-
-export const field = (label, name, properties = {}) =>
-  h("label", label, h("input", { name, autocomplete: "off", ...properties }));
-
-export const number = (label, name, properties = {}) =>
-  field(label, name, { type: "number", step: "any", min: 0, ...properties });
-
-export const check = (label, properties) =>
-  h("label.check", h("input", { type: "checkbox", ...properties }), label);
-
-/** `options` holds [value, text] pairs. */
-export function choice(label, name, options, chosen) {
-  const list = options.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
-  return h("label", label, h("select", { name, ariaLabel: label }, list));
+/** As `fill`, but content that is equal stays, and with it a selection or a click that is under way. */
+export function refill(element, ...children) {
+  const next = fill(element.cloneNode(), children);
+  return next.isEqualNode(element) ? element : fill(element, [...next.childNodes]);
 }
 
-/** Hands `submit` the values, with null for an empty one, and shows what it throws. */
-export function form(parts, submit) {
-  const problem = h("p.problem", { role: "alert" });
-  const element = h("form", parts, problem);
-  element.onsubmit = async (event) => {
-    event.preventDefault();
-    const values = [...new FormData(element)].map(([name, value]) => [name, value || null]);
-    await attempt(problem, () => submit(Object.fromEntries(values), event.submitter), event.submitter);
+/**
+ * Gives a function that shows a list in `root`, with one lasting element for each `key`.
+ * `make(item, signal)` gives the element and a function that updates it. The signal aborts when it goes.
+ */
+export function keyed(root, make, signal) {
+  let rows = new Map();
+  signal?.addEventListener("abort", () => rows.forEach((row) => row.life.abort()));
+  return (items, key = (item) => item.id) => {
+    const before = rows;
+    rows = new Map();
+    for (const item of items) {
+      const life = new AbortController();
+      const row = before.get(key(item)) ?? { life, parts: make(item, life.signal) };
+      rows.set(key(item), row);
+      row.parts[1](item);
+    }
+    before.forEach((row, id) => rows.has(id) || row.life.abort());
+    const elements = [...rows.values()].map((row) => row.parts[0]);
+    if (elements.length !== root.children.length || elements.some((each, n) => each !== root.children[n])) fill(root, elements);
   };
-  return element;
 }
 
-export async function attempt(problem, action, trigger) {
-  problem.textContent = "";
-  if (trigger) trigger.disabled = true;
-  try {
-    await action();
-  } catch (error) {
-    problem.textContent = error.message;
-  }
-  if (trigger) trigger.disabled = false;
-}
+export const button = (text, onclick, kind = "") => h(`button${kind}`, { type: "button", onclick }, text);
 
-export const title = (item) => item.name || item.id;
+export const link = (text, href, kind = "") => h(`a${kind}`, { href }, text);
 
 export const status = (word) => h(`span.status.${word}`, word);
 
-export function duration(seconds) {
-  const whole = Math.round(seconds);
-  return whole < 90 ? `${whole} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
-}
+export const notice = (kind, ...text) => h(`p.notice.${kind}`, text);
 
-/** Makes an id of a name, which differs from those of `taken`. */
-export function idFor(name, fallback, taken) {
-  const plain = (name ?? "").normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "");
-  const stem = plain.match(/[a-z0-9]+/g)?.join("-").slice(0, 56) ?? fallback;
-  let id = stem;
-  for (let count = 2; taken.some((each) => each.id === id); count++) id = `${stem}-${count}`;
-  return id;
+export const heading = (text, ...beside) => h(".row", h("h2.grow", text), beside);
+
+/** A large figure with its unit. One that is not known is a dash. */
+export const figure = (value, unit, kind = "") => h(`.figure${kind}`, h("span.count", value?.toLocaleString() ?? "–"), h("span.quiet", unit));
+
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }

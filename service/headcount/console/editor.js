@@ -1,75 +1,38 @@
-// Draws and edits one zone, line, mask or floor on the picture, by mouse or finger.
+// Places, moves and takes out the points of one shape on the picture, by mouse or finger.
 
-import { attempt, button, choice, field, fill, form, h, idFor, number } from "./dom.js";
-
-const POINTS = { lines: [2, 2], floor: [4, 4], zones: [3, 100], masks: [3, 100] };
-const HINTS = {
-  lines: "Click the line's two ends, or drag from one to the other. The arrow shows “in”.",
-  zones: "Click each corner. Drag a corner to move it, and double-click it to take it out.",
-  masks: "Click the corners of what should be ignored, such as a poster or a mirror.",
-  floor: "Click four points on the floor, in order around them, and give their distances.",
-};
-const ANCHORS = [["head", "Heads"], ["foot", "Feet, for one drawn on the floor"]];
-const DISTANCES = ["1 to 2", "2 to 3", "3 to 4", "4 to 1", "1 to 3, if no rectangle"];
 const GRAB_PX = 14;
 
 export class Editor {
-  /** The shape being edited, as {kind, id, points}, or null. */
-  draft = null;
-  panel = h("div", { hidden: true });
+  #shape = null;
   #held = -1;
+  #addedMs = -Infinity;
 
-  /** `save` takes a function from the camera's settings to their changes. */
-  constructor(canvas, save, redraw) {
-    Object.assign(this, { canvas, save, redraw });
-    canvas.onpointerdown = (event) => this.draft && this.#press(event);
-    canvas.onpointermove = (event) => this.#held >= 0 && this.#drag(event);
+  constructor(canvas) {
+    this.canvas = canvas;
+    canvas.onpointerdown = (event) => this.#shape && this.#press(event);
+    canvas.onpointermove = (event) => this.#shape && this.#held >= 0 && this.#drag(event);
     canvas.onpointerup = canvas.onpointercancel = () => (this.#held = -1);
-    canvas.ondblclick = (event) => this.draft && this.#takeOut(this.#nearest(event));
+    canvas.ondblclick = (event) => this.#shape && this.#takeOut(this.#nearest(event));
   }
 
-  open(kind, shape = {}) {
-    this.draft = { kind, id: shape.id, points: [...(shape.points ?? [])], drawing: !shape.points };
-    const problem = h("p.problem");
-    const remove = () => attempt(problem, () => this.#store(null));
-    const buttons = h(
-      ".row",
-      h("button.primary", "Save"),
-      button("Cancel", () => this.close()),
-      kind === "lines" && button("Swap in and out", () => this.redraw(this.draft.points.reverse())),
-      shape.points && button("Delete", remove),
-    );
-    const parts = [h("p.quiet", HINTS[kind]), h(".fields", fieldsOf(kind, shape)), buttons, problem];
-    this.#show(form(parts, (values) => this.#submit(values)));
-    this.canvas.scrollIntoView({ block: "nearest" });
+  /** `field` holds the points, of which there may be from `least` to `most`. */
+  start(field, least, most, isNew) {
+    this.#shape = { field, least, most, isNew };
+    this.canvas.classList.add("editing");
   }
 
-  close() {
-    this.draft = null;
-    this.#show(null);
+  stop() {
+    this.#shape = null;
+    this.canvas.classList.remove("editing");
   }
 
-  #show(content) {
-    fill(this.panel, content).hidden = !content;
-    this.canvas.classList.toggle("editing", Boolean(content));
-    this.redraw();
+  get #points() {
+    return this.#shape.field.get() ?? [];
   }
 
-  #submit(values) {
-    const { kind, points } = this.draft;
-    if (points.length < POINTS[kind][0]) throw new Error(`Put at least ${POINTS[kind][0]} points on the picture.`);
-    return this.#store(kind === "floor" ? { points, distances_m: Object.values(values).filter(Boolean) } : { points, ...values });
-  }
-
-  async #store(shape) {
-    const { kind, id } = this.draft;
-    await this.save((camera) => {
-      if (kind === "floor") return { floor: shape };
-      const list = camera[kind];
-      const saved = shape ? [{ id: id ?? idFor(shape.name, kind.slice(0, -1), list), ...shape }] : [];
-      return { [kind]: list.some((each) => each.id === id) ? list.flatMap((each) => (each.id === id ? saved : each)) : [...list, ...saved] };
-    });
-    this.close();
+  set #points(points) {
+    this.#shape.field.say("");
+    this.#shape.field.set(points);
   }
 
   #place({ clientX, clientY }) {
@@ -83,48 +46,37 @@ export class Editor {
   }
 
   #nearest(event) {
-    const distances = this.draft.points.map((point) => this.#apart(point, this.#place(event)));
+    const distances = this.#points.map((point) => this.#apart(point, this.#place(event)));
     return distances.indexOf(Math.min(GRAB_PX, ...distances));
   }
 
   #press(event) {
-    const [{ kind, points, drawing }, place] = [this.draft, this.#place(event)];
+    const [points, place] = [this.#points, this.#place(event)];
     this.canvas.setPointerCapture(event.pointerId);
     this.#held = this.#nearest(event);
-    this.draft.added = this.#held < 0 ? event.timeStamp : this.draft.added;
-    if (this.#held >= 0 || points.length === POINTS[kind][1]) return;
+    if (this.#held >= 0 || points.length === this.#shape.most) return;
     // A corner that is added to a finished outline goes where it lengthens that least.
     const detours = points.map((point, n) => {
       const next = points[(n + 1) % points.length];
       return this.#apart(point, place) + this.#apart(place, next) - this.#apart(point, next);
     });
-    this.#held = drawing ? points.length : 1 + detours.indexOf(Math.min(...detours));
-    points.splice(this.#held, 0, place);
-    this.redraw();
+    this.#held = this.#shape.isNew ? points.length : 1 + detours.indexOf(Math.min(...detours));
+    this.#addedMs = event.timeStamp;
+    this.#points = points.toSpliced(this.#held, 0, place);
   }
 
   #drag(event) {
-    const [{ kind, points }, place] = [this.draft, this.#place(event)];
-    if (kind === "lines" && points.length === 1) {
+    const [points, place] = [this.#points, this.#place(event)];
+    if (this.#shape.most === 2 && points.length === 1) {
       if (this.#apart(points[0], place) < GRAB_PX) return;
       this.#held = 1;
     }
-    points[this.#held] = place;
-    this.redraw();
+    this.#points = points.toSpliced(this.#held, 1, place);
   }
 
   #takeOut(index) {
-    const { kind, points, added } = this.draft;
     // Many end an outline with a double click, which must not undo its last corner.
-    const justAdded = performance.now() - added < 600;
-    if (index >= 0 && !justAdded && points.length > POINTS[kind][0]) this.redraw(points.splice(index, 1));
+    const justAdded = performance.now() - this.#addedMs < 600;
+    if (index >= 0 && !justAdded && this.#points.length > this.#shape.least) this.#points = this.#points.toSpliced(index, 1);
   }
-}
-
-function fieldsOf(kind, shape) {
-  if (kind === "floor") {
-    return DISTANCES.map((text, n) => number(`Metres, ${text}`, `d${n}`, { value: shape.distances_m?.[n] ?? "", required: n < 4 }));
-  }
-  const name = field("Name", "name", { value: shape.name ?? "", maxLength: 200 });
-  return [name, kind !== "masks" && choice("Goes by", "anchor", ANCHORS, shape.anchor)];
 }

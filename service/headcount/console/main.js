@@ -1,61 +1,50 @@
-// Shows the page that the address names, the alerts that fire, and the question for the token.
+// Shows the page that the address names, and lets none be left with changes unless the user agrees.
 
 import { addPage } from "./add.js";
-import { call, hasToken, keepToken, repeat } from "./api.js";
+import { areaPage } from "./area.js";
 import { areasPage } from "./areas.js";
+import { watchAlerts } from "./banner.js";
 import { cameraPage } from "./camera.js";
-import { field, fill, form, h } from "./dom.js";
+import { fill, h, link, notice } from "./dom.js";
 import { eventsPage } from "./events.js";
+import { mayDiscard, unsaved } from "./form.js";
 import { overviewPage } from "./overview.js";
+import { referencePage } from "./reference.js";
+import { startSession } from "./session.js";
+import { sentence } from "./words.js";
 
-const PAGES = { add: addPage, areas: areasPage, cameras: cameraPage, events: eventsPage };
+const PAGES = new Map(Object.entries({ add: addPage, areas: areasPage, events: eventsPage, api: referencePage }));
+const PAGES_OF_ONE = new Map(Object.entries({ cameras: cameraPage, areas: areaPage }));
+const RETRY_MS = 2000;
 const main = document.querySelector("main");
-const banner = document.querySelector("#alerts");
-let showing = new AbortController();
+let [showing, shownHash] = [new AbortController(), null];
 
 async function show() {
   showing.abort();
   const { signal } = (showing = new AbortController());
-  const [, name, id] = location.hash.split("/");
+  const [, name, id] = (shownHash = location.hash).split("/");
+  for (const each of document.querySelectorAll("nav a")) {
+    each.ariaCurrent = each.dataset.pages.split(" ").includes(name || "cameras") ? "page" : null;
+  }
   const root = h(".stack");
   fill(main, root);
-  repeat(signal, 2000, showAlerts, (error) => signal.aborted || fill(banner, h("a", error.message)));
   try {
-    await (Object.hasOwn(PAGES, name) ? PAGES[name] : overviewPage)(root, signal, id);
+    await ((id && PAGES_OF_ONE.get(name)) || PAGES.get(name) || overviewPage)(root, signal, id);
   } catch (error) {
-    fill(root, h("p.problem", error.message));
+    if (error.status === undefined) throw error;
+    fill(root, notice("bad", sentence(error.message)), link("All cameras", "#/"));
+    if (error.status !== 404) setTimeout(() => signal.aborted || show(), RETRY_MS);
   }
 }
 
-async function showAlerts() {
-  const { items } = await call("alerts");
-  const rows = items.slice(-4).map((alert) => {
-    const href = alert.camera ? `#/cameras/${alert.camera}` : "#/areas";
-    return h("a", { href }, alert.name ? `${alert.name}. ${alert.text}` : alert.text);
-  });
-  const more = items.length > 4 && h("a", { href: "#/events" }, `${items.length - 4} more alerts`);
-  const next = fill(banner.cloneNode(), rows, more);
-  // A screen reader speaks each change.
-  if (!next.isEqualNode(banner)) fill(banner, [...next.childNodes]);
-}
+addEventListener("hashchange", async () => {
+  if (shownHash === null || location.hash === shownHash) return;
+  if (await mayDiscard(main)) show();
+  else history.pushState(null, "", shownHash || "#/");
+});
+addEventListener("beforeunload", (event) => unsaved(main) && event.preventDefault());
 
-function askForToken() {
-  if (showing.signal.aborted) return;
-  showing.abort();
-  fill(banner);
-  const parts = [
-    h("h1", "Sign in"),
-    hasToken() && h("p.problem", "That token was refused."),
-    field("Token", "token", { type: "password", required: true, autofocus: true }),
-    h(".row", h("button.primary", "Sign in")),
-  ];
-  const signIn = ({ token }) => {
-    keepToken(token.trim());
-    show();
-  };
-  fill(main, h(".card.narrow", form(parts, signIn)));
-}
-
-addEventListener("hashchange", show);
-addEventListener("locked", askForToken);
-show();
+startSession(main, (signal) => {
+  watchAlerts(signal);
+  if (!unsaved(main)) show();
+});

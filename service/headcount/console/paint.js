@@ -1,10 +1,10 @@
 // Draws a frame on a canvas: its picture, the heat map, shapes, trails and heads.
 
-const COLOURS = { zones: "#35d0ff", lines: "#ffd60a", masks: "#c9ced6", floor: "#7dff8a" };
+const COLOURS = { zones: "#35d0ff", lines: "#ffd60a", masks: "#c9ced6", floor: "#7dff8a", crop: "#ff9df0" };
 
-/** `shapes` holds {kind, points, label, chosen}, with points in fractions. */
-export function paint(canvas, frame, shapes, heat) {
-  const { width = 640, height = 360 } = frame?.result ?? {};
+/** `shapes` holds {kind, points, label, chosen}, with points in fractions. Without a `frame`, they lie on a blank. */
+export function paint(canvas, { width, height }, frame, shapes, heat) {
+  canvas.style.setProperty("--ratio", width / height);
   const wide = Math.max(1, Math.round(canvas.clientWidth * devicePixelRatio));
   [canvas.width, canvas.height] = [wide, Math.round((wide * height) / width)];
   const pen = canvas.getContext("2d");
@@ -31,7 +31,7 @@ function paintPeople(pen, { result, earlier }, scale) {
   for (const { x, y, size, track } of result.heads) {
     pen.strokeStyle = track ? `hsl(${(track * 137.5) % 360} 95% 62%)` : "#fff";
     if (track) {
-      trace(pen, trails.get(track).map((head) => [head.x * scale, head.y * scale]));
+      trace(pen, (trails.get(track) ?? []).map((head) => [head.x * scale, head.y * scale]));
       pen.stroke();
     }
     dot(pen, x * scale, y * scale, 0.7 * size * scale);
@@ -39,16 +39,15 @@ function paintPeople(pen, { result, earlier }, scale) {
   }
 }
 
-function paintShape(pen, { kind, points: fractions, label, chosen }) {
+function paintShape(pen, { kind, points: fractions, label, chosen, ...metres }) {
   const [unit, { width, height }] = [devicePixelRatio, pen.canvas];
   const points = fractions.map(([x, y]) => [x * width, y * height]);
   if (!points.length) return;
   pen.strokeStyle = COLOURS[kind];
-  trace(pen, points);
-  pen.closePath();
-  pen.fillStyle = kind === "masks" ? "#000000a0" : `${COLOURS[kind]}22`;
-  pen.fill();
-  pen.stroke();
+  pen.setLineDash(kind === "floor" || kind === "crop" ? [6 * unit, 6 * unit] : []);
+  if (kind === "crop") paintCrop(pen, points[0], points.at(-1));
+  else paintOutline(pen, points, { masks: "#000000a0", floor: "#0000" }[kind] ?? `${COLOURS[kind]}22`);
+  pen.setLineDash([]);
   if (kind === "lines" && points.length === 2) paintArrow(pen, ...points);
   for (const [index, [x, y]] of chosen ? points.entries() : []) {
     pen.fillStyle = "#fff";
@@ -57,8 +56,30 @@ function paintShape(pen, { kind, points: fractions, label, chosen }) {
     pen.stroke();
     if (kind === "floor") write(pen, String(index + 1), x + 8 * unit, y - 26 * unit);
   }
+  for (const [side, [x, y]] of kind === "floor" && !chosen ? points.entries() : []) {
+    const [nextX, nextY] = points[(side + 1) % points.length];
+    write(pen, `${metres[`d${side}`]} m`, (x + nextX) / 2 - 16 * unit, (y + nextY) / 2 - 10 * unit);
+  }
   const [x, y] = points.reduce((top, point) => (point[1] < top[1] ? point : top));
   if (label) write(pen, label, x, y - 26 * unit);
+}
+
+function paintOutline(pen, points, filling) {
+  trace(pen, points);
+  pen.closePath();
+  pen.fillStyle = filling;
+  pen.fill();
+  pen.stroke();
+}
+
+/** What lies outside is dimmed. */
+function paintCrop(pen, [x1, y1], [x2, y2]) {
+  pen.beginPath();
+  pen.rect(0, 0, pen.canvas.width, pen.canvas.height);
+  pen.rect(x1, y1, x2 - x1, y2 - y1);
+  pen.fillStyle = "#00000080";
+  pen.fill("evenodd");
+  pen.strokeRect(x1, y1, x2 - x1, y2 - y1);
 }
 
 /** The arrow points the way that counts as "in". */

@@ -1,34 +1,44 @@
 // The form for a camera's own settings.
 
-import { PRIVACY, TRANSPORTS } from "./add.js";
 import { request } from "./api.js";
-import { attempt, button, choice, field, form, h, number } from "./dom.js";
+import { areasUsing } from "./area-parts.js";
+import { connectionFields, countingFields, mountingFields, privacyField, samplingFields, transportFields } from "./camera-fields.js";
+import { confirmed } from "./dialog.js";
+import { button, fill, h } from "./dom.js";
+import { idNote, nameField } from "./fields.js";
+import { Form } from "./form.js";
+import { quoted, title } from "./words.js";
 
-const COUNTERS = [["points", "Heads"], ["density", "Density"], ["auto", "Density in a crush"]];
+const group = (legend, ...fields) => h("fieldset", h("legend", legend), fields);
 
-export function settingsPanel(camera, save) {
-  if (camera.read_only) return h("p.quiet", "This camera is set in the config file, so it cannot be changed here.");
-  const problem = h("p.problem");
+export function settingsForm(camera, save) {
   async function remove() {
-    if (!confirm("Delete this camera, with its zones, lines and totals?")) return;
-    await request(`cameras/${camera.id}`, "DELETE");
-    location.hash = "#/";
+    const lost = ["Its zones, lines, alerts and totals go with it.", await areasUsing(camera.id)];
+    if (!(await confirmed(`Delete the camera ${quoted(title(camera))}?`, lost, "Delete"))) return;
+    await removeAndLeave(`cameras/${camera.id}`, "#/");
   }
   const parts = [
-    field("Camera name", "name", { value: camera.name ?? "", maxLength: 200 }),
-    field("Address", "url", { value: camera.url, required: true }),
     h(
-      ".fields",
-      field("User", "username", { value: camera.username ?? "" }),
-      field("Password", "password", { type: "password", placeholder: "unchanged", autocomplete: "new-password" }),
-      choice("Transport", "transport", TRANSPORTS, camera.transport),
-      choice("Pictures", "privacy", PRIVACY, camera.privacy),
-      choice("Count by", "counter", COUNTERS, camera.counter),
-      number("Frames a second", "fps", { value: camera.fps }),
-      number("Longest side, px", "max_side", { value: camera.max_side }),
+      ".groups",
+      group("Connection", nameField("Camera name"), connectionFields({ stored: true }), transportFields()),
+      group("Picture", h(".fields", privacyField(), mountingFields(), samplingFields())),
+      group("Counting", countingFields()),
     ),
-    h(".row", h("button.primary", "Save settings"), button("Delete camera", () => attempt(problem, remove))),
-    problem,
+    h(".row", h("button.primary", "Save settings"), idNote(camera.id), button("Delete camera", () => form.run(remove), ".danger")),
   ];
-  return form(parts, ({ password, ...changes }) => save(() => (password ? { password, ...changes } : changes)));
+  async function submit() {
+    // The password is never shown, so it cannot be emptied. It goes when its user does.
+    const whole = (changes) => (changes.username === null ? { password: null, ...changes } : changes);
+    form.reset((camera = await save((stored) => whole(form.changesTo(stored)))));
+    return "Saved.";
+  }
+  const form = new Form(parts, submit, camera);
+  return form;
+}
+
+/** What was typed about a camera or area that is gone need not be asked about. */
+export async function removeAndLeave(path, hash) {
+  await request(path, { method: "DELETE" });
+  fill(document.querySelector("main"));
+  location.hash = hash;
 }

@@ -47,8 +47,8 @@ class Areas:
         self._catalogue.change(lambda: Edit([edit(self._writable(area_id))]))
         return self.get(area_id)
 
-    def remove(self, area_id: str) -> None:
-        self._catalogue.change(lambda: Edit(deleted=[self._writable(area_id)]))
+    def remove(self, area_id: str, check: Callable[[AreaSettings], AreaSettings]) -> None:
+        self._catalogue.change(lambda: Edit(deleted=[check(self._writable(area_id))]))
 
     def reset(self, area_id: str, people: int = 0) -> Area:
         doors = self._listed(area_id).settings.doors

@@ -69,8 +69,9 @@ class Registry:
         self._change(lambda: Edit([edit(self._writable(camera_id))]))
         return self.get(camera_id)
 
-    def remove(self, camera_id: str) -> None:
-        self._change(lambda: Edit(deleted=[self._writable(camera_id)]))
+    def remove(self, camera_id: str, check: Callable[[CameraSettings], CameraSettings]) -> None:
+        """`check` may refuse, as a part of the same change."""
+        self._change(lambda: Edit(deleted=[check(self._writable(camera_id))]))
 
     def history(self) -> History:
         # What was stored before a disk filled up can still be read.

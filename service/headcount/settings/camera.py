@@ -50,7 +50,7 @@ class AnalysisSettings(Strict):
     ] = None
     crop: Annotated[
         Crop | None,
-        Field(description="Appearance only inside [left, top, right, bottom], in fractions"),
+        Field(description="Look only inside [left, top, right, bottom], in fractions"),
     ] = None
     counter: Annotated[Counter, Field(description="auto takes density in a crush")] = "points"
     zones: Annotated[list[Zone], Field(max_length=64), DISTINCT_IDS] = []

@@ -1,0 +1,46 @@
+// Words the service's objections for a form, and finds the field that each belongs to.
+
+import { sentence } from "./words.js";
+
+// Each row has a pattern, the wording, and the field where the service names none or another.
+const WORDINGS = [
+  [/greater than or equal to ([\d.]+)/, "Enter $1 or more."],
+  [/less than or equal to ([\d.]+)/, "Enter $1 or less."],
+  [/greater than ([\d.]+)/, "Enter more than $1."],
+  [/less than ([\d.]+)/, "Enter less than $1."],
+  [/valid integer/, "Enter a whole number."],
+  [/^Field required/, "Fill this in."],
+  [/at most (\d+) characters/, "Use $1 characters at most."],
+  [/at most (\d+) items/, "There is room for only $1 of these."],
+  [/match pattern '\^\[A-Za-z0-9\]/, "Use only Latin letters, digits, “_”, “.” and “-”, and start with a letter or digit."],
+  [/must start with one of/, "Start the address with rtsp://, rtmp://, http:// or their secure forms, such as rtsp://192.168.1.20/stream."],
+  [/no valid host and port/, "The address has no valid host and port. If it holds a password, put that in the Password field."],
+  [/allowed_hosts/, "This service may not connect to that host. Whoever runs it can add the host to the allowed ones."],
+  [/holds \*\*\*/, "The stars stand for a hidden part of the address. Type that part again."],
+  [/must fit (\d+) characters/, "The user and the password together are too long for RTSP.", "password"],
+  [/group needs reid/, "A group needs “Tell people apart by their looks”."],
+  [/must not be more than `above`/, "Enter a level that is not over the one at which it fires."],
+  [/zone of the alert/, "Choose a zone. The whole picture has only a count of people.", "zone"],
+  [/needs `floor`/, "People a square metre need a measured floor. Press “Measure floor” first.", "measure"],
+  [/which needs zones/, "An alert on density or on stays needs an area with zones.", "measure"],
+  [/needs zones or doors/, "Choose at least one door, zone or whole picture.", "parts"],
+  [/must not cross or touch itself/, "The outline must not cross or touch itself. Drag its corners until it does not."],
+  [/two points must differ/, "Move the line's ends apart."],
+  [/around a convex shape/, "Put the four points in order around a patch of floor, with no dent in its outline."],
+  [/left < right/, "Move the two corners apart."],
+  [/no rectangle/, "These sides make no rectangle, so give this distance too.", "d4"],
+  [/no convex shape has/, "No patch of floor has these distances. Measure them again.", "d0"],
+];
+
+/** Gives [name, text] for each objection. The name is undefined if it is about none of `names`. */
+export function problemsOf(error, names) {
+  if (!error.problems?.length) return [[error.field, sentence(error.message)]];
+  return error.problems.map(({ loc, msg }) => {
+    const [pattern, wording, field] = WORDINGS.find(([each]) => each.test(msg)) ?? [];
+    const text = pattern ? wording.replace("$1", msg.match(pattern)[1]) : sentence(msg.replace(/^(?=must|is|has|cannot)/, "this "));
+    return [[...loc, field].findLast((part) => names.includes(part)), text];
+  });
+}
+
+/** An error that belongs at one field. */
+export const problemAt = (field, text) => Object.assign(new Error(text), { field });

@@ -1,0 +1,284 @@
+"""What is typed, drawn and deleted in the console ends up as the user meant it."""
+
+import re
+from urllib.parse import quote
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.rig.browser import (
+    WATCH_CANVASES,
+    click_on_picture,
+    draw,
+    enter,
+    field,
+    open_settings,
+    press,
+    problem_at,
+    save_settings,
+)
+from tests.rig.servers import PASSWORD, USER, free_port
+
+SQUARE = [(0.2, 0.2), (0.8, 0.2), (0.8, 0.8), (0.2, 0.8)]
+QUEUE = {"id": "queue", "name": "Queue", "points": SQUARE}
+DOOR = {"id": "door", "name": "Door", "points": SQUARE[:2]}
+PAGE = "cameras/gate"
+
+
+@pytest.fixture
+def gate(service):
+    """Adds a camera that never connects, and so costs nothing."""
+    url = f"rtsp://127.0.0.1:{free_port()}/live"
+    return lambda **settings: service.add("gate", url, name="Gate", **settings)
+
+
+def add_alert(page, name):
+    press(page, "New alert")
+    enter(page, {"Alert name": name, "Over": "50"})
+    press(page, "Add alert")
+    expect(page.locator(".rule", has_text=name)).to_be_visible()
+
+
+def names(items):
+    return [each["name"] for each in items]
+
+
+def test_two_tabs_keep_each_others_settings_and_alerts(service, gate, tab):
+    gate()
+    one, other = open_settings(tab(PAGE)), open_settings(tab(PAGE))
+    field(other, "Camera name").fill("North")
+    field(one, "Pictures").select_option("blur")
+    save_settings(one)
+    with other.expect_request(lambda request: request.method == "PATCH") as sent:
+        save_settings(other)
+    assert sent.value.post_data_json == {"name": "North"}
+    expect(field(one, "Camera name")).to_have_value("North")
+    add_alert(one, "First")
+    add_alert(other, "Second")
+    camera = service.camera("gate")
+    assert (camera["privacy"], names(camera["alerts"])) == ("blur", ["First", "Second"])
+
+
+def test_a_change_that_lands_during_a_save_is_not_undone(service, gate, tab):
+    gate()
+    page, rival = tab(PAGE), [{"alerts": [{"id": "rival", "name": "Rival", "above": 9}]}]
+
+    def overtake(route):
+        if route.request.method == "PATCH" and rival:
+            service.http.patch("/v1/cameras/gate", json=rival.pop())
+        route.continue_()
+
+    page.route("**/v1/cameras/gate", overtake)
+    add_alert(page, "Mine")
+    assert names(service.camera("gate")["alerts"]) == ["Rival", "Mine"]
+
+
+def test_a_field_that_two_people_change_shows_the_conflict(service, gate, tab):
+    gate()
+    page = open_settings(tab(PAGE))
+    field(page, "Camera name").fill("Mine")
+    service.http.patch("/v1/cameras/gate", json={"name": "Theirs"})
+    press(page, "Save settings")
+    expect(problem_at(page, "Camera name")).to_contain_text("Someone else changed this to “Theirs”")
+    assert service.camera("gate")["name"] == "Theirs"
+    save_settings(page)
+    assert service.camera("gate")["name"] == "Mine"
+
+
+def test_a_pasted_login_outlasts_an_edit_of_the_address(service, tab, mediamtx, small_clip):
+    login = f"{quote(USER)}:{quote(PASSWORD, safe='')}@"
+    with mediamtx.publishing("locked-ui", small_clip) as url:
+        page = tab("add")
+        pasted = url.replace("://", f"://{login}") + "-typo?key=secret"
+        enter(page, {"Address": pasted, "Name": "Yard"})
+        expect(field(page, "User")).to_have_value(USER)
+        press(page, "Add")
+        address = field(open_settings(page), "Address")
+        expect(address).to_have_value(f"{url}-typo?***")
+        address.fill(f"{url}/***/more")
+        press(page, "Save settings")
+        expect(problem_at(page, "Address")).to_contain_text("Type that part again")
+        address.fill(f"{url}?***")
+        save_settings(page)
+        service.wait_for(page.url.rpartition("/")[2], "online")
+
+
+def test_what_is_made_anew_never_gets_the_id_of_what_was_deleted(service, tab):
+    page, ids = tab(), []
+    for name in "入口", "Выход":
+        page.get_by_role("link", name="Add camera").click()
+        enter(page, {"Name": name, "Address": f"rtsp://127.0.0.1:{free_port()}/live"})
+        press(page, "Add")
+        draw(page, "line", name, SQUARE[:2])
+        (camera,) = service.http.get("/v1/cameras").json()["items"]
+        ids += [camera["id"], camera["lines"][0]["id"]]
+        press(open_settings(page), "Delete camera")
+        press(page.get_by_role("dialog"), "Delete")
+    assert len(set(ids)) == 4
+
+
+def test_a_double_click_deletes_one_alert_or_shape_and_only_after_a_question(service, gate, tab):
+    gate(zones=[QUEUE], alerts=[{"id": name, "name": name, "above": 50} for name in "ABC"])
+    page = tab(PAGE)
+    dialog = page.get_by_role("dialog")
+    page.get_by_role("button", name="Delete", exact=True).first.dblclick()
+    expect(dialog).to_contain_text("Delete the alert “A”?")
+    assert len(service.camera("gate")["alerts"]) == 3
+    dialog.get_by_role("button", name="Delete").dblclick()
+    expect(page.locator(".rule")).to_have_count(2)
+
+    press(page.locator(".entry"), "Edit")
+    page.locator(".stage").get_by_role("button", name="Delete").dblclick()
+    expect(dialog).to_contain_text("Delete the zone “Queue”?")
+    press(dialog, "Cancel")
+    camera = service.camera("gate")
+    assert (names(camera["alerts"]), names(camera["zones"])) == (["B", "C"], ["Queue"])
+
+
+def test_typing_outlasts_other_saves_and_is_not_left_unasked(gate, tab):
+    gate()
+    page = open_settings(tab(PAGE))
+    dialog = page.get_by_role("dialog")
+    field(page, "Camera name").fill("Half a na")
+    press(page, "New alert")
+    field(page, "Alert name").fill("Half an al")
+    draw(page, "zone", "Queue", SQUARE)
+    expect(field(page, "Where")).to_contain_text("Queue")
+
+    press(page, "Draw line")
+    click_on_picture(page, SQUARE[:1])
+    for leave in (
+        page.get_by_role("button", name="Draw mask"),
+        page.get_by_role("link", name="Areas"),
+    ):
+        leave.click()
+        press(dialog, "Cancel")
+    expect(page).to_have_url(re.compile(f"{PAGE}$"))
+    expect(page.locator(".stage")).to_contain_text("A new line")
+    expect(field(page, "Camera name")).to_have_value("Half a na")
+    expect(field(page, "Alert name")).to_have_value("Half an al")
+    may_close = "dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    assert not page.evaluate(may_close)
+
+    page.get_by_role("link", name="Areas").click()
+    press(dialog, "Discard")
+    expect(page.locator("h1")).to_have_text("Areas")
+    assert page.evaluate(may_close)
+
+
+def test_deleting_a_shape_names_the_areas_and_alerts_that_need_it(service, gate, tab):
+    rule = {"id": "long", "name": "Long queue", "zone": "queue", "above": 5}
+    gate(zones=[QUEUE], lines=[DOOR], alerts=[rule])
+    doors = [{"camera": "gate", "line": "door"}]
+    service.http.post("/v1/areas", json={"id": "a", "name": "Shop", "doors": doors})
+    page = tab(PAGE)
+    for shape, warning in ("Door", "The area “Shop” counts with it"), ("Queue", "“Long queue”"):
+        press(page.locator(".entry", has_text=shape), "Edit")
+        press(page.locator(".stage"), "Delete")
+        expect(page.get_by_role("dialog")).to_contain_text(warning)
+        press(page.get_by_role("dialog"), "Delete")
+        expect(page.locator(".entry", has_text=shape)).to_have_count(0)
+    assert service.camera("gate")["alerts"] == []
+    page.get_by_role("link", name="Areas").click()
+    expect(page.locator("a.card")).to_contain_text("“Gate: door” has been deleted")
+
+
+def test_an_area_warns_of_counting_twice_and_can_be_edited_and_reset(service, gate, tab):
+    gate(zones=[QUEUE], lines=[DOOR])
+    page = tab("areas")
+    field(page, "Area name").fill("Hall")
+    press(page, "Add area")
+    expect(page.locator("form")).to_contain_text("Choose at least one door")
+    field(page, "Whole picture").check()
+    field(page, "Queue").check()
+    expect(page.locator("form .notice")).to_contain_text("People count twice")
+    press(page, "Add area")
+    expect(page.locator("h1")).to_have_text("Hall")
+    expect(page.locator("main")).to_contain_text("People count twice")
+
+    add_alert(page, "Full")
+    press(page, "Edit area")
+    enter(page, {"Area name": "Shop", "Reset daily at": "04:00"})
+    field(page, "Whole picture").uncheck()
+    field(page, "Door").select_option("out")
+    press(page, "Save area")
+    expect(page.locator("h1")).to_have_text("Shop")
+    expect(page.locator("main")).not_to_contain_text("People count twice")
+    (area,) = service.http.get("/v1/areas").json()["items"]
+    assert (area["reset_at"], names(area["alerts"])) == ("04:00", ["Full"])
+    assert area["zones"] == [{"camera": "gate", "zone": "queue"}]
+    assert area["doors"] == [{"camera": "gate", "line": "door", "reverse": True}]
+
+    press(page, "Reset")
+    field(page, "People inside now").fill("7")
+    with page.expect_request("**/reset") as reset:
+        press(page, "Reset the count")
+    expect(field(page, "People inside now")).to_have_count(0)
+    assert reset.value.post_data_json == {"count": 7}
+    assert service.http.get(f"/v1/areas/{area['id']}").json()["since"] > area["since"]
+
+
+def test_an_alert_is_edited_in_place_with_its_errors_at_their_fields(service, gate, tab):
+    gate(zones=[QUEUE], alerts=[{"id": "full", "name": "Full", "above": 50, "clear_at": 30}])
+    page = tab(PAGE)
+    press(page.locator(".rule"), "Edit")
+    field(page, "Over").fill("20")
+    press(page, "Save alert")
+    expect(problem_at(page, "Clears at")).to_contain_text("not over the one at which it fires")
+    field(page, "Over").fill("40")
+    field(page, "Measure").select_option("dwell")
+    press(page, "Save alert")
+    expect(problem_at(page, "Where")).to_contain_text("Choose a zone")
+    field(page, "Where").select_option("queue")
+    press(page, "Save alert")
+    expect(page.locator(".rule")).to_contain_text("Over a stay of 40 s in Queue for 5 s")
+    (rule,) = service.camera("gate")["alerts"]
+    assert (rule["id"], rule["clear_at"]) == ("full", 30)
+
+
+def test_a_cameras_settings_can_be_set_and_are_refused_in_the_forms_words(service, gate, tab):
+    gate()
+    page = open_settings(tab(PAGE))
+    enter(
+        page, {"Threshold": "3", "Group": "a b", "Address": "camera.example", "Aspect ratio": "x"}
+    )
+    press(page, "Save settings")
+    expect(problem_at(page, "Threshold")).to_have_text("Enter less than 1.")
+    expect(problem_at(page, "Group")).to_contain_text("Use only Latin letters")
+    expect(problem_at(page, "Address")).to_contain_text("Start the address with rtsp://")
+    expect(problem_at(page, "Aspect ratio")).to_contain_text("16:9")
+    url = service.camera("gate")["url"]
+    enter(page, {"Threshold": "0.4", "Group": "", "Address": url, "Aspect ratio": "16:9"})
+    field(page, "Turn the picture").select_option("270")
+    field(page, "Tell people apart by their looks").uncheck()
+    save_settings(page)
+    wanted = {"threshold": 0.4, "aspect": "16:9", "rotate": 270, "reid": False}
+    assert wanted.items() <= service.camera("gate").items()
+
+
+def test_a_floor_a_crop_and_a_shortest_visit_are_set_and_drawn(service, gate, tab):
+    gate(zones=[QUEUE])
+    page = tab(PAGE, script=WATCH_CANVASES)
+    press(page, "Measure floor")
+    click_on_picture(page, SQUARE)
+    enter(page, {f"Metres, {n} to {n % 4 + 1}": m for n, m in enumerate("6868", 1)})
+    field(page, "Metres, 3 to 4").fill("4")
+    press(page, "Save")
+    expect(problem_at(page, "Metres, 1 to 3, if no rectangle")).to_contain_text("no rectangle")
+    field(page, "Metres, 3 to 4").fill("6")
+    press(page, "Save")
+    page.wait_for_function("() => ['Floor', '6 m', '8 m'].every((text) => written.has(text))")
+
+    press(page, "Crop")
+    click_on_picture(page, [(0.9, 0.1), (0.3, 0.7)])
+    press(page, "Save")
+    expect(page.locator(".entry", has_text="Crop")).to_be_visible()
+    press(page.locator(".entry", has_text="Queue"), "Edit")
+    field(page, "Shortest visit, s").fill("2.5")
+    press(page, "Save")
+    expect(field(page, "Shortest visit, s")).to_have_count(0)
+    camera = service.camera("gate")
+    assert np.array(camera["crop"]) == pytest.approx([0.3, 0.1, 0.9, 0.7], abs=0.01)
+    assert camera["floor"]["distances_m"] == [6, 8, 6, 8]
+    assert camera["zones"][0]["min_visit_s"] == 2.5

@@ -1,0 +1,131 @@
+"""What the console shows is true now, or it says that it is not."""
+
+import re
+import signal
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.rig.browser import WATCH_CANVASES, field, press
+from tests.rig.servers import free_port
+
+ALL = [(0, 0), (1, 0), (1, 1), (0, 1)]
+FIGURE = re.compile(r"\d")
+# The share of the first canvas that is painted over. Only a picture fills it.
+PAINTED = """() => {
+    const canvas = document.querySelector("main canvas");
+    if (!canvas?.width) return 0;
+    const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return data.filter((value, n) => n % 4 === 3 && value).length / (data.length / 4);
+}"""
+
+
+def expect_picture(pages, *, shown):
+    for page in pages:
+        page.wait_for_function(f"() => (({PAINTED})() > 0.5) === {str(shown).lower()}", polling=100)
+
+
+def add_hall(service):
+    area = {"id": "hall", "name": "Hall", "zones": [{"camera": "gate"}]}
+    assert service.http.post("/v1/areas", json=area).is_success
+
+
+def test_the_picture_goes_with_privacy_the_stream_or_the_camera(
+    service, tab, mediamtx, small_clip, walkers
+):
+    with ExitStack() as stream:
+        url = stream.enter_context(mediamtx.publishing("console-brief", small_clip))
+        service.add("gate", url, fps=2)
+        pages = tab("cameras/gate"), tab()
+        expect_picture(pages, shown=True)
+        service.http.patch("/v1/cameras/gate", json={"privacy": "no_pictures"})
+        expect_picture(pages, shown=False)
+        expect(pages[0].locator(".count")).to_have_text(FIGURE)
+        service.http.patch("/v1/cameras/gate", json={"privacy": "off"})
+        expect_picture(pages, shown=True)
+    expect_picture(pages, shown=False)
+    service.http.patch("/v1/cameras/gate", json={"url": walkers})
+    expect_picture(pages, shown=True)
+    service.http.delete("/v1/cameras/gate")
+    expect_picture(pages, shown=False)
+    expect(pages[0].locator("main")).to_contain_text("This camera has been deleted")
+
+
+def test_within_ten_seconds_of_losing_the_service_no_figure_is_live(service, tab, walkers):
+    service.add("gate", walkers, fps=2, zones=[{"id": "all", "points": ALL}])
+    add_hall(service)
+    pages = [tab(path) for path in ("", "cameras/gate", "areas", "areas/hall")]
+    for page in pages:
+        expect(page.locator(".count")).to_have_text(FIGURE)
+    service.process.send_signal(signal.SIGSTOP)
+    try:
+        pages[0].wait_for_timeout(9500)
+        for page in pages:
+            expect(page.locator("#lost")).to_contain_text("lost the service", timeout=500)
+            assert page.locator(".count").inner_text() == "\N{EN DASH}"
+            assert not re.search(r"online|\d inside", page.locator("main").inner_text())
+        assert pages[0].evaluate(PAINTED) == 0
+    finally:
+        service.process.send_signal(signal.SIGCONT)
+    for page in pages:
+        expect(page.locator(".count")).to_have_text(FIGURE)
+        expect(page.locator("#lost")).to_be_empty()
+
+
+def test_overload_shows_on_the_pages_and_in_the_charts(service, tab, mediamtx, sample_clip):
+    with mediamtx.publishing("console-heavy", sample_clip) as url:
+        service.add("gate", url, name="Gate", fps=25, counter="density", privacy="no_pictures")
+        add_hall(service)
+        page = tab("areas/hall", script=WATCH_CANVASES)
+        expect(page.locator(".notice.warn")).to_contain_text("Gate: The machine is overloaded")
+        page.get_by_role("link", name="Gate: Whole picture").click()
+        expect(page.locator(".notice.warn")).to_contain_text("Lower “Frames a second”")
+        expect(page.locator("#alerts")).to_contain_text("Gate is overloaded.")
+        expect(page.locator("main")).to_contain_text("coverage was low")
+        page.wait_for_function("() => [...filled].some((each) => each.includes('240, 160, 50'))")
+
+
+def test_an_alerts_banner_has_names_and_the_count_now(service, tab, walkers):
+    zones = [{"id": "z1", "name": "Till", "points": ALL}]
+    rule = {"id": "r1", "name": "Busy", "zone": "z1", "above": 0, "for_s": 0}
+    service.add("gate", walkers, name="Front", fps=2, zones=zones, alerts=[rule])
+    page = tab("events")
+    banner = page.locator("#alerts a", has_text="Busy")
+    expect(banner).to_contain_text(re.compile(r"^Busy · Front, Till: [1-9] (person|people) now"))
+    expect(page.locator("main")).to_contain_text(re.compile(r"Front, Till had \d \w+ \(Busy: over"))
+    # It goes on firing while nobody is in view, as it now takes an hour to clear.
+    changes = {"alerts": [rule | {"for_s": 3600}], "masks": [{"id": "all", "points": ALL}]}
+    service.http.patch("/v1/cameras/gate", json=changes)
+    expect(banner).to_contain_text("0 people now")
+
+
+@pytest.mark.parametrize(
+    ("locale", "time", "day"),
+    [("de-DE", r"\d\d:\d\d", r"\d+\. \w+\.?"), ("en-US", r"\d+:\d\d\s[AP]M", r"\w+ \d+")],
+)
+def test_charts_label_their_axes_in_the_browsers_locale(service, tab, locale, time, day):
+    service.add("gate", f"rtsp://127.0.0.1:{free_port()}/live")
+    page = tab("cameras/gate", script=WATCH_CANVASES, locale=locale)
+    for text in "People", "Time", time, day:
+        page.wait_for_function(
+            "(text) => [...written].some((each) => each.match(`^${text}$`))", arg=text
+        )
+
+
+def test_zooming_into_a_chart_opens_days_into_hours_and_minutes(service, tab):
+    service.add("gate", f"rtsp://127.0.0.1:{free_port()}/live")
+    page = tab("cameras/gate")
+    with page.expect_response(re.compile("step=day")):
+        field(page, "Period").select_option("Last 30 days")
+    chart = page.locator(".u-over").first
+    chart.hover()
+    expect(page.locator(".u-legend .u-value").first).to_have_text(re.compile(r"^\w+ \d+, \d+$"))
+    with page.expect_request(re.compile("step=hour.*&to=")):
+        start, end = ({"x": x, "y": 40} for x in (200, 206 + chart.bounding_box()["width"] / 30))
+        chart.drag_to(chart, source_position=start, target_position=end)
+    with page.expect_request(re.compile("step=minute")):
+        for _ in range(4):
+            press(page, "Zoom in")
+    with page.expect_request(re.compile("step=day")):
+        press(page, "Reset zoom")
