@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from headcount_export.onnx_runner import usable_cores
+from headcount_models.cores import usable_cores
 
 
 def conv(inputs, outputs, kernel=1, stride=1):

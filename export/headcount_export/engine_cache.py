@@ -1,12 +1,15 @@
-"""Keeps compiled engines on disk, so that only the first start waits for them."""
+"""Keeps compiled engines and graphs on disk, so that only the first start waits for them."""
 
 import hashlib
 import logging
+import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
+
+from headcount_models.errors import HeadcountError
 
 EngineT = TypeVar("EngineT")
 
@@ -18,8 +21,8 @@ _MAX_ENGINES = 100
 class EngineCache:
     """A file is named by its key and by its content, so damage shows before it is loaded."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, suffix: str = ".pt2") -> None:
+        self._folder, self._suffix = folder, suffix
 
     def fetch(
         self,
@@ -29,28 +32,41 @@ class EngineCache:
     ) -> EngineT:
         """Load the engine of `key`. If none is sound, `build` first writes it to a given path."""
         name = _digest(key)
-        for path in self._folder.glob(f"{name}-*.pt2"):
-            try:
-                if path.stem == f"{name}-{_digest([path.read_bytes()])}":
-                    engine = load(path)
-                    # Engines that were built into an image may be read-only.
-                    with suppress(OSError):
-                        path.touch()
-                    return engine
-            except Exception as error:  # noqa: BLE001 - Whatever the fault, the cure is the same.
-                _log.debug("%s: %s", path, error)
+        path = self._sound(name) or self._built(name, build)
+        try:
+            engine = load(path)
+        except Exception as error:
+            # The libraries report a lack of memory as they do a bad file, but this file is whole.
+            raise HeadcountError(
+                f"{path}: is undamaged but did not load ({error}). The GPU may lack free memory; "
+                "check `nvidia-smi`. If it has enough, delete the file to have it built again"
+            ) from error
+        # Engines that were built into an image may be read-only.
+        with suppress(OSError):
+            os.utime(path)
+        return engine
+
+    def _sound(self, name: str) -> Path | None:
+        # Two processes may each have built one. Every later start takes the same of the two.
+        for path in sorted(self._folder.glob(f"{name}-*{self._suffix}")):
+            if path.stem == f"{name}-{_digest([path.read_bytes()])}":
+                return path
             _log.warning("%s: is damaged, so it is built again", path)
             path.unlink(missing_ok=True)
+        return None
 
+    def _built(self, name: str, build: Callable[[Path], None]) -> Path:
         self._folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".building-", dir=self._folder) as scratch:
-            partial = Path(scratch, "engine.pt2")
+            partial = Path(scratch, f"engine{self._suffix}")
             build(partial)
-            path = partial.replace(self._folder / f"{name}-{_digest([partial.read_bytes()])}.pt2")
-        by_use = sorted(self._folder.glob("*.pt2"), key=lambda each: each.stat().st_mtime_ns)
-        for unused in by_use[:-_MAX_ENGINES]:
+            whole = f"{name}-{_digest([partial.read_bytes()])}{self._suffix}"
+            path = partial.replace(self._folder / whole)
+        others = set(self._folder.glob(f"*{self._suffix}")) - {path}
+        by_use = sorted(others, key=lambda each: each.stat().st_mtime_ns, reverse=True)
+        for unused in by_use[_MAX_ENGINES - 1 :]:
             unused.unlink(missing_ok=True)
-        return load(path)
+        return path
 
 
 def _digest(parts: Iterable[bytes]) -> str:

@@ -8,13 +8,11 @@ import onnx
 from numpy.typing import NDArray
 from onnxruntime.quantization import QuantType, quantize_static
 
-from headcount_export.onnx_runner import ENCODER_INPUT, OnnxRunner
+from headcount_export.onnx_runner import ENCODER_INPUT, Feed, OnnxRunner
 from headcount_models.data.labels import LabelledPicture, read_rgb
 from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH
 from headcount_models.gnanet.inputs import pad
 from headcount_models.gnanet.running import encode_clip
-
-Feed = dict[str, NDArray[np.generic]]
 
 _OPERATORS = ["Conv", "Relu", "Add", "MaxPool", "Resize"]
 

@@ -1,6 +1,5 @@
 """Runs the exported graphs on ONNX Runtime. Needs no torch."""
 
-import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -9,6 +8,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from headcount_models.cores import usable_cores
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, Manifest
 from headcount_models.gnanet.sampling import Draw, inference_draw
@@ -19,6 +19,7 @@ ENCODER_OUTPUTS = ("context", "middle", "detail")
 
 _CUDA = "CUDAExecutionProvider"
 
+Feed = dict[str, NDArray[np.generic]]
 Features = Sequence[NDArray[np.float32]]
 
 
@@ -27,18 +28,24 @@ def head_input_names(features: int) -> tuple[str, ...]:
     return ("before", "context", "after", *ENCODER_OUTPUTS[1:features], *Draw._fields)
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class OnnxRunner:
     """A `Runner` for an exported model folder. Several threads may use it at once."""
 
-    def __init__(self, folder: Path, *, threads: int | None = None, cuda: bool = False) -> None:
-        """`threads` work on each call; by default, one for each core."""
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        threads: int | None = None,
+        cuda: bool = False,
+        graphs: tuple[Path, Path] | None = None,
+    ) -> None:
+        """Load the folder's encoder and clip head, or the two `graphs` in their place.
+
+        `threads` work on each call; by default, one for each core.
+        """
         self._config = Manifest.read(folder).config
-        self._encoder = _session(folder / ENCODER_GRAPH, threads, cuda)
-        self._head = _session(folder / HEAD_GRAPH, threads, cuda)
+        graphs = graphs or (folder / ENCODER_GRAPH, folder / HEAD_GRAPH)
+        self._encoder, self._head = (open_session(each, threads, cuda) for each in graphs)
 
     def encode(self, picture: NDArray[np.uint8]) -> Features:
         features: Features = self._encoder.run(None, {ENCODER_INPUT: picture[None]})
@@ -48,7 +55,7 @@ class OnnxRunner:
         maps: NDArray[np.float32] = self._head.run(None, self.head_inputs(clip))[0][0]
         return maps
 
-    def head_inputs(self, clip: Sequence[Features]) -> dict[str, NDArray[np.generic]]:
+    def head_inputs(self, clip: Sequence[Features]) -> Feed:
         (before, *_), (context, *skips), (after, *_) = clip
         draw = inference_draw(self._config, context.shape[2:])
         values: list[NDArray[np.generic]] = [before, context, after, *skips, *draw]
@@ -59,14 +66,17 @@ class OnnxEmbedder:
     """An `Embed` for the graph of a re-ID, an ACSiam or a MACN model."""
 
     def __init__(self, graph: Path, *, threads: int | None = None, cuda: bool = False) -> None:
-        self._session = _session(graph, threads, cuda)
+        self._session = open_session(graph, threads, cuda)
 
     def __call__(self, patches: NDArray[np.uint8]) -> NDArray[np.float32]:
         features: NDArray[np.float32] = self._session.run(None, {ENCODER_INPUT: patches})[0]
         return features
 
 
-def _session(path: Path, threads: int | None, cuda: bool) -> onnxruntime.InferenceSession:
+def open_session(
+    path: Path, threads: int | None, cuda: bool = False, derived: bytes | None = None
+) -> onnxruntime.InferenceSession:
+    """Load the graph at `path`, or one that was `derived` from it. CUDA gets it in float16."""
     if not path.is_file():
         raise HeadcountError(f"{path.parent}: has no {path.name}; run `headcount export` on it")
     options = onnxruntime.SessionOptions()
@@ -84,7 +94,8 @@ def _session(path: Path, threads: int | None, cuda: bool) -> onnxruntime.Inferen
         _load_cuda()
         providers.insert(0, _CUDA)
     try:
-        session = onnxruntime.InferenceSession(path, options, providers=providers)
+        graph = _for_cuda(path) if cuda else derived or path
+        session = onnxruntime.InferenceSession(graph, options, providers=providers)
     except Exception as error:  # The runtime's errors share no narrower base.
         raise HeadcountError(f"{path}: is damaged; run `headcount export` again") from error
     # The runtime lists providers that cannot load, and takes the CPU in their place.
@@ -94,6 +105,14 @@ def _session(path: Path, threads: int | None, cuda: bool) -> onnxruntime.Inferen
         )
     session.disable_fallback()
     return session
+
+
+def _for_cuda(path: Path) -> bytes:
+    """The CUDA provider would run an int8 graph in float32, and round after every layer too."""
+    from headcount_export.float_graphs import in_float16
+
+    graph: bytes = in_float16(path).SerializeToString()
+    return graph
 
 
 @cache

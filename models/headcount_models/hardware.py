@@ -5,11 +5,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from headcount_models.cores import usable_cores
+
+
+def fit_torch_to_cores() -> None:
+    """torch knows nothing of a container's CPU limit. A lower OMP_NUM_THREADS stands."""
+    if torch.get_num_threads() > usable_cores():
+        torch.set_num_threads(usable_cores())
+
 
 class Hardware:
     """A GPU if there is one, in bfloat16 where that is native. Emulating it is slow."""
 
     def __init__(self) -> None:
+        fit_torch_to_cores()
         if torch.cuda.is_available():
             self.device = torch.device("cuda")
             self._bfloat16 = bool(torch.cuda.is_bf16_supported(including_emulation=False))

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from headcount import HeadcountError
 from headcount_export import engine_cache
 from headcount_export.engine_cache import EngineCache
 
@@ -34,15 +35,16 @@ def test_a_corrupt_engine_is_rebuilt_and_never_loaded(tmp_path, caplog, damaged)
     assert len(list(tmp_path.iterdir())) == 1
 
 
-def test_an_engine_that_will_not_load_is_rebuilt(tmp_path):
+@pytest.mark.parametrize("error", [MemoryError(), ValueError("not a valid ExportedProgram")])
+def test_an_engine_that_finds_no_memory_is_kept_for_the_next_start(tmp_path, error):
     def load(path):
-        if path.read_text() == "engine 1":
-            raise RuntimeError("made by another driver")
-        return path.read_text()
+        raise error
 
     workshop = Workshop(tmp_path)
     workshop.fetch(b"key")
-    assert workshop.fetch(b"key", load=load) == "engine 2"
+    with pytest.raises(HeadcountError, match="may lack free memory"):
+        workshop.fetch(b"key", load=load)
+    assert workshop.fetch(b"key") == "engine 1"
 
 
 def test_a_build_that_fails_halfway_leaves_nothing(tmp_path):

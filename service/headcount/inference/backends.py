@@ -12,7 +12,9 @@ from headcount.extras import needing_extra
 from headcount.inference import self_check
 from headcount.inference.backend import Backend, HostBackend
 from headcount.inference.cores import CoreSharing
-from headcount_export.onnx_runner import OnnxEmbedder, OnnxRunner, usable_cores
+from headcount_export.graph_choice import GraphChoice
+from headcount_export.onnx_runner import OnnxEmbedder, OnnxRunner
+from headcount_models.cores import usable_cores
 from headcount_models.folder import ENCODER_GRAPH
 from headcount_models.gnanet.running import Runner
 from headcount_models.patches import Embed
@@ -41,29 +43,56 @@ def engine_folder() -> Path:
     return user_cache_path("headcount") / "engines"
 
 
+def _graph_choice() -> GraphChoice:
+    return GraphChoice(user_cache_path("headcount") / "graphs")
+
+
 def _onnxruntime_cpu(folder: Path, live: bool) -> Loaded:
-    cores, wide = usable_cores(), OnnxRunner(folder)
-    runner = CoreSharing(wide, OnnxRunner(folder, threads=1), cores) if live else wide
-    return Loaded(_checked(folder, runner), cores)
+    cores = usable_cores()
+
+    def start(graphs: tuple[Path, Path] | None) -> Backend[Any]:
+        wide = OnnxRunner(folder, graphs=graphs)
+        if not live or cores == 1:
+            return _checked(folder, wide)
+        narrow = OnnxRunner(folder, threads=1, graphs=graphs)
+        return _checked(folder, CoreSharing(wide, narrow, cores))
+
+    try:
+        return Loaded(start(_graph_choice().for_gnanet(folder)), cores)
+    except self_check.DisagreementError:
+        # The stored graphs are what the reference was made with.
+        return Loaded(start(None), cores)
 
 
 def _onnxruntime_cuda(folder: Path, live: bool) -> Loaded:
-    return Loaded(_checked(folder, OnnxRunner(folder, cuda=True)), _ONNX_CUDA_WORKERS)
+    runner = OnnxRunner(folder, cuda=True)
+    try:
+        return Loaded(_checked(folder, runner), _ONNX_CUDA_WORKERS)
+    except self_check.DisagreementError:
+        # In float16 a graph may be nearer to the checkpoint than to its own int8 form.
+        return Loaded(_checked(folder, runner, "checkpoint"), _ONNX_CUDA_WORKERS)
 
 
-def _checked(folder: Path, runner: Runner[Any]) -> Backend[Any]:
+def _checked(folder: Path, runner: Runner[Any], form: self_check.Form = "graphs") -> Backend[Any]:
     backend = HostBackend(runner)
-    expected = self_check.stored_reference(folder, "graphs")
+    expected = self_check.stored_reference(folder, form)
     self_check.check(expected, [self_check.reference_heads(backend)])
     return backend
 
 
 def _onnxruntime_embedder(folder: Path, live: bool, *, cuda: bool = False) -> Embed:
-    # A few small patches are not worth taking a core from another camera.
-    embed = OnnxEmbedder(folder / ENCODER_GRAPH, threads=1 if live else None, cuda=cuda)
-    expected = self_check.stored_features(folder, "graphs")
-    self_check.check_features(expected, self_check.reference_features(folder, embed))
-    return embed
+    def start(graph: Path, form: self_check.Form = "graphs") -> Embed:
+        # A few small patches are not worth taking a core from another camera.
+        embed = OnnxEmbedder(graph, threads=1 if live else None, cuda=cuda)
+        expected = self_check.stored_features(folder, form)
+        self_check.check_features(expected, self_check.reference_features(folder, embed))
+        return embed
+
+    stored = folder / ENCODER_GRAPH
+    try:
+        return start(stored if cuda else _graph_choice().for_embedder(folder))
+    except self_check.DisagreementError:
+        return start(stored, "checkpoint" if cuda else "graphs")
 
 
 def _torch_cpu(folder: Path, live: bool) -> Loaded:

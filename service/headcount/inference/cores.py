@@ -7,12 +7,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Generic
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from headcount_models.cores import usable_cores
 from headcount_models.gnanet.running import FeaturesT, Runner
 
 _HOLD_S = 2.0
+
+
+def fit_opencv_to_cores() -> None:
+    """This only ever lowers the number of threads, so a program's own lower choice stands."""
+    if cv2.getNumThreads() > usable_cores():
+        cv2.setNumThreads(usable_cores())
 
 
 class CoreSharing(Generic[FeaturesT]):

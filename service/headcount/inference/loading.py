@@ -8,7 +8,8 @@ from typing import TypeVar
 from headcount.bundled import DEFAULT_MODELS, MODELS
 from headcount.inference.backend import Embedding, Model
 from headcount.inference.backends import BACKENDS
-from headcount.inference.nvidia import missing_gpu
+from headcount.inference.cores import fit_opencv_to_cores
+from headcount.inference.nvidia import missing_gpu, share_context_with_nvdec
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import EmbedderManifest, Manifest, require_architecture
@@ -80,8 +81,11 @@ def _starter(
 def _on_first_that_works(
     backend: str, device: str, start: Callable[[str, str], LoadedT]
 ) -> LoadedT:
-    failures = []
-    for name, place in _choices(backend, device):
+    failures, choices = [], _choices(backend, device)
+    fit_opencv_to_cores()
+    if choices[0][1] == "cuda":
+        share_context_with_nvdec()
+    for name, place in choices:
         try:
             loaded = start(name, place)
         except Exception as error:  # noqa: BLE001 - GPU libraries fail with errors of any kind.

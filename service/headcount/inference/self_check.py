@@ -31,6 +31,10 @@ _PATCHES = 2
 _MIN_LIKENESS = 0.95
 
 
+class DisagreementError(HeadcountError):
+    """A back end runs, but does not give what the folder stores."""
+
+
 def reference_clip() -> list[Picture]:
     return np.split(read_rgb(REFERENCE_CLIP), CLIP_FRAMES)
 
@@ -90,7 +94,7 @@ def _stored(folder: Path, form: Form, shape: tuple[int, int]) -> NDArray[np.floa
 
 def check_features(expected: NDArray[np.floating], found: NDArray[np.float32]) -> None:
     if expected.shape != found.shape or not likeness(expected, found).min() >= _MIN_LIKENESS:
-        raise HeadcountError(
+        raise DisagreementError(
             f"its features disagree with {REFERENCE}; run `headcount export` again, or take "
             "another back end"
         )
@@ -110,7 +114,7 @@ def check(expected: Heads, results: Iterable[Heads]) -> None:
         )
         unmatched = np.count_nonzero(~matched)
         if unmatched > max(_MAX_UNMATCHED_SHARE * len(matched), 1):
-            raise HeadcountError(
+            raise DisagreementError(
                 f"it disagrees with {REFERENCE} on {unmatched} of {len(matched)} heads of the "
                 "reference clip; run `headcount export` again, or take another back end"
             )

@@ -16,12 +16,14 @@ from headcount_models.errors import HeadcountError
 from headcount_models.folder import REFERENCE
 from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.peaks import Heads
+from headcount_models.hardware import fit_torch_to_cores
 
 _UNCOMPILED = Buckets(sizes=(), batches=(1,))
 
 
 def in_float(folder: Path) -> TorchBackend:
     """Give the unchecked back end whose heads are the reference for the checkpoint."""
+    fit_torch_to_cores()
     return TorchBackend(load_network(folder), _UNCOMPILED)
 
 
@@ -36,6 +38,7 @@ def on_cuda(
 ) -> tuple[TorchBackend, int]:
     """Give the back end and its workers. Without `engines`, torch compiles the graphs."""
     _require_cuda()
+    fit_torch_to_cores()
     network = halve(load_network(folder)).cuda()
     # One source has no other to share a batch with.
     buckets = Buckets() if live else replace(Buckets(), batches=(1,))
@@ -54,6 +57,7 @@ def on_cuda(
 
 def embedder(folder: Path, engines: Compiler | None = None, *, cuda: bool) -> TorchEmbedder:
     """Without `engines` it is not compiled: its time is small beside GNANet's."""
+    fit_torch_to_cores()
     embed = TorchEmbedder(load_for_inference(folder))
     expected: NDArray[np.floating]
     if (folder / REFERENCE).exists():

@@ -18,9 +18,12 @@ from headcount.ingest.garbling import Garbling
 from headcount.ingest.opening import IMAGE_FORMATS
 from headcount.ingest.sampling import Timeline
 from headcount.stages import timed
+from headcount_models.cores import usable_cores
 from headcount_models.errors import HeadcountError
 
 ASSUMED_FPS = 25.0
+# FFmpeg advises against more, and by itself knows nothing of a container's CPU limit.
+_MAX_THREADS = 16
 _RATELESS_CODECS = ("mjpeg",)
 
 
@@ -51,6 +54,7 @@ class VideoTrack:
             ffmpeg_log.listen()
             ffmpeg_log.take_refused_size()
         decoder.options = dict(DECODER_OPTIONS)
+        decoder.thread_count = min(usable_cores(), _MAX_THREADS)
         self._declared_size = decoder.width, decoder.height
         self._displays: dict[tuple[int, int], Display] = {}
         self._on_damage = on_damage

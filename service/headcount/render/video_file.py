@@ -6,6 +6,7 @@ from pathlib import Path
 import av
 
 from headcount.ingest.frames import Picture
+from headcount_models.cores import usable_cores
 from headcount_models.errors import HeadcountError
 
 _SUFFIXES = (".mp4", ".mkv", ".mov")
@@ -29,6 +30,7 @@ class VideoFile:
         self._stream.width, self._stream.height = (side + side % 2 for side in size)
         self._stream.pix_fmt = "yuv420p"
         self._stream.codec_context.time_base = _TIME_BASE
+        self._stream.codec_context.thread_count = usable_cores()
         self._pts = -1
 
     def write(self, picture: Picture, pts_s: float) -> None:
