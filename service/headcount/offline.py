@@ -2,37 +2,45 @@
 
 import itertools
 import logging
-import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
+from headcount.analytics.recorded_alerts import RecordedAlerts
 from headcount.inference.backend import Model
 from headcount.inference.loading import load_model
 from headcount.ingest.frames import FrameShaper
-from headcount.ingest.recordings import Recording, open_recording
+from headcount.ingest.recordings import Recording
 from headcount.ingest.sampling import Sampler
+from headcount.ingest.sources import Source, SourceOpener
 from headcount.pipeline import Analysed, Pipeline
-from headcount.results import FrameResult
-from headcount.settings.camera import DEFAULT_FPS, AnalysisSettings, SourceSettings
+from headcount.results import FrameResult, elapsed
+from headcount.settings.camera import AnalysisSettings, SourceSettings
 from headcount.settings.config_file import explaining_settings, read_config
+from headcount.settings.recording import Timing
 from headcount.tracking.gallery import Gallery, GalleryRules
 from headcount_models.errors import HeadcountError
 
 _log = logging.getLogger("headcount")
 
+Config = str | os.PathLike[str] | Mapping[str, Any]
+
 
 def analyze(
-    source: str | os.PathLike[str],
+    source: Source,
     *,
     fps: float | None = None,
     source_fps: float | None = None,
+    start: datetime | str | None = None,
+    timezone: str | None = None,
     max_side: int | None = None,
     threshold: float | None = None,
     counter: str | None = None,
     still: bool = False,
-    config: str | os.PathLike[str] | None = None,
+    config: Config | None = None,
     model: str | os.PathLike[str] = "default",
     backend: str = "auto",
     device: str = "auto",
@@ -42,17 +50,21 @@ def analyze(
     acsiam_model: str | os.PathLike[str] = "default",
     macn_model: str | os.PathLike[str] = "default",
 ) -> Iterator[FrameResult]:
-    """Yield a result for each kept frame of a video, URL, image or folder of frames.
+    """Yield a result for each kept frame of a recording, a stream or a series of pictures.
 
     Args:
-        source: A path or a URL.
+        source: A path or a URL; several paths, which make one recording; or RGB arrays of uint8,
+            each of the shape (height, width, 3).
         fps: Frames kept a second: 5 by default, and 0 keeps all.
-        source_fps: The rate at which a folder's frames were taken. Without it, all are kept.
+        source_fps: The rate at which images or arrays were taken. Without it, all are kept. It is
+            also the rate of a video that states none.
+        start: When the first frame was taken, which gives each result its `time`.
+        timezone: Of a `start` with no offset, and of times in the names of videos. UTC by default.
         max_side: Larger pictures are scaled down to this. Raise it to find smaller heads.
         threshold: The lowest score of a head. Lower it to find more, and more false ones.
         counter: `points`, the default; `density`; or `auto`, which takes density in a crush.
         still: Take each picture as a scene of its own, with no clip and no tracks.
-        config: A YAML file of camera settings. The arguments above win over it.
+        config: A camera's settings, as a dict or a YAML file. The arguments above win over it.
         model: A bundled model's name, or a model folder.
         backend: `auto`, `onnxruntime`, `torch` or `tensorrt`.
         device: `auto`, `cpu` or `cuda`.
@@ -75,6 +87,7 @@ def analyze(
         reid=reid,
         carry=carry,
     )
+    timing = read_timing(source_fps=source_fps, start=start, timezone=timezone)
     loaded = load_model(
         os.fspath(model),
         backend,
@@ -83,42 +96,69 @@ def analyze(
         acsiam=os.fspath(acsiam_model),
         macn=os.fspath(macn_model),
     )
-    with open_source(os.fspath(source), settings, source_fps) as recording:
+    with open_source(source, settings, timing, still=still) as recording:
         for analysed in run(recording, loaded, settings, still=still):
             yield analysed.result
 
 
-def read_settings(config: str | os.PathLike[str] | None, **given: object) -> SourceSettings:
-    """Read a camera's settings from a file, and lay over them those given that are not None."""
-    stored = read_config(Path(config)) if config else {}
+def read_settings(config: Config | None, **given: object) -> SourceSettings:
+    """Read a camera's settings, and lay over them those given that are not None."""
+    if isinstance(config, str | os.PathLike) and config:
+        config = read_config(Path(config))
+    if not isinstance(stored := config or {}, Mapping):
+        raise HeadcountError(f"config: must be a path or a dict, and is {type(config).__name__}")
     # A camera's entry from the service's config file should work as it is.
     stored = {key: value for key, value in stored.items() if key not in ("id", "url")}
     with explaining_settings():
-        return SourceSettings.model_validate(
-            stored | {key: value for key, value in given.items() if value is not None}
-        )
+        return SourceSettings.model_validate(_not_none(stored) | _not_none(given))
+
+
+def _not_none(values: Mapping[str, object]) -> dict[str, object]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def read_timing(**given: object) -> Timing:
+    with explaining_settings():
+        return Timing.model_validate(given)
 
 
 def open_source(
-    source: str, settings: SourceSettings, source_fps: float | None
+    source: Source, settings: SourceSettings, timing: Timing | None = None, *, still: bool = False
 ) -> AbstractContextManager[Recording]:
-    if source_fps is not None and not 0 < source_fps < math.inf:
-        raise HeadcountError("source_fps: must be a number above 0")
-    if not source:
-        raise HeadcountError("the source is empty; give a file, a folder or a URL")
-    folder_fps = source_fps or settings.fps or DEFAULT_FPS
-    return open_recording(source, settings, folder_fps, _log.warning, source_fps)
+    return SourceOpener(settings, timing or Timing(), _log.warning, still).open(source)
 
 
 def run(
     recording: Recording, model: Model, settings: AnalysisSettings, *, still: bool = False
+) -> Iterator[Analysed]:
+    alerts, missing_s = RecordedAlerts(recording.name, settings.alerts), 0.0
+    for analysed in _analysed(recording, model, settings, still=still):
+        if settings.alerts:
+            if analysed.source.missing_s > missing_s:
+                missing_s = analysed.source.missing_s
+                alerts.note_gap()
+            result = analysed.result
+            result["alerts"] = alerts.check(result)
+            for event in result["alerts"]:
+                _log.warning("at %s, %s", result["time"] or elapsed(result["pts"]), event["text"])
+        yield analysed
+
+
+def _analysed(
+    recording: Recording, model: Model, settings: AnalysisSettings, *, still: bool
 ) -> Iterator[Analysed]:
     sampler, shaper = Sampler(settings.fps), FrameShaper(settings)
     gallery = None
     if settings.group:
         gallery = Gallery(settings.group, itertools.count(1), GalleryRules(), None)
     pipeline = Pipeline(recording.name, model, settings, gallery)
+    missing_s = 0.0
     for decoded in recording.frames:
+        if decoded.missing_s > missing_s:
+            # Nobody can be followed through a gap.
+            missing_s = decoded.missing_s
+            yield from pipeline.flush()
+            pipeline.restart()
         if sampler.keep(decoded.pts_s):
             yield from pipeline.push(shaper.shape(decoded))
             if still:

@@ -2,7 +2,7 @@
 
 import json
 from datetime import UTC, datetime
-from typing import Literal, NotRequired
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -42,7 +42,10 @@ class Visitors(TypedDict):
 
 
 class FrameResult(TypedDict):
-    """What was found in one kept frame. `visitors` and each `person` come with a group."""
+    """What was found in one kept frame. `visitors` and each `person` come with a group.
+
+    A recording that is analysed with rules has `alerts`: the events of those that fire or clear.
+    """
 
     version: int
     camera: str
@@ -59,6 +62,7 @@ class FrameResult(TypedDict):
     zones: dict[str, ZoneCount]
     lines: dict[str, Totals]
     visitors: NotRequired[Visitors]
+    alerts: NotRequired[list[dict[str, Any]]]
 
 
 def position_of(result: FrameResult) -> int:
@@ -73,3 +77,10 @@ def to_json(record: object) -> str:
 def timestamp(epoch_s: float) -> str:
     moment = datetime.fromtimestamp(epoch_s, UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def elapsed(seconds: float, decimals: int = 0) -> str:
+    """Write a time from the start of a recording as h:mm:ss."""
+    minutes, seconds = divmod(round(seconds, decimals), 60)
+    width = 3 + decimals if decimals else 2
+    return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:0{width}.{decimals}f}"

@@ -116,3 +116,19 @@ def test_cameras_of_the_config_file_run_and_are_read_only(tmp_path, small_clip):
         assert service.camera("film")["read_only"]
         assert service.http.patch("/v1/cameras/film", json={"fps": 1}).status_code == 409
         assert service.http.delete("/v1/cameras/film").status_code == 409
+
+
+def test_crop_and_max_side_change_without_a_new_connection(service, mediamtx, sample_clip):
+    def heads_after(**changes):
+        assert service.http.patch("/v1/cameras/cam", json=changes).json()["status"] == "online"
+        return [head["x"] for each in service.frames("cam", 2) for head in each["heads"]]
+
+    with mediamtx.publishing("framed", sample_clip), Relay(mediamtx.ports["rtsp"]) as relay:
+        service.add("cam", relay.url.replace("small", "framed"))
+        service.frames("cam")
+        assert max(heads_after(crop=[0, 0, 0.5, 1])) <= 384
+        assert min(heads_after(crop=[0.5, 0, 1, 1])) >= 384
+        assert not heads_after(max_side=64)
+        assert relay.connections == 1
+    reply = service.http.get("/v1/cameras/cam/snapshot.jpg?frame=3&annotate=true")
+    assert reply.headers["X-Headcount-Unknown-Parameters"] == "frame"

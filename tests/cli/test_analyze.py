@@ -127,6 +127,9 @@ def test_a_recording_cut_short_gives_its_frames_and_one_warning(tmp_path, small_
         ("clip.mp4 --video clip.mp4", "is the source"),
         ("clip.mp4 --video nowhere/v.mp4", "its folder does not exist"),
         ("clip.mp4 --out heads.xlsx", "must end in .jsonl, .csv, .txt"),
+        ("clip.mp4 --summary a.csv --out a.csv", "a.csv: is given for two outputs"),
+        ("clip.mp4 --crossings a.csv", "needs a --config with `lines`"),
+        (". --video clip.mp4", "is the source"),
     ],
 )
 def test_bad_input_gets_one_line_and_loses_nothing(tmp_path, small_clip, arguments, cause):

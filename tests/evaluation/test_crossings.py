@@ -34,3 +34,12 @@ def test_two_people_in_one_frame_are_two_crossings():
         for pts, went_in, out in [(0.0, 0, 0), (0.2, 2, 0), (0.4, 2, 1)]
     ]
     assert counted_crossings(results) == [(0.2, "door", "in")] * 2 + [(0.4, "door", "out")]
+
+
+def test_a_doubtful_crossing_may_be_counted_and_need_not_be():
+    counted, true, doubtful = (
+        [Crossing(t, "a", "in") for t in ts] for ts in ([2, 4], [3, 20], [1, 4.2, 30])
+    )
+    score = score_crossings(counted, true, doubtful[::2])
+    assert (len(score.right), score.false, score.missed) == (2, [], true[1:])
+    assert score_crossings(counted[1:], true, doubtful).missed == true[1:]

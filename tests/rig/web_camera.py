@@ -1,4 +1,4 @@
-"""A camera's web server, a proxy, and a reader of cameras that needs no service."""
+"""A camera's web server, proxies, and a reader of cameras that needs no service."""
 
 import base64
 import hashlib
@@ -112,6 +112,22 @@ def proxy(upstream_port=None):
     with _serving(server) as port:
         server.address, server.asked = f"127.0.0.1:{port}", []
         yield server
+
+
+@contextmanager
+def under_path(prefix, service):
+    """Serve a service's GET routes under a path, as a reverse proxy does, and give that URL."""
+
+    class Handler(_Handler):
+        def do_GET(self):
+            if not self.path.startswith(f"{prefix}/"):
+                return self.reply(404)
+            reply = service.http.get(self.path.removeprefix(prefix))
+            kind = reply.headers.get("content-type", "text/plain")
+            return self.reply(reply.status_code, reply.content, Content_Type=kind)
+
+    with _serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as port:
+        yield f"http://127.0.0.1:{port}{prefix}/"
 
 
 class _Heard(queue.Queue):

@@ -54,8 +54,12 @@ def of_camera(camera: CameraSettings, state: CameraState) -> Iterator[Reading]:
     if all(rule.id != "overloaded" for rule in camera.alerts):
         high, low = state.overloaded, state.status == "online" and not state.overloaded
         yield built_in("overloaded", high, low, _OVERLOADED if high else None)
-    for rule in camera.alerts:
-        yield of_rule(AlertKey(camera.id, None, rule.id), rule, _measured(rule, state.result))
+    yield from of_result(camera.id, camera.alerts, state.result)
+
+
+def of_result(camera: str, rules: Iterable[Rule], result: FrameResult | None) -> Iterator[Reading]:
+    for rule in rules:
+        yield of_rule(AlertKey(camera, None, rule.id), rule, _measured(rule, result))
 
 
 def of_area(area: AreaSettings, figures: AreaFigures) -> Iterator[Reading]:

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -13,7 +13,7 @@ MINUTE_S, HOUR_S, DAY_S = 60, 3600, 86_400
 QUARTER_S = 900
 
 
-def edges(first_s: float, last_s: float, step: Step, zone: ZoneInfo) -> list[int]:
+def edges(first_s: float, last_s: float, step: Step, zone: tzinfo) -> list[int]:
     """Give the start of each period that overlaps the span, and then the end of the last."""
     if step == "day":
         first, last = (datetime.fromtimestamp(s, zone).toordinal() for s in (first_s, last_s))

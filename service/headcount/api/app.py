@@ -20,12 +20,14 @@ from headcount.api import (
     locate,
     operations,
     probe,
+    reference,
     results,
     snapshot,
 )
 from headcount.api.access import AccessRules
 from headcount.api.limits import AtOnce, BodyLimit
 from headcount.api.turns import Turns
+from headcount.api.unknown_parameters import UnknownParameters
 from headcount.render.privacy import NoPicturesError
 from headcount.runtime.errors import ConflictError, UnknownError
 from headcount.runtime.process import Process
@@ -50,8 +52,11 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
         title="headcount",
         version=version("headcount"),
         summary="Where every head is, five times a second.",
+        docs_url=None,
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None},
+        static_url=f"/{reference.FILES}",
+        # Relative to the schema's own address, so that it holds behind a proxy's path as well.
+        servers=[{"url": "."}],
     )
     app.state.process, app.state.settings = process, settings
     app.state.registry, app.state.analyser = process.registry, process.analyser
@@ -64,6 +69,7 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
     for router in _ROUTERS[settings.role]:
         app.include_router(router, dependencies=documented)
     app.include_router(operations.router)
+    app.include_router(reference.router)
     if settings.role != "worker":
         app.include_router(console.router)
 
@@ -77,6 +83,7 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
         headers = {"Retry-After": "1"} if status == 503 else None
         return JSONResponse({"detail": str(error)}, status, headers)
 
+    app.add_middleware(UnknownParameters, schema=app.openapi)
     app.add_middleware(BodyLimit, upload_mb=settings.max_upload_mb)
     app.add_middleware(AtOnce, streams=settings.max_streams)
     app.add_middleware(AccessRules, token=settings.token, read_token=settings.read_token)

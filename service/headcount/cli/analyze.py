@@ -3,7 +3,6 @@
 import itertools
 import logging
 import sys
-from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
@@ -11,49 +10,59 @@ from typing import Annotated
 from typer import Argument, Option
 
 from headcount import offline
+from headcount.analytics.periods import Step
+from headcount.cli.analysis_files import AnalysisFiles
 from headcount.cli.options import (
     ACSiamModelOption,
     BackendOption,
     CounterOption,
     DeviceOption,
+    FpsOption,
     MACNModelOption,
     MaxSideOption,
     ModelOption,
     ReidModelOption,
+    SourceFpsOption,
     ThresholdOption,
 )
-from headcount.cli.targets import check_target
-from headcount.cli.terminal import Warnings, console, progress_bar
+from headcount.cli.terminal import Warnings, console, with_progress
 from headcount.inference.loading import load_model
-from headcount.ingest.recordings import Recording
-from headcount.outputs.cvat_file import picture_name
-from headcount.outputs.text_files import format_of, json_lines
-from headcount.pipeline import Analysed
-from headcount.render.drawing import draw_result
-from headcount.render.pictures import jpeg
-from headcount.render.privacy import picture_of
-from headcount.render.video_file import VideoFile, check_video_name
+from headcount.outputs.summary_file import Periods
 from headcount_models.errors import HeadcountError
-
-_SAVED_QUALITY = 95
 
 
 def analyze(
-    source: Annotated[str, Argument(help="A video, URL, image or folder of frames.")],
+    source: Annotated[
+        list[str],
+        Argument(help="A video, URL, image or folder; or several videos of one recording."),
+    ],
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help=".jsonl, .csv, .txt (MOTChallenge) or .xml (CVAT)."),
+    ] = None,
+    summary: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Also write the figures of each period.")
+    ] = None,
+    step: Annotated[
+        Step | None, Option(show_default="hour", help="The periods of --summary.")
+    ] = None,
+    crossings: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Also write a row for each crossing.")
+    ] = None,
+    start: Annotated[
+        str | None,
+        Option(metavar="TIME", help="When the recording began, such as 2026-01-05T09:30:00Z."),
+    ] = None,
+    timezone: Annotated[
+        str | None,
+        Option(metavar="NAME", show_default="UTC", help="Of --start, file names and periods."),
     ] = None,
     video: Annotated[Path | None, Option(metavar="FILE.mp4", help="Also draw the results.")] = None,
     frames: Annotated[
         Path | None, Option(metavar="DIR", help="Also save the kept frames, to label them.")
     ] = None,
-    fps: Annotated[
-        float | None, Option(show_default="5", help="Frames kept a second; 0 keeps all.")
-    ] = None,
-    source_fps: Annotated[
-        float | None, Option(help="The rate of a folder's frames. Without it, all are kept.")
-    ] = None,
+    fps: FpsOption = None,
+    source_fps: SourceFpsOption = None,
     max_side: MaxSideOption = None,
     threshold: ThresholdOption = None,
     counter: CounterOption = None,
@@ -85,8 +94,13 @@ def analyze(
         reid=reid,
         carry=carry,
     )
-    writer_for = format_of(out) if out else json_lines
-    _check_outputs(source, out, video, frames)
+    timing = offline.read_timing(source_fps=source_fps, start=start, timezone=timezone)
+    targets = AnalysisFiles(out, summary, crossings, video, frames)
+    targets.check(source)
+    if step and not summary:
+        raise HeadcountError("--step: gives the periods of --summary, so give that too")
+    if crossings and not settings.lines:
+        raise HeadcountError("--crossings: needs a --config with `lines`")
     if settings.privacy == "no_pictures" and (video or frames):
         raise HeadcountError("privacy: no_pictures allows neither --video nor --frames")
     loaded = load_model(
@@ -99,55 +113,21 @@ def analyze(
     )
 
     with ExitStack() as stack:
-        recording = stack.enter_context(offline.open_source(source, settings, source_fps))
+        recording = stack.enter_context(offline.open_source(source, settings, timing, still=still))
+        targets.check(recording.files)
         results = offline.run(recording, loaded, settings, still=still)
         # Outputs are opened only now, so that a bad source leaves earlier ones as they were.
         first = next(results, None)
         if first is None:
             raise HeadcountError("the stream ended before its first picture")
-        film = None
-        if video:
-            size = first.result["width"], first.result["height"]
-            film = stack.enter_context(closing(VideoFile(video, size, settings.fps)))
-        file = sys.stdout
-        if out:
-            file = stack.enter_context(
-                out.open("w", encoding="utf-8", errors="replace", newline="")
-            )
-        write = stack.enter_context(writer_for(file))
-        if frames:
-            frames.mkdir(parents=True, exist_ok=True)
+        periods = Periods(step or "hour", timing.zone if first.result["time"] else None)
+        if summary:
+            periods.check(recording.duration_s or 0)
+        writers = list(targets.open(stack, first, recording.name, periods))
 
         # A bar among results that scroll on the same terminal would garble both.
-        show = console.is_terminal and not file.isatty()
-        watched = _with_progress(itertools.chain([first], results), recording, show)
+        show = console.is_terminal and bool(out or not sys.stdout.isatty())
+        watched = with_progress(itertools.chain([first], results), recording, show=show)
         for analysed in stack.enter_context(closing(watched)):
-            write(analysed.result)
-            if frames:
-                saved = (frames / picture_name(analysed.result)).with_suffix(".jpg")
-                saved.write_bytes(jpeg(picture_of(analysed, settings), _SAVED_QUALITY))
-            if film:
-                picture = picture_of(analysed, settings)
-                draw_result(picture, analysed.result, settings)
-                film.write(picture, analysed.source.pts_s)
-
-
-def _check_outputs(source: str, out: Path | None, video: Path | None, frames: Path | None) -> None:
-    if video:
-        check_video_name(video)
-    for target in filter(None, (out, video)):
-        check_target(target, source)
-    if frames and frames.exists() and any(frames.iterdir()):
-        raise HeadcountError(f"{frames}: --frames needs a new or empty folder")
-
-
-def _with_progress(
-    results: Iterator[Analysed], recording: Recording, show: bool
-) -> Generator[Analysed, None, None]:
-    with progress_bar(show=show) as bar:
-        task = bar.add_task(recording.name, total=recording.duration_s, detail="")
-        for count, analysed in enumerate(results, 1):
-            yield analysed
-            detail = f"{count} frames, {analysed.result['count']} people"
-            bar.update(task, completed=analysed.source.pts_s, detail=detail)
-        bar.update(task, total=1, completed=1)
+            for write in writers:
+                write(analysed)

@@ -56,7 +56,8 @@ def follow(
 
     with ExitStack() as stack:
         settings = offline.read_settings(None)
-        recording = stack.enter_context(offline.open_source(source, settings, source_fps))
+        timing = offline.read_timing(source_fps=source_fps)
+        recording = stack.enter_context(offline.open_source(source, settings, timing, still=True))
         steps = _steps(recording.frames, acsiam, start)
         # Outputs are opened only now, so that a bad source or box leaves earlier ones as they were.
         first = next(steps, None)

@@ -42,3 +42,9 @@ OwnMaxSideOption = Annotated[
 ThresholdOption = Annotated[
     float | None, Option(show_default="the model's", help="The lowest score of a head.")
 ]
+SourceFpsOption = Annotated[
+    float | None, Option(help="The rate of a folder's frames, or of a video that states none.")
+]
+FpsOption = Annotated[
+    float | None, Option(show_default="5", help="Frames kept a second; 0 keeps all.")
+]

@@ -45,11 +45,23 @@ def counted_crossings(results: Iterable[FrameResult]) -> list[Crossing]:
     return crossings
 
 
-def score_crossings(counted: Sequence[Crossing], true: Sequence[Crossing]) -> CrossingScore:
+def score_crossings(
+    counted: Sequence[Crossing], true: Sequence[Crossing], doubtful: Iterable[Crossing] = ()
+) -> CrossingScore:
     """Pair crossings of the same line and direction, one to one, within `PAIRING_S`.
 
-    In order of time, each takes the earliest partner that it can, which makes the most pairs.
+    A `doubtful` crossing is taken for true only where that makes one more pair.
     """
+    score = _paired(counted, true)
+    for crossing in doubtful:
+        more = _paired(counted, [*(partner for _, partner in score.right), crossing])
+        if not more.missed:
+            score = CrossingScore(more.right, more.false, score.missed)
+    return score
+
+
+def _paired(counted: Sequence[Crossing], true: Sequence[Crossing]) -> CrossingScore:
+    """In order of time, each takes the earliest partner that it can, which makes the most pairs."""
     score = CrossingScore([], [], [])
     for kind in sorted({each[1:] for each in (*counted, *true)}):
         waiting = sorted((each for each in true if each[1:] == kind), reverse=True)

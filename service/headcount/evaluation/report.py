@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from headcount.evaluation.clips import clips
+from headcount.evaluation.pages import render_page
 from headcount.evaluation.scoring import Outcome
 from headcount.ingest.frames import FrameShaper
 from headcount.render.pictures import jpeg
@@ -21,14 +21,8 @@ _TICKS = 5
 
 def report(figures: Mapping[str, Any], worst: Sequence[Outcome]) -> str:
     counts = Counter((each["labelled"], each["predicted"]) for each in figures["frames"])
-    environment = Environment(
-        loader=PackageLoader("headcount.evaluation", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-    )
-    return environment.get_template("report.html").render(
-        figures=figures, counts=counts, ticks=_ticks(max(map(max, counts))), worst=_drawings(worst)
-    )
+    ticks, drawings = _ticks(max(map(max, counts))), _drawings(worst)
+    return render_page("report.html", figures=figures, counts=counts, ticks=ticks, worst=drawings)
 
 
 def _ticks(highest: int) -> range:

@@ -107,8 +107,9 @@ class Decoded:
     Attributes:
         pts_s: Seconds from the start of the source.
         source_frame: Its position in a file or folder.
-        arrival_s: When it came from a stream, in seconds since the epoch.
-        name: Its file's name, if it is an image.
+        arrival_s: When it came from a stream or was recorded, in seconds since the epoch.
+        name: Its file's name, if it is an image or from one of several videos.
+        missing_s: How much of `pts_s` lies in gaps between the videos of a recording.
     """
 
     stored: av.VideoFrame
@@ -117,6 +118,7 @@ class Decoded:
     source_frame: int | None = None
     arrival_s: float | None = None
     name: str | None = None
+    missing_s: float = 0.0
 
     def render(self) -> Picture:
         """Give the whole picture as displayed, in RGB."""

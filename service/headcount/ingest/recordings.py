@@ -1,6 +1,6 @@
 """Sources that are read once, start to end, with no frame lost: files, folders and URLs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,9 +27,13 @@ _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 @dataclass(frozen=True)
 class Recording:
+    """`start_s` is in seconds since the epoch. `files` are given if there are several."""
+
     name: str
     duration_s: float | None
     frames: Iterator[Decoded]
+    start_s: float | None = None
+    files: Sequence[Path] = ()
 
 
 @contextmanager
@@ -52,7 +56,7 @@ def open_recording(
     with _naming(path):
         if path.is_dir():
             images = _images_in(path)
-            frames = _folder_frames(images, folder_fps, warn)
+            frames = image_frames(images, folder_fps, warn)
             yield Recording(path.resolve().name, len(images) / folder_fps, frames)
             return
         with open_path(path) as container:
@@ -82,13 +86,13 @@ def file_frames(
         if track.out_of_memory:
             raise TooLargeError(OUT_OF_MEMORY)
         raise HeadcountError("not a video or image, or so damaged that no frame can be read")
-    if broken_off or _ends_early(track):
+    if broken_off or ends_early(track):
         warn(f"the recording is cut short; read {count} frames")
     elif track.damaged:
         warn(f"the recording is damaged or cut short; read {count} frames")
 
 
-def _ends_early(track: VideoTrack) -> bool:
+def ends_early(track: VideoTrack) -> bool:
     if track.container.format.name == "mpegts":
         size = track.container.size or 0
         return size > 0 and all(size % packet for packet in _TRANSPORT_PACKET_BYTES)
@@ -103,15 +107,15 @@ def _naming(path: Path) -> Iterator[None]:
         raise type(error)(f"{path}: {error}") from None
 
 
-def _images_in(folder: Path) -> list[Path]:
+def visible_files(folder: Path) -> list[Path]:
     try:
-        images = [
-            path
-            for path in folder.iterdir()
-            if is_image(path.name) and not path.name.startswith(".")
-        ]
+        return [path for path in folder.iterdir() if not path.name.startswith(".")]
     except OSError as error:
         raise HeadcountError(error.strerror or "cannot be read") from error
+
+
+def _images_in(folder: Path) -> list[Path]:
+    images = [path for path in visible_files(folder) if is_image(path.name)]
     if not images:
         raise HeadcountError(f"the folder holds no images ({' '.join(IMAGE_SUFFIXES)})")
     return sorted(images, key=number_order)
@@ -122,7 +126,7 @@ def read_image(path: Path) -> Decoded:
         return next(file_frames(VideoTrack(container), lambda _: None))
 
 
-def _folder_frames(images: list[Path], fps: float, warn: Warn) -> Iterator[Decoded]:
+def image_frames(images: list[Path], fps: float, warn: Warn) -> Iterator[Decoded]:
     readable = False
     for position, path in enumerate(images):
         try:
@@ -133,4 +137,4 @@ def _folder_frames(images: list[Path], fps: float, warn: Warn) -> Iterator[Decod
         readable = True
         yield replace(decoded, pts_s=position / fps, source_frame=position, name=path.name)
     if not readable:
-        raise HeadcountError("none of the folder's images can be read")
+        raise HeadcountError("none of the images can be read")

@@ -17,6 +17,11 @@ _HEAD_COLUMNS = ("x", "y", "score", "size", "track")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from taking a name for a formula."""
+    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+
+
 def json_lines(file: TextIO) -> Writer:
     return nullcontext(lambda result: print(to_json(result), file=file, flush=True))
 
@@ -27,8 +32,7 @@ def _csv(file: TextIO) -> Writer:
     table.writeheader()
 
     def write(result: FrameResult) -> None:
-        name = result["camera"]
-        frame = {**result, "camera": f"'{name}" if name.startswith(_FORMULA_STARTS) else name}
+        frame = {**result, "camera": as_text(result["camera"])}
         table.writerows([{**frame, **head} for head in result["heads"]] or [frame])
 
     return nullcontext(write)

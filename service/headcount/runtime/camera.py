@@ -11,7 +11,7 @@ from av.codec.hwaccel import HWAccel
 from headcount.analytics.tally import Series
 from headcount.events import Update, crossing
 from headcount.inference.backend import Model
-from headcount.ingest.frames import Decoded
+from headcount.ingest.frames import Decoded, FrameShaper
 from headcount.outputs.sink import Sink
 from headcount.pipeline import MAX_CLIP_GAP_S, Analysed, Pipeline
 from headcount.results import to_json
@@ -34,13 +34,9 @@ _log = logging.getLogger(__name__)
 _FRESH_S = 5.0
 _ERRORS_IN_A_ROW = 3
 # The settings that only the pipeline reads. Changing them needs no new connection.
-_APPLIED_IN_PLACE = {"name", *AnalysisSettings.model_fields} - {
-    "fps",
-    "max_side",
-    "crop",
-    "rotate",
-    "aspect",
-}
+_APPLIED_IN_PLACE = {"name", *AnalysisSettings.model_fields} - {"fps"}
+# Tracks are kept in the pixels that these make, so they end when one changes.
+_FRAMING = {"max_side", "crop", "rotate", "aspect"}
 
 
 @dataclass(frozen=True)
@@ -89,6 +85,9 @@ class Camera:
             old, new = (
                 each.model_dump(exclude=_APPLIED_IN_PLACE) for each in (self.settings, settings)
             )
+            if any(getattr(self.settings, name) != getattr(settings, name) for name in _FRAMING):
+                self._connection.shaper = FrameShaper(settings)
+                self._pipeline.restart()
             self.settings = settings
             self._pipeline.configure(settings, self._shared.groups.gallery(settings.group))
             self._ledger.save(self._pipeline.shapes.totals)

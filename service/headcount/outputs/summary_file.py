@@ -1,0 +1,82 @@
+"""Sums a recording's results by period, and writes them as the history's table."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, tzinfo
+from itertools import pairwise
+from typing import NamedTuple, TextIO
+
+from headcount.analytics.periods import DAY_S, Step, edges
+from headcount.analytics.tally import Series, Tally, tallies_of
+from headcount.outputs.history_table import MAX_DAYS, HistoryCsv, period
+from headcount.pipeline import Analysed
+from headcount.results import elapsed
+from headcount.settings.camera import DEFAULT_FPS
+from headcount_models.errors import HeadcountError
+
+
+class Periods(NamedTuple):
+    """A recording with no clock has no `zone`, and its periods count from its first frame."""
+
+    step: Step
+    zone: tzinfo | None
+
+    def check(self, duration_s: float) -> None:
+        if duration_s > MAX_DAYS[self.step] * DAY_S:
+            raise HeadcountError(
+                f"--step: the recording spans {duration_s / DAY_S:.0f} days, and a summary by the "
+                f"{self.step} may span {MAX_DAYS[self.step]}"
+            )
+
+    def between(self, first_s: float, last_s: float) -> Iterator[tuple[int, int]]:
+        """Give the start and end of each period from that of `first_s` to that of `last_s`."""
+        return pairwise(edges(first_s, int(last_s) + 1, self.step, self.zone or UTC))
+
+
+class SummaryFile:
+    """A period is written once it is over, so that a recording may be of any length."""
+
+    def __init__(self, file: TextIO, name: str, periods: Periods) -> None:
+        self._table, self._name, self._periods = HistoryCsv(file), name, periods
+        self._tallies: dict[Series, Tally] = defaultdict(Tally)
+        self._bounds_s = 0, 0
+        self._before: Analysed | None = None
+
+    def write(self, analysed: Analysed) -> None:
+        """A result stands for the time since the last, less any gap in the recording."""
+        now_s, fps = _time_s(analysed), analysed.settings.fps or DEFAULT_FPS
+        before, self._before = self._before, analysed
+        if before is None:
+            lasts_s, self._bounds_s = 1 / fps, next(self._periods.between(now_s, now_s))
+        else:
+            gap_s = analysed.source.missing_s - before.source.missing_s
+            lasts_s = analysed.source.pts_s - before.source.pts_s - gap_s
+            if gap_s or now_s >= self._bounds_s[1]:
+                self._go_on_to(now_s, gap_s, fps)
+        for series, tally in tallies_of(analysed.result, analysed.moves, lasts_s).items():
+            self._tallies[series._replace(camera=self._name)].add(tally)
+
+    def close(self) -> None:
+        self._end_period()
+
+    def _go_on_to(self, now_s: float, gap_s: float, fps: float) -> None:
+        """The frames that a gap should have had count as missed, as an offline camera's do."""
+        for start_s, end_s in self._periods.between(self._bounds_s[0], now_s):
+            if start_s > self._bounds_s[0]:
+                self._end_period()
+                self._bounds_s = start_s, end_s
+            lacking_s = max(min(end_s, now_s) - max(start_s, now_s - gap_s), 0)
+            for tally in self._tallies.values():
+                tally.missed += round(lacking_s * fps)
+
+    def _end_period(self) -> None:
+        zone = self._periods.zone
+        for series, tally in self._tallies.items():
+            row = period(series, *self._bounds_s, tally, zone or UTC)
+            row["start"] = row["start"] if zone else elapsed(self._bounds_s[0])
+            self._table.write(series, row)
+            self._tallies[series] = Tally()
+
+
+def _time_s(analysed: Analysed) -> float:
+    return analysed.source.arrival_s or analysed.result["pts"]
