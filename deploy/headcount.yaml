@@ -20,3 +20,4 @@ cameras:
 areas:
   - id: campus
     zones: [{camera: demo, zone: crossroads}]
+    doors: [{camera: demo, line: middle}]

@@ -30,6 +30,8 @@ def crossings(direction, labels, *, in_range):
     what a replaced pod saw, and take a total that fell by one in a crash for a restart from 0.
     """
     total, each = series("line_crossings_total", f'direction="{direction}"'), "camera, line"
+    if labels == "area":
+        total, each = f'headcount_area_crossings_total{{direction="{direction}"}}', f"area, {each}"
     if in_range:
         now, before = once(total, each), f"min by ({each}) (min_over_time({total}[$__range]))"
     else:
@@ -80,6 +82,8 @@ def crowd():
             graph("Longest stay", {zone: once(series("zone_dwell_seconds"), "camera, zone")}, "s"),
         ],
         "Areas and groups, whichever cameras are chosen": [
+            bars("Footfall by area", both_ways("area", "{{area}}", True)),
+            columns("Footfall over time", both_ways("area", "{{area}}", False)),
             graph("People by area", {"{{area}}": once("headcount_area_people", "area")}),
             graph("Unique visitors", {"{{group}}": once("headcount_unique_visitors", "group")}),
         ],

@@ -128,6 +128,9 @@ def test_the_pods_make_a_fleet_whose_handover_doubles_no_count(network, compose_
     for way in ("in", "out"):
         eventually(lambda way=way: shown(way.title()) == [totals[way]])
         eventually(lambda way=way: sum(shown("In and out over time", way)) == totals[way])
+        footfall = partial(shown, legend=f"{{{{area}}}} {way}")
+        assert footfall("Footfall by area") == [totals[way]]
+        assert sum(footfall("Footfall over time")) == totals[way]
     peak = max(result["count"] for result in results())
     assert 0 < max(shown("People over time", "people")) <= peak
     assert 0 < shown("Peak")[0] <= peak

@@ -9,6 +9,7 @@ from prometheus_client.registry import Collector
 from headcount.analytics.area import AreaFigures
 from headcount.events import AlertKey
 from headcount.inference.backend import Model
+from headcount.settings.area import AreaSettings
 from headcount.stages import STAGE_SECONDS
 from headcount.status import CameraEntry, WorkerLoad
 
@@ -133,6 +134,20 @@ def of_areas(areas: Mapping[str, AreaFigures]) -> Iterable[Metric]:
         if area.count is not None:
             people.add_metric([name], area.count)
     return people, missing
+
+
+def of_doors(areas: Iterable[AreaSettings], cameras: Sequence[CameraEntry]) -> Metric:
+    """These are the lines' totals. An area's own are reset each day, so they make no counter."""
+    labels = "area", "camera", "line", "direction"
+    family = _counter("area_crossings", "Tracks into or out of an area by one door", *labels)
+    totals = {camera.settings.id: camera.totals for camera in cameras}
+    for area in areas:
+        for door in area.doors:
+            if line := totals.get(door.camera, {}).get(f"line:{door.line}"):
+                ways = ("out", "in") if door.reverse else ("in", "out")
+                for way, count in zip(ways, (line["in"], line["out"]), strict=True):
+                    family.add_metric([area.id, door.camera, door.line, way], count)
+    return family
 
 
 def of_alerts(alerts: Mapping[AlertKey, object]) -> Metric:

@@ -84,9 +84,9 @@ class Registry:
         results = fresh_results(cameras)
         yield from metrics.of_cameras(cameras)
         yield metrics.of_groups({group.id: group.visitors for group in group_figures(cameras)})
-        yield from metrics.of_areas(
-            {each.settings.id: each.figures(results) for each in self.areas}
-        )
+        areas = list(self.areas)
+        yield from metrics.of_areas({each.settings.id: each.figures(results) for each in areas})
+        yield metrics.of_doors([each.settings for each in areas], cameras)
         yield metrics.of_alerts(self.store.events.alerts())
         yield from metrics.of_workers(self.workers.loads(), cameras)
 
