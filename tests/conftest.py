@@ -1,9 +1,11 @@
 import os
+from types import SimpleNamespace
 
 import av
 import hypothesis
 import pytest
 
+from headcount.cli import main
 from headcount.inference.loading import load_model
 from headcount.inference.nvidia import missing_gpu
 from tests.rig import media
@@ -98,6 +100,35 @@ def site(request, tmp_path):
     return Site(
         tmp_path, request.getfixturevalue("redis_url") if request.param == "redis" else None
     )
+
+
+@pytest.fixture
+def no_readers(monkeypatch):
+    """Cameras connect to nothing, so that a test can `show` them pictures."""
+    for method in ("start", "join"):
+        monkeypatch.setattr(
+            f"headcount.ingest.camera_reader.CameraReader.{method}", lambda *_: None
+        )
+
+
+@pytest.fixture
+def command(capsys):
+    """Run `headcount` in this process, as starting one takes far longer than most commands."""
+
+    def run(*arguments, **env):
+        with pytest.MonkeyPatch.context() as patch:
+            for name in [name for name in os.environ if name.startswith("HEADCOUNT_")]:
+                patch.delenv(name)
+            for name, value in env.items():
+                patch.setenv(name, value)
+            patch.setattr("sys.argv", ["headcount", *map(str, arguments)])
+            with pytest.raises(SystemExit) as ended:
+                main()
+        out, err = capsys.readouterr()
+        failure = ended.value.code or ""
+        return SimpleNamespace(failed=bool(failure), stdout=out, stderr=f"{err}{failure}")
+
+    return run
 
 
 @pytest.fixture(scope="session")

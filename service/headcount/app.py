@@ -25,7 +25,9 @@ from headcount.runtime.monitor import Monitor
 from headcount.runtime.process import Process
 from headcount.runtime.registry import Registry
 from headcount.runtime.scheduler import Scheduler
+from headcount.runtime.shedding import Shedding
 from headcount.runtime.sole_worker import SoleWorker
+from headcount.runtime.supervisor import Supervisor
 from headcount.settings.server import ServerSettings
 from headcount.store.outbox import Repeat
 from headcount.store.protocols import Retention, Store, StoreError
@@ -49,15 +51,19 @@ def build(
     url: str = "",
     clock: Clock | None = None,
     observe_latency: Callable[[float], None] | None = None,
+    sheds: bool = True,
 ) -> Iterator[Process]:
-    """An API process has no `model`. `url` is where API processes reach a worker."""
+    """An API process has no `model`. `url` is where API processes reach a worker.
+
+    Unless it `sheds`, the process gives up no part of the analysis when it is overloaded.
+    """
     with ExitStack() as stack:
         parts = _Parts(settings, clock or Clock(), stack)
         if model is None:
             parts.api()
         else:
             observe = parts.process.metrics.of_model(model)
-            analysis = model, decoder, observe_latency or observe
+            analysis = model, decoder, observe_latency or observe, sheds
             if settings.role == "worker":
                 parts.worker(url, analysis)
             else:
@@ -73,14 +79,15 @@ def _outputs(settings: ServerSettings, repeat: Repeat) -> Iterator[Sink]:
         yield Webhook(settings.webhook_url, repeat)
 
 
-_Analysis = tuple[Model, HWAccel | None, Callable[[float], None]]
+_Analysis = tuple[Model, HWAccel | None, Callable[[float], None], bool]
 
 
 class _Parts:
     """What goes on the `stack` closes in the opposite order."""
 
     def __init__(self, settings: ServerSettings, clock: Clock, stack: ExitStack) -> None:
-        self.process, self._settings, self._clock, self._stack = Process(), settings, clock, stack
+        self._settings, self._clock, self._stack = settings, clock, stack
+        self.process = Process(Supervisor(clock.steady_s))
         self._sinks: list[Sink] = []
         self._expiry = Expiry(Retention(settings.history_days, settings.detail_days), clock)
 
@@ -161,7 +168,8 @@ class _Parts:
         return store
 
     def _analyser(self, store: Store, analysis: _Analysis) -> Analyser:
-        settings, process, (model, decoder, observe) = self._settings, self.process, analysis
+        settings, process = self._settings, self.process
+        model, decoder, observe, sheds = analysis
         for sink in _outputs(settings, process.supervisor.repeat):
             self._sinks.append(self._stack.enter_context(closing(sink)))
             process.metrics.sources.append(sink.metrics)
@@ -170,14 +178,18 @@ class _Parts:
             model,
             Groups(store.totals.person_ids, rules),
             Scheduler(model.workers),
-            process.supervisor.task("inference"),
+            process.supervisor.task("inference", self_contained=True),
             self._sinks,
             observe,
             decoder,
             settings.allowed_hosts,
             self._clock,
+            Shedding(),
         )
         analyser = process.analyser = Analyser(resources, store.catalogue)
         self._stack.callback(analyser.close)
         process.supervisor.repeat("cameras", _MONITOR_S, analyser.tend)
+        if sheds:
+            process.supervisor.repeat("shedding", _WRITE_S, analyser.shed)
+        process.metrics.sources.append(lambda: [metrics.of_shedding(analyser.shedding.level)])
         return analyser

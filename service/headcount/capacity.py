@@ -19,7 +19,7 @@ from headcount.status import CameraState
 from headcount_models.errors import HeadcountError
 
 MAX_DROPPED = 0.01
-# An overloaded machine also falls behind in decoding, which drops nothing.
+# A machine that falls behind in decoding drops nothing for the first second or two.
 _MIN_PACE = 0.95
 _SETTLE_S = 2.0
 _START_S = 60.0
@@ -81,6 +81,7 @@ def run_trial(
             model,
             decoder=decoder,
             observe_latency=latencies_s.append,
+            sheds=False,
         ) as process,
     ):
         _await_start(process)

@@ -15,7 +15,10 @@ class AlertKey(NamedTuple):
 
 
 class Update(NamedTuple):
-    """A camera's new result, which holds for `fresh_s`. Without one, the last no longer holds."""
+    """A camera's new result, which holds for `fresh_s`. Without one, the last no longer holds.
+
+    A result that was too old by the time it was made has a `fresh_s` under 0.
+    """
 
     camera: str
     result: FrameResult | None = None

@@ -1,10 +1,8 @@
-import os
 from contextlib import closing
-from types import SimpleNamespace
+from functools import partial
 
 import pytest
 
-from headcount.cli import main
 from headcount.store.sqlite.store import SqliteStore
 from tests.rig.servers import free_port
 from tests.rig.service import Service
@@ -13,23 +11,8 @@ TOKEN = "sésame"
 
 
 @pytest.fixture
-def cameras(capsys):
-    """Run the command in this process, as starting one takes far longer than the command."""
-
-    def run(*arguments, **env):
-        with pytest.MonkeyPatch.context() as patch:
-            for name in [name for name in os.environ if name.startswith("HEADCOUNT_")]:
-                patch.delenv(name)
-            for name, value in env.items():
-                patch.setenv(name, value)
-            patch.setattr("sys.argv", ["headcount", "cameras", *map(str, arguments)])
-            with pytest.raises(SystemExit) as ended:
-                main()
-        out, err = capsys.readouterr()
-        failure = ended.value.code or ""
-        return SimpleNamespace(failed=bool(failure), stdout=out, stderr=f"{err}{failure}")
-
-    return run
+def cameras(command):
+    return partial(command, "cameras")
 
 
 def stored(folder):

@@ -130,3 +130,22 @@ def mjpeg_camera(jpeg, fps):
                     time.sleep(1 / fps)
 
     return _serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+
+
+@contextmanager
+def one_address(ports):
+    """Lead each new connection to the last of `ports`, as a DNS name would. Give the own port."""
+
+    def pump(source, target):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_RDWR)
+
+    def relay(client, *_):
+        with socket.create_connection(("127.0.0.1", ports[-1])) as upstream:
+            threading.Thread(target=pump, args=(upstream, client), daemon=True).start()
+            pump(client, upstream)
+
+    with _serving(socketserver.ThreadingTCPServer(("127.0.0.1", 0), relay)) as port:
+        yield port

@@ -1,13 +1,17 @@
 """The service within the test's own process, on either store, so that a test can reach inside."""
 
+import time
 import uuid
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 
+import av
+import numpy as np
 from fastapi.testclient import TestClient
 
 from headcount import app
 from headcount.api.app import create_app
+from headcount.ingest.frames import Decoded, Display
 from headcount.runtime.clock import Clock
 from headcount.runtime.monitor import Monitor
 from headcount.runtime.registry import Registry
@@ -17,6 +21,7 @@ from headcount.status import CameraState
 from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.store import SqliteStore
 from tests.rig.service import Client
+from tests.rig.waiting import eventually
 
 SECRET = "the site's secret"
 
@@ -32,6 +37,14 @@ class Site:
 
     def settings(self, **own):
         return ServerSettings(**self.given | own)
+
+    @property
+    def flags(self):
+        """Those that name its store to a command."""
+        names = ("redis_url", "redis_prefix") if self.is_fleet else ("data_dir",)
+        return [
+            word for name in names for word in (f"--{name.replace('_', '-')}", self.given[name])
+        ]
 
     @contextmanager
     def store(self, **own):
@@ -63,7 +76,8 @@ class Site:
             def start(role, model):
                 settings = self.settings(role=role, **own)
                 process = stack.enter_context(app.build(settings, model, clock=clock))
-                http = TestClient(create_app(process, settings), "http://localhost")
+                login = {"Authorization": f"Bearer {settings.token}"} if settings.token else {}
+                http = TestClient(create_app(process, settings), "http://localhost", headers=login)
                 return Started(process, stack.enter_context(http))
 
             front = start("api", None) if self.is_fleet else start("all", model)
@@ -78,14 +92,36 @@ class Started(Client):
         self.process, self.http = process, http
 
     def running(self, camera):
-        return self.worker.process.analyser.cameras.get(camera)
+        return eventually(lambda: self.worker.process.analyser.cameras.get(camera))
+
+    def show(self, camera, picture, *times_s, age_s=0):
+        """Hand a camera a picture at each of the times, and wait until it is done with them."""
+        connection, scheduler = (
+            (running := self.running(camera))._connection,
+            running._shared.scheduler,
+        )
+        stored = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+        for pts_s in times_s:
+            connection.on_video()
+            display, arrival_s = Display(stored.width, stored.height), time.time() - age_s
+            connection.on_frame(Decoded(stored, display, pts_s, arrival_s=arrival_s))
+            eventually(lambda: not (scheduler._waiting or scheduler._busy))
+
+    def results(self, camera):
+        """Give all that are held, once the newest has reached the store."""
+        newest = self.running(camera)._ledger.frames.upcoming - 1
+        route = f"/v1/cameras/{camera}/frames"
+        return eventually(lambda: (page := self.http.get(route).json())["next"] == newest and page)[
+            "items"
+        ]
 
 
 class SetClock(Clock):
     """Both of its clocks stand still until a test moves them."""
 
-    def __init__(self, moment="2026-01-05T12:00Z"):
-        self.now_s, self.run_s = datetime.fromisoformat(moment).timestamp(), 0.0
+    def __init__(self, moment=None):
+        self.now_s = datetime.fromisoformat(moment).timestamp() if moment else time.time()
+        self.run_s = 0.0
         super().__init__(lambda: self.now_s, lambda: self.run_s)
 
     def wait(self, seconds):

@@ -43,7 +43,7 @@ async def probe(camera: Candidate, analyser: TheAnalyser, request: Request) -> O
         raise HTTPException(429, f"at most {MAX_AT_ONCE} connections are tried at once")
     seen: list[Display] = []
     connection = Connection(
-        camera, lambda _, frame: seen.append(frame.display), lambda: None, None, hosts
+        camera, lambda _, frame: seen.append(frame.display), lambda _: None, None, hosts
     )
     async with turns:
         connection.reader.start()

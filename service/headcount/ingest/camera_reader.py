@@ -1,6 +1,7 @@
 """One camera's thread: connects, samples, and reconnects by itself."""
 
 import logging
+import math
 import random
 import threading
 import time
@@ -16,6 +17,7 @@ from headcount.ingest.opening import open_url
 from headcount.ingest.polling import polled_if_single
 from headcount.ingest.recordings import open_recording
 from headcount.ingest.sampling import Sampler
+from headcount.ingest.skipping import Skipping
 from headcount.ingest.watch import stream_frames
 from headcount.settings.addresses import is_url
 from headcount.settings.camera import DEFAULT_FPS, CameraSettings
@@ -39,6 +41,9 @@ class Listener(Protocol):
 
     def on_damage(self) -> None: ...
 
+    def on_missed(self) -> None:
+        """A frame that would have been kept was left out for lack of time."""
+
     def on_failure(self, cause: str) -> None: ...
 
 
@@ -52,7 +57,11 @@ class _StoppedError(Exception):
 
 
 class CameraReader:
-    """A local file or folder plays at its own speed, in a loop."""
+    """A local file or folder plays at its own speed, in a loop.
+
+    Attributes:
+        key_frames_within_s: If a stream's key frames come this often, only they are decoded.
+    """
 
     def __init__(
         self,
@@ -66,7 +75,7 @@ class CameraReader:
         self._sampler = Sampler(settings.fps)
         self._stopped = threading.Event()
         self._started_s: float | None = None
-        self._pts_s = 0.0
+        self._pts_s = self.key_frames_within_s = 0.0
         self._thread = threading.Thread(target=self._run, name=f"read-{settings.id}", daemon=True)
 
     def start(self) -> None:
@@ -108,7 +117,7 @@ class CameraReader:
         if not is_url(url):
             fps = self._settings.fps or DEFAULT_FPS
             with open_recording(url, self._settings, fps, lambda _: None) as recording:
-                self._deliver(self._paced(recording.frames))
+                self._deliver(self._paced(recording.frames, None))
             self._stopped.wait(1 / fps)
             return
         self._hosts.require(url)
@@ -118,8 +127,10 @@ class CameraReader:
             track.stream.codec_context.thread_count = 1
             # Segments and files come faster than they play.
             in_bursts = container.format.name == "hls" or track.duration_s is not None
-            frames = stream_frames(track, self._on_packet, live=not in_bursts)
-            frames = self._paced(frames) if in_bursts else frames
+            on_missed = self._listener.on_missed
+            skipping = Skipping(self._sampler, on_missed, lambda: self.key_frames_within_s)
+            frames = stream_frames(track, self._on_packet, live=not in_bursts, skipping=skipping)
+            frames = self._paced(frames, skipping) if in_bursts else frames
             on_damage = self._listener.on_damage
             self._deliver(
                 polled_if_single(frames, track, self._settings, self._on_packet, on_damage)
@@ -132,16 +143,29 @@ class CameraReader:
         if is_video:
             self._listener.on_video()
 
-    def _paced(self, frames: Iterator[Decoded]) -> Iterator[Decoded]:
-        start_s = time.monotonic()
+    def _paced(self, frames: Iterator[Decoded], skipping: Skipping | None) -> Iterator[Decoded]:
+        """A network source that falls behind skips ahead. A local one plays on from there."""
+        start_s, read_s = None, 0.0
         for decoded in frames:
-            wait_s = start_s + decoded.pts_s - time.monotonic()
-            if not -_MAX_CATCH_UP_S < wait_s < _LAST_RETRY_S:
-                start_s, wait_s = start_s - wait_s, 0.0
-            if self._stopped.wait(max(wait_s, 0)):
+            now_s = time.monotonic()
+            late_s = math.inf if start_s is None else now_s - start_s - decoded.pts_s
+            if not -_LAST_RETRY_S < late_s < math.inf:
+                late_s = 0.0
+            elif late_s > _MAX_CATCH_UP_S and skipping:
+                # Waiting for a segment is the source's delay, and none of this machine's.
+                late_s -= min(late_s, skipping.read_s - read_s)
+            elif late_s > _MAX_CATCH_UP_S:
+                for _ in range(round(late_s * (self._settings.fps or DEFAULT_FPS))):
+                    self._listener.on_missed()
+                late_s = 0.0
+            start_s = now_s - late_s - decoded.pts_s
+            if skipping:
+                read_s, skipping.backlog.lag_s = skipping.read_s, max(late_s, 0)
+            if self._stopped.wait(max(-late_s, 0)):
                 raise _StoppedError
             self._listener.on_video()
-            yield replace(decoded, source_frame=None, arrival_s=time.time(), name=None)
+            arrival_s = time.time() - max(late_s, 0)
+            yield replace(decoded, source_frame=None, arrival_s=arrival_s, name=None)
 
     def _deliver(self, frames: Iterator[Decoded]) -> None:
         """Keep one connection's frames. Their `pts` goes on from the connections before."""

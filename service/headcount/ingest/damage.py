@@ -29,6 +29,11 @@ class Damage:
         elif packet.is_keyframe:
             self._key_stamp = packet.pts
 
+    def note_skip(self) -> None:
+        """Packets were left out on purpose, which is like joining midway."""
+        self._spoil()
+        self._joined = False
+
     def note_undecodable(self) -> None:
         self._spoil()
         if self._joined:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from typing import TypeAlias
 
 import av
 from av.container import InputContainer
@@ -17,9 +18,12 @@ from headcount.ingest.frames import DECODER_OPTIONS, Decoded, Display, check_pix
 from headcount.ingest.garbling import Garbling
 from headcount.ingest.opening import IMAGE_FORMATS
 from headcount.ingest.sampling import Timeline
+from headcount.ingest.skipping import Skipping
 from headcount.stages import timed
 from headcount_models.cores import usable_cores
 from headcount_models.errors import HeadcountError
+
+Packet: TypeAlias = "av.Packet[av.stream.Stream]"
 
 ASSUMED_FPS = 25.0
 # FFmpeg advises against more, and by itself knows nothing of a container's CPU limit.
@@ -101,6 +105,7 @@ class VideoTrack:
         max_step_s: float = math.inf,
         untimed_fps: float = ASSUMED_FPS,
         on_packet: Callable[[bool], None] = lambda is_video: None,
+        skipping: Skipping | None = None,
     ) -> Iterator[Decoded]:
         """Yield the pictures. A failure to read on is raised as FFmpeg's error.
 
@@ -111,21 +116,31 @@ class VideoTrack:
             max_step_s: Unless `live`, a timestamp this far after the last one is not believed.
             untimed_fps: Unless `live`, the rate of a source that `is_untimed`.
             on_packet: Hears of each packet, and whether it is of this track.
+            skipping: Leaves out packets, and knows how long a live picture has waited.
         """
         timeline = Timeline(1 / (self.rate or untimed_fps), max_step_s)
         # As an attribute, it would make a cycle that keeps the decoder's pictures after the end.
         damage = None if keep_patched else self._watch_for_damage()
         # For such formats, MJPEG over HTTP among them, FFmpeg makes up 25 frames a second.
         made_up = self.is_untimed or (live and self._is_unstamped)
-        for position, stored in enumerate(self._pictures(on_packet, damage)):
+        packets = self._packets(on_packet)
+        if skipping and damage:
+            pictures = self._chosen_pictures(packets, damage, skipping, stamped=not made_up)
+        else:
+            pictures = (picture for each in packets for picture in self._decode(each, damage))
+        for position, stored in enumerate(self._to_the_end(pictures, damage)):
             stamp_s = None if made_up else self._stamp_s(stored)
-            pts_s = timeline.place(stamp_s, time.monotonic() if live else None)
+            came_s = skipping.backlog.arrival_s(stamp_s) if skipping else time.monotonic()
+            pts_s = timeline.place(stamp_s, came_s if live else None)
             if damage and not damage.is_sound(stored):
                 continue
             if stored.is_corrupt:
                 self._note_damage()
+            if skipping:
+                skipping.note_picture(stamp_s, came_s)
             if live:
-                yield Decoded(stored, self._display(stored), pts_s, arrival_s=time.time())
+                arrival_s = time.time() - (time.monotonic() - came_s)
+                yield Decoded(stored, self._display(stored), pts_s, arrival_s=arrival_s)
             else:
                 yield Decoded(stored, self._display(stored), pts_s, source_frame=position)
 
@@ -136,32 +151,56 @@ class VideoTrack:
         self.stream.codec_context.options["flags"] = "+output_corrupt"
         return Damage(self._note_damage, Garbling())
 
-    def _stamp_s(self, stored: av.VideoFrame) -> float | None:
+    def _stamp_s(self, stored: "av.VideoFrame | Packet") -> float | None:
         # AVI stores the order of decoding alone, which B-frames make differ from that of display.
         stamp = stored.dts if self.container.format.name == "avi" else stored.pts
         return None if stamp is None or not stored.time_base else float(stamp * stored.time_base)
 
-    def _pictures(
-        self, on_packet: Callable[[bool], None], damage: Damage | None
+    def _packets(self, on_packet: Callable[[bool], None]) -> Iterator[Packet]:
+        await_packet()
+        for packet in self.container.demux():
+            is_video = packet.stream_index == self.stream.index
+            if packet.size:
+                on_packet(is_video)
+                self._note_reach(packet)
+                if is_video:
+                    yield packet
+                await_packet()
+
+    def _chosen_pictures(
+        self, packets: Iterator[Packet], damage: Damage, skipping: Skipping, *, stamped: bool
     ) -> Iterator[av.VideoFrame]:
+        decoder, skipped, done_s = self.stream.codec_context, False, time.monotonic()
+        for packet in packets:
+            stamp_s, now_s = self._stamp_s(packet) if stamped else None, time.monotonic()
+            skips = skipping.passes_over(stamp_s, now_s, now_s - done_s, key=packet.is_keyframe)
+            if skips and not skipped:
+                yield from self._decode(None, damage)
+                decoder.flush_buffers()
+                damage.note_skip()
+            alone = decoder.name == "mjpeg"
+            if skips or (alone and skipping.is_unwanted(stamp_s, now_s, in_order=True)):
+                ffmpeg_log.take_loss()
+            else:
+                # HEVC's mark of an unreferenced picture holds only within its own temporal layer.
+                if decoder.name == "h264" and stamp_s is not None:
+                    unwanted = skipping.is_unwanted(stamp_s, now_s, in_order=False)
+                    decoder.skip_frame = "NONREF" if unwanted else "DEFAULT"
+                yield from self._decode(packet, damage)
+            skipped, done_s = skips, time.monotonic()
+
+    def _to_the_end(
+        self, pictures: Iterator[av.VideoFrame], damage: Damage | None
+    ) -> Iterator[av.VideoFrame]:
+        """Add those that the decoder still holds when reading ends or fails."""
         try:
-            await_packet()
-            for packet in self.container.demux():
-                is_video = packet.stream_index == self.stream.index
-                if packet.size:
-                    on_packet(is_video)
-                    self._note_reach(packet)
-                    if is_video:
-                        yield from self._decode(packet, damage)
-                    await_packet()
+            yield from pictures
         except av.FFmpegError:
             yield from self._decode(None, damage)
             raise
         yield from self._decode(None, damage)
 
-    def _decode(
-        self, packet: "av.Packet[av.stream.Stream] | None", damage: Damage | None
-    ) -> list[av.VideoFrame]:
+    def _decode(self, packet: "Packet | None", damage: Damage | None) -> list[av.VideoFrame]:
         if damage and packet is not None:
             damage.note_packet(packet, after_loss=ffmpeg_log.take_loss())
         try:
@@ -178,7 +217,7 @@ class VideoTrack:
             picture.time_base = self.stream.time_base or Fraction(1)
         return pictures
 
-    def _note_reach(self, packet: "av.Packet[av.stream.Stream]") -> None:
+    def _note_reach(self, packet: "Packet") -> None:
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is not None and packet.time_base:
             end_s = float((stamp + (packet.duration or 0)) * packet.time_base)

@@ -4,6 +4,8 @@ import math
 
 _MAX_LIVE_LEAD_S = 5.0
 _USUAL_STEP_S = 0.04
+# The frame nearest to a tick is within half a step of it, but timestamps jitter.
+_MARGIN_STEPS = 0.75
 
 
 class Timeline:
@@ -39,16 +41,20 @@ class Timeline:
 
 
 class Sampler:
-    """Keeps the frame nearest to each tick of an `fps` clock; every frame if `fps` is 0."""
+    """Keeps the frame nearest to each tick of an `fps` clock; every frame if `fps` is 0.
+
+    Whoever leaves out frames before it sees them sets `step_s`, the source's time between frames.
+    """
 
     def __init__(self, fps: float) -> None:
+        self.fps, self.step_s = fps, math.inf
         self._interval_s = 1 / fps if fps else 0.0
         self._due_s: float | None = None
         self._previous_s = 0.0
 
     def keep(self, pts_s: float) -> bool:
         # A frame that is early by under half a step is nearer to the tick than the next will be.
-        early_s = min((pts_s - self._previous_s) / 2, self._interval_s / 4)
+        early_s = min(pts_s - self._previous_s, self.step_s, self._interval_s / 2) / 2
         self._previous_s = pts_s
         # Only a pause or a source slower than the clock is this late; the clock restarts there.
         if self._due_s is None or pts_s > self._due_s + self._interval_s * 3 / 4:
@@ -57,3 +63,11 @@ class Sampler:
             return False
         self._due_s += self._interval_s
         return True
+
+    def may_keep(self, ahead_s: float, *, in_order: bool) -> bool:
+        """Judge a frame `ahead_s` after the last. Unless `in_order`, others may come between."""
+        if self._due_s is None or self._interval_s <= self.step_s:
+            return True
+        margin_s = _MARGIN_STEPS * self.step_s
+        past_s = self._previous_s + ahead_s - self._due_s + margin_s
+        return past_s >= 0 and (in_order or past_s % self._interval_s <= 2 * margin_s)

@@ -8,6 +8,7 @@ import av
 from headcount.ingest.causes import SILENCE_S, network_cause
 from headcount.ingest.decoding import VideoTrack
 from headcount.ingest.frames import Decoded
+from headcount.ingest.skipping import Skipping
 from headcount_models.errors import HeadcountError
 
 # Cameras that save bandwidth send a key frame only every 20 s or more.
@@ -22,6 +23,7 @@ def stream_frames(
     on_packet: Callable[[bool], None] = lambda is_video: None,
     *,
     live: bool = True,
+    skipping: Skipping | None = None,
 ) -> Iterator[Decoded]:
     """Yield a network source's pictures until it ends. A failure is raised with its cause."""
     last_packet = last_video = last_picture = time.monotonic()
@@ -38,7 +40,9 @@ def stream_frames(
             raise HeadcountError("video arrives, but no key frame that can be decoded")
 
     try:
-        for decoded in track.frames(live=live, max_step_s=_MAX_STEP_S, on_packet=check):
+        for decoded in track.frames(
+            live=live, max_step_s=_MAX_STEP_S, on_packet=check, skipping=skipping
+        ):
             yield decoded
             last_packet = last_video = last_picture = time.monotonic()
     except av.FFmpegError as error:

@@ -62,6 +62,10 @@ def of_store(*, up: bool) -> Metric:
     return level("store_up", "1 while history can be written", up)
 
 
+def of_shedding(step: int) -> Metric:
+    return level("shedding", "1 while re-ID is off for overload, 2 while decoding is cut too", step)
+
+
 def of_loss(lost_s: float | None) -> Metric:
     about = "When Redis was found to have lost the fleet, or 0"
     return level("store_lost_timestamp_seconds", about, lost_s or 0)
@@ -150,10 +154,13 @@ def of_doors(areas: Iterable[AreaSettings], cameras: Sequence[CameraEntry]) -> M
     return family
 
 
-def of_alerts(alerts: Mapping[AlertKey, object]) -> Metric:
-    family = _gauge("alert_firing", "1 while the alert fires", "camera", "area", "alert")
-    for labels, fires in alerts.items():
-        family.add_metric([each or "" for each in labels], bool(fires))
+def of_alerts(alerts: Mapping[AlertKey, object], cameras: Iterable[CameraEntry]) -> Metric:
+    """The label `builtin` tells the built-in alert `overloaded` from a user's rule of that id."""
+    rules = {(each.settings.id, rule.id) for each in cameras for rule in each.settings.alerts}
+    family = _gauge("alert_firing", "1 while the alert fires", "camera", "area", "alert", "builtin")
+    for key, fires in alerts.items():
+        built_in = key.camera and key.alert == "overloaded" and (key.camera, key.alert) not in rules
+        family.add_metric([*(each or "" for each in key), *["true"] * bool(built_in)], bool(fires))
     return family
 
 

@@ -17,6 +17,7 @@ class Analyser:
     def __init__(self, resources: Resources, catalogue: Catalogue) -> None:
         self._resources, self._catalogue = resources, catalogue
         self.model, self.groups, self.hosts = resources.model, resources.groups, resources.hosts
+        self.shedding = resources.shedding
         # Replaced, never changed in place, so that reading needs no lock.
         self.cameras: Mapping[str, Camera] = {}
 
@@ -47,6 +48,11 @@ class Analyser:
         self.groups.expire()
         for camera in self.cameras.values():
             camera.tend()
+
+    def shed(self) -> None:
+        paces = [camera.pace for camera in self.cameras.values()]
+        overloaded_fps = [pace.fps for pace in paces if pace.overloaded]
+        self.shedding.update(overloaded_fps, self._resources.clock.steady_s())
 
     def close(self) -> None:
         """Give readers a moment to end their RTSP sessions, of which cameras allow only a few."""

@@ -1,6 +1,7 @@
 """One running camera, from its frames to its published results."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from headcount.runtime.groups import Groups
 from headcount.runtime.pace import Pace
 from headcount.runtime.recorder import Recorder
 from headcount.runtime.scheduler import Scheduler
+from headcount.runtime.shedding import Shedding
 from headcount.runtime.supervisor import Task
 from headcount.settings.camera import DEFAULT_FPS, AnalysisSettings, CameraSettings
 from headcount.settings.hosts import AllowedHosts
@@ -52,6 +54,7 @@ class Resources:
     decoder: HWAccel | None
     hosts: AllowedHosts
     clock: Clock
+    shedding: Shedding
 
 
 class Camera:
@@ -67,7 +70,7 @@ class Camera:
             ledger.tracks,
             ledger.totals,
         )
-        self._stopped = self._frame_waits = False
+        self._stopped = self._frame_waits = self._sheds = False
         # Held while a frame is analysed, so that none is published after a stop or a change.
         self._working = FairLock()
         self._latest: tuple[Analysed, float] | None = None
@@ -89,7 +92,7 @@ class Camera:
                 self._connection.shaper = FrameShaper(settings)
                 self._pipeline.restart()
             self.settings = settings
-            self._pipeline.configure(settings, self._shared.groups.gallery(settings.group))
+            self._configure(sheds=self._sheds)
             self._ledger.save(self._pipeline.shapes.totals)
             if old != new:
                 self._connection.close()
@@ -117,8 +120,8 @@ class Camera:
         latest = self._latest
         if not latest or self.health().status != "online":
             return None
-        analysed, published_s = latest
-        return analysed if time.monotonic() - published_s < self._fresh_s else None
+        analysed, stale_s = latest
+        return analysed if time.monotonic() < stale_s else None
 
     def entry(self) -> CameraEntry:
         fresh = self.fresh()
@@ -136,6 +139,7 @@ class Camera:
         return CameraEntry(self.settings, state, self._pipeline.shapes.totals)
 
     def tend(self) -> None:
+        self._connection.reader.key_frames_within_s = self._shared.shedding.key_frames_within_s
         health = self.health()
         self._recorder.record_missed(
             self.settings, self._dropped, offline=health.status == "offline"
@@ -163,12 +167,20 @@ class Camera:
 
     @property
     def _fresh_s(self) -> float:
+        """A result holds for this long after its frame arrived."""
         return max(_FRESH_S, 3 / (self.settings.fps or DEFAULT_FPS))
 
+    def _configure(self, *, sheds: bool) -> None:
+        """A group keeps its re-ID, because it would count the same visitors again without."""
+        settings, self._sheds = self.settings, sheds
+        if sheds and not settings.group:
+            settings = settings.model_copy(update={"reid": False})
+        self._pipeline.configure(settings, self._shared.groups.gallery(settings.group))
+
     def _connect(self) -> None:
-        shared, on_damage = self._shared, partial(self._drop, "corrupt")
+        shared = self._shared
         self._connection = Connection(
-            self.settings, self._offer, on_damage, shared.decoder, shared.hosts
+            self.settings, self._offer, self._drop, shared.decoder, shared.hosts
         )
         self._connection.reader.start()
 
@@ -183,12 +195,13 @@ class Camera:
 
     def _drop(self, reason: str) -> None:
         self._dropped[reason] += 1
+        if reason == "overload":
+            self.pace.note_drop()
 
     def _offer(self, connection: Connection, decoded: Decoded) -> None:
         job = partial(self._analyse, connection, connection.session, decoded)
         if self._shared.scheduler.submit(self, job):
             self._drop("overload")
-            self.pace.note_drop()
 
     def _analyse(self, connection: Connection, session: int, decoded: Decoded) -> None:
         inference = self._shared.inference
@@ -196,6 +209,8 @@ class Camera:
             if connection is not self._connection or self._stopped:
                 return
             try:
+                if (sheds := self._shared.shedding.level > 0) != self._sheds:
+                    self._configure(sheds=sheds)
                 for analysed in self._results(connection, session, decoded):
                     self._errors_in_a_row = 0
                     with timed("analytics"):
@@ -234,8 +249,8 @@ class Camera:
         crossings = [
             crossing(result, shape.id, way) for shape, way in moves if shape.kind == "line"
         ]
+        age_s = max(time.time() - (analysed.source.arrival_s or math.inf), 0)
         # This comes first, so that whoever has a snapshot finds its result among the recent ones.
-        self._tell(Update(camera, result, to_json(result), self._fresh_s, crossings))
-        self._latest = analysed, time.monotonic()
-        if analysed.source.arrival_s is not None:
-            self._shared.observe_latency(time.time() - analysed.source.arrival_s)
+        self._tell(Update(camera, result, to_json(result), self._fresh_s - age_s, crossings))
+        self._latest = analysed, time.monotonic() + self._fresh_s - age_s
+        self._shared.observe_latency(age_s)

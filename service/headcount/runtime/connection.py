@@ -31,13 +31,12 @@ class Connection:
         self,
         settings: CameraSettings,
         on_frame: Callable[["Connection", Decoded], None],
-        on_damage: Callable[[], None],
+        on_drop: Callable[[str], None],
         hardware: HWAccel | None,
         hosts: AllowedHosts,
     ) -> None:
         self.session = 0
-        self.on_damage = on_damage
-        self._on_frame = on_frame
+        self._on_frame, self._on_drop = on_frame, on_drop
         self._health = Health("connecting")
         self._heard_s = time.monotonic()
         self._condition, self._usable_s = Condition(), 0.0
@@ -48,7 +47,7 @@ class Connection:
     def close(self) -> None:
         """Also let go of the camera, so that its memory does not wait for the garbage collector."""
         self.reader.stop()
-        self._on_frame, self.on_damage = lambda *_: None, lambda: None
+        self._on_frame, self._on_drop = lambda *_: None, lambda _: None
 
     def health(self) -> Health:
         if self._health.status != "offline" and time.monotonic() - self._heard_s > _WATCHDOG_S:
@@ -73,6 +72,12 @@ class Connection:
     def on_frame(self, decoded: Decoded) -> None:
         self._health = Health("online")
         self._on_frame(self, decoded)
+
+    def on_damage(self) -> None:
+        self._on_drop("corrupt")
+
+    def on_missed(self) -> None:
+        self._on_drop("overload")
 
     def on_failure(self, cause: str) -> None:
         self.session += 1

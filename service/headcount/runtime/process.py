@@ -19,7 +19,7 @@ class Process:
         winding_down: Ends open streams and hands over cameras, before the server stops.
     """
 
-    supervisor: Supervisor = field(default_factory=Supervisor)
+    supervisor: Supervisor
     metrics: Metrics = field(default_factory=Metrics)
     registry: Registry | None = None
     analyser: Analyser | None = None

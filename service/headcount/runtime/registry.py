@@ -87,7 +87,7 @@ class Registry:
         areas = list(self.areas)
         yield from metrics.of_areas({each.settings.id: each.figures(results) for each in areas})
         yield metrics.of_doors([each.settings for each in areas], cameras)
-        yield metrics.of_alerts(self.store.events.alerts())
+        yield metrics.of_alerts(self.store.events.alerts(), cameras)
         yield from metrics.of_workers(self.workers.loads(), cameras)
 
     def _change(self, decide: Callable[[], Edit]) -> None:

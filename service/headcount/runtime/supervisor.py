@@ -25,10 +25,11 @@ class Task:
     """One kind of background work.
 
     A `HeadcountError` has its cause outside, such as a full disk, so a restart would not help.
+    But work that is `self_contained` depends on nothing outside.
     """
 
-    def __init__(self, name: str, clock: Callable[[], float]) -> None:
-        self.name, self._clock = name, clock
+    def __init__(self, name: str, clock: Callable[[], float], *, self_contained: bool) -> None:
+        self.name, self._clock, self._self_contained = name, clock, self_contained
         self.failures = self._in_a_row = 0
         self._first_s = self._last_s = 0.0
         self._cause, self._outside = "", True
@@ -68,7 +69,8 @@ class Task:
     def problem(self, *, for_restart: bool) -> str | None:
         if any(self._clock() - each > _HUNG_S for each in self._running_since_s.copy().values()):
             return f"{self.name}: hangs"
-        if self._lasts() and not (for_restart and self._outside):
+        restart_helps = self._self_contained or not self._outside
+        if self._lasts() and (restart_helps or not for_restart):
             return f"{self.name}: {self._cause}"
         return None
 
@@ -106,9 +108,9 @@ class Supervisor:
         self._clock = clock
         self.tasks: list[Task] = []
 
-    def task(self, name: str) -> Task:
+    def task(self, name: str, *, self_contained: bool = False) -> Task:
         """Give a task for work that has threads of its own, and reports how it goes."""
-        self.tasks.append(task := Task(name, self._clock))
+        self.tasks.append(task := Task(name, self._clock, self_contained=self_contained))
         return task
 
     def repeat(self, name: str, interval_s: float, step: Callable[[], None]) -> Task:

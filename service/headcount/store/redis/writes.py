@@ -58,11 +58,12 @@ class PublishedKeys(NamedTuple):
         stream, latest = (self.of_camera(update.camera, part) for part in ("frames", "latest"))
         if not update.result:
             return [("DEL", latest)]
+        fresh_ms = int(update.fresh_s * 1000)
         return [
             *map(self.event, update.crossings),
             ("XADD", stream, "MAXLEN", "~", _FRAMES_KEPT, "*", "data", update.json),
             ("EXPIRE", stream, _IDLE_STREAM_S),
-            ("SET", latest, update.json, "PX", int(update.fresh_s * 1000)),
+            ("SET", latest, update.json, "PX", fresh_ms) if fresh_ms > 0 else ("DEL", latest),
         ]
 
     def event(self, event: Event) -> Command:
