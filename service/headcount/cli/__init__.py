@@ -10,6 +10,7 @@ import headcount
 from headcount.cli.adapt import adapt
 from headcount.cli.analyze import analyze
 from headcount.cli.audit import audit
+from headcount.cli.backups import backup, restore
 from headcount.cli.bench import bench
 from headcount.cli.cameras import cameras
 from headcount.cli.evaluate import evaluate
@@ -19,7 +20,7 @@ from headcount.cli.serve import demo, serve
 from headcount.cli.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (serve, demo, analyze, audit, follow, train, adapt, export, bench):
+for command in (serve, demo, analyze, audit, follow, train, adapt, export, bench, backup, restore):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(cameras, name="cameras")

@@ -49,7 +49,7 @@ def import_cameras(
         for problem in problems:
             console.print(f"{file}, {problem}")
         if problems:
-            raise HeadcountError(f"{_counted(len(problems), 'error')}; nothing was changed")
+            raise HeadcountError(f"{counted(len(problems), 'error')}; nothing was changed")
         changes = [step for step in steps if step.changed]
         if changes and not dry_run:
             place.save(changes)
@@ -83,7 +83,7 @@ def export_cameras(
         raise HeadcountError("there is no camera to export; check --data-dir, or --redis-prefix")
     write_cameras(file, networked, with_secrets=with_secrets)
     secrets = "with secrets" if with_secrets else "without secrets"
-    print(f"{file}: {_counted(len(networked), 'camera')}, {secrets}")
+    print(f"{file}: {counted(len(networked), 'camera')}, {secrets}")
 
 
 @cameras.command("migrate")
@@ -100,15 +100,23 @@ def migrate_to_fleet(
     from headcount.store.sqlite.store import SqliteStore
     from headcount.transfer.migration import migrate
 
-    settings = ServerSettings.load(
-        config, redis_url=redis_url, redis_prefix=redis_prefix, data_dir=data_dir
-    )
+    settings, _ = store_settings(config, redis_url, redis_prefix, data_dir)
     if not (settings.data_dir / FILE_NAME).exists():
         raise HeadcountError(f"{settings.data_dir}: holds no {FILE_NAME}; check --data-dir")
     with closing(SqliteStore(settings.data_dir)) as source:
         moved = migrate(source, RedisStore(settings), settings.max_cameras, dry_run=dry_run)
     counts = ", ".join(f"{name}: {count}" for name, count in moved._asdict().items())
     print(f"dry run, nothing saved; would copy {counts}" if dry_run else f"copied {counts}")
+
+
+def store_settings(
+    config: Path | None, redis_url: str | None, redis_prefix: str | None, data_dir: Path | None
+) -> tuple[ServerSettings, bool]:
+    """Also tell whether they mean a fleet. A single process may have a Redis only to publish to."""
+    settings = ServerSettings.load(
+        config, redis_url=redis_url, redis_prefix=redis_prefix, data_dir=data_dir
+    )
+    return settings, redis_url is not None or settings.role != "all"
 
 
 def _place(
@@ -118,9 +126,7 @@ def _place(
     data_dir: Path | None,
     config: Path | None,
 ) -> "Place":
-    settings = ServerSettings.load(
-        config, redis_url=redis_url, redis_prefix=redis_prefix, data_dir=data_dir
-    )
+    settings, fleet = store_settings(config, redis_url, redis_prefix, data_dir)
     # The other commands start sooner without urllib3 and Redis.
     if server is not None:
         from headcount.transfer.running_service import RunningService
@@ -128,8 +134,7 @@ def _place(
         return RunningService(server, settings.token)
     from headcount.transfer.places import StorePlace
 
-    # A single process may have a Redis only to publish its results.
-    return StorePlace(settings, fleet=redis_url is not None or settings.role != "all")
+    return StorePlace(settings, fleet=fleet)
 
 
 def _described(step: Step) -> str:
@@ -139,5 +144,5 @@ def _described(step: Step) -> str:
     return f"change {step.after.id}: {fields}" if fields else f"leave {step.after.id}"
 
 
-def _counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"

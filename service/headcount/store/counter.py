@@ -6,7 +6,8 @@ from typing import Self
 # No counter gives more numbers than this in a second. So when a store has lost its counters, or
 # could not write them, the clock tells from where it is safe to go on.
 MAX_PER_S = 1000
-_START_OF_2025_S = 1_735_689_600
+# The start of 2025.
+COUNTING_BEGAN_S = 1_735_689_600
 
 
 class Counter:
@@ -25,4 +26,4 @@ class Counter:
 
 def beyond_all() -> int:
     """Give a number that no counter can have reached yet."""
-    return int(MAX_PER_S * max(time.time() - _START_OF_2025_S, 1))
+    return int(MAX_PER_S * max(time.time() - COUNTING_BEGAN_S, 1))
