@@ -54,7 +54,8 @@ def crowd():
             for way in ("in", "out")
         }
 
-    firing = once('headcount_alert_firing{alert!~"offline|degraded"}', "camera, area, alert")
+    own_rules = 'headcount_alert_firing{alert!~"offline|degraded", builtin=""}'
+    firing = once(own_rules, "camera, area, alert")
     rows = {
         "People": [
             number("People now", f"sum({people})"),

@@ -10,7 +10,9 @@ spec:
       rules:
         # The limits, the wait and the hysteresis are those of the camera's or the area's own rule.
         - alert: HeadcountOvercrowding
-          expr: max by (camera, area, alert) (headcount_alert_firing{alert!~"offline|degraded"}) == 1
+          expr: >-
+            max by (camera, area, alert)
+            (headcount_alert_firing{alert!~"offline|degraded", builtin=""}) == 1
           labels: {severity: critical}
           annotations:
             summary: "{{ $labels.camera }}{{ $labels.area }}: the alert {{ $labels.alert }} is firing"
@@ -49,6 +51,25 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: History and totals cannot be written. The disk may be full
+
+        - alert: HeadcountDataLost
+          expr: max(headcount_store_lost_timestamp_seconds) > 0
+          labels: {severity: critical}
+          annotations:
+            summary: Redis has lost the fleet's cameras and history. Restore a backup
+
+        - alert: HeadcountTaskFailing
+          expr: max by (task) (rate(headcount_task_failures_total[2m])) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "The background task {{ $labels.task }} keeps failing. The log has the cause"
+
+        - alert: HeadcountDamagedRecords
+          expr: max(headcount_damaged_records) > 0
+          labels: {severity: warning}
+          annotations:
+            summary: Stored records are damaged and were set aside. The log names them
 
         # Without this, a dead service would silence all the rules above.
         - alert: HeadcountAbsent

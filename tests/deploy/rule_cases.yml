@@ -10,6 +10,7 @@ tests:
       - {series: 'headcount_alert_firing{area="shop",alert="full",instance="1"}', values: 0 0 1 0}
       - {series: 'headcount_alert_firing{camera="b",alert="offline",instance="1"}', values: 1+0x3}
       - {series: 'headcount_alert_firing{camera="b",alert="degraded",instance="1"}', values: 1+0x3}
+      - {series: 'headcount_alert_firing{camera="b",alert="overloaded",builtin="true"}', values: 1+0x3}
     alert_rule_test:
       - {eval_time: 0m, alertname: HeadcountOvercrowding}
       - eval_time: 2m

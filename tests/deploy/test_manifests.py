@@ -1,9 +1,13 @@
 """The rendered Kubernetes manifests, before a real API server."""
 
+from urllib.parse import urlsplit
+
 import pytest
+import yaml
 
 from tests.deploy.cluster import api_server, create, pod_of, stand_in_definition
 from tests.deploy.rendering import manifests
+from tests.rig.media import ROOT
 from tests.rig.waiting import eventually
 
 OVERLAYS = ("cpu", "gpu")
@@ -86,6 +90,14 @@ def test_the_autoscaler_leaves_room_on_each_worker(overlay):
     (worker,) = pods(overlay)["worker"]["spec"]["containers"]
     (capacity,) = (each["value"] for each in worker["env"] if each["name"] == "HEADCOUNT_CAPACITY")
     assert int(metric["external"]["target"]["averageValue"]) < int(capacity)
+
+
+def test_the_adapter_asks_the_prometheus_that_may_scrape_the_workers():
+    values = yaml.safe_load((ROOT / "k8s/prometheus-adapter.yaml").read_text())
+    _, namespace, _ = urlsplit(values["prometheus"]["url"]).hostname.split(".")
+    rules = manifests("cpu")["NetworkPolicy", "worker"]["spec"]["ingress"]
+    selector = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}}}
+    assert any(selector in rule["from"] for rule in rules)
 
 
 def test_only_workers_get_a_gpu_and_time_to_compile():

@@ -55,6 +55,11 @@ def test_a_password_stays_as_typed(load, typed):
         ("cameras: [{id: a, url: x, password:hunter2, name: b: c}]", "line 1: not valid YAML"),
         ("cameras: [{id: a, url: 'rtps://a:hunter2@cam'}]", r"cameras\.0\.url: must start with"),
         ("cameras: [{id: a, url: x}, {id: a, url: y}]", "id a is given twice"),
+        *(
+            (f"port: 1\nhost: !!{tag} hunter2", "line 2: not valid YAML")
+            for tag in ("int", "float", "bool", "timestamp", "map", "set", "omap", "python/name:x")
+        ),
+        ("port: !!int ''", "line 1: not valid YAML"),
         ("- a\n- b", "must hold `key: value` lines"),
         ("version: 2", "reads only `version: 1`"),
         (CLEAN.encode("cp1252"), "not text in UTF-8"),

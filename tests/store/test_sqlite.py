@@ -93,3 +93,19 @@ def test_a_later_format_or_another_file_is_refused_and_left_alone(tmp_path):
         with pytest.raises(StoreError, match=cause):
             SqliteStore(tmp_path)
         assert path.read_bytes() == content
+
+
+def test_no_number_repeats_after_a_restart_on_a_full_disk(tmp_path, caplog):
+    taken = []
+    for full in (False, True, True, False):
+        with closing(SqliteStore(tmp_path)) as store:
+            with store.database.transaction() as connection:
+                connection.execute(f"PRAGMA query_only = {full}")
+            ledger = store.ledger("gate")
+            taken.append(
+                (next(ledger.frames), next(ledger.tracks), next(store.totals.person_ids("g")))
+            )
+        # No process starts again within a thousandth of a second.
+        time.sleep(0.01)
+    assert all(list(numbers) == sorted({*numbers}) for numbers in zip(*taken, strict=True))
+    assert caplog.text.count("the newest history and totals are lost") == 2

@@ -42,11 +42,15 @@ class Shapes:
         self._settings, zones, floor = settings, settings.zones, settings.floor
         keys = {*map(key_of, zones), *map(key_of, settings.lines)}
         self.totals = {key: each for key, each in self.totals.items() if key in keys}
-        self._visits = {zone.id: self._visits.get(zone.id) or Visits() for zone in zones}
+        self._visits = {zone.id: self._visits.get(zone.id) or self._resumed(zone) for zone in zones}
         self._watches = {
             each: self._watches.get(each) or LineWatch(each) for each in settings.lines
         }
         self._areas_m2 = {zone.id: floor_area_m2(floor, zone.points) for zone in zones if floor}
+
+    def _resumed(self, zone: Zone) -> Visits:
+        totals = self.totals.get(key_of(zone))
+        return Visits(max(totals["in"] - totals["out"], 0) if totals else 0)
 
     def forget_tracks(self) -> None:
         self._watches = {line: LineWatch(line) for line in self._watches}

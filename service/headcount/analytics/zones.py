@@ -32,10 +32,11 @@ class _Visit:
 class Visits:
     """`longest_s` is the longest of the stays that go on."""
 
-    def __init__(self) -> None:
+    def __init__(self, unfinished: int = 0) -> None:
+        """`unfinished` visits were going on when the last run ended. They end at once."""
         self._open: dict[int, _Visit] = {}
         self._lengths_s: deque[float] = deque(maxlen=_RECENT_VISITS)
-        self._cut_short = 0
+        self._cut_short = unfinished
         self.longest_s = 0.0
 
     @property

@@ -191,7 +191,8 @@ class Worker:
 
 def _for_each(cameras: Iterable[_Leased], step: Callable[[_Leased], None]) -> None:
     """One camera's failure is raised only after the others have had their turn."""
-    failure, unanswered = None, 0
+    failure: Exception | None = None
+    unanswered = 0
     for leased in cameras:
         try:
             step(leased)
@@ -201,5 +202,7 @@ def _for_each(cameras: Iterable[_Leased], step: Callable[[_Leased], None]) -> No
             # Each further camera would wait for its own time-out.
             if unanswered > 1:
                 break
+        except Exception as error:  # noqa: BLE001 - It is raised below.
+            failure = error
     if failure:
         raise failure

@@ -58,7 +58,7 @@ def _parse(path: Path) -> tuple[Any, Any]:
         return root, root and loader.construct_document(root)
     except RepeatedKeyError as error:
         mark, cause = error.problem_mark, "this key is given twice"
-    except (yaml.YAMLError, ValueError, LookupError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = "not valid YAML; indent with spaces, and quote values that hold punctuation"
     raise HeadcountError(f"{path}, line {mark.line + 1}: {cause}" if mark else f"{path}: {cause}")

@@ -78,7 +78,8 @@ class RedisCatalogue:
     def transact(self, decide: Callable[[], list[Command]]) -> None:
         def revising() -> list[Command]:
             self._refresh()
-            return [*decide(), self._revised()]
+            # Whoever sets the fleet up anew has taken note that it was lost.
+            return [*decide(), self._revised(), ("DEL", self._client.key("lost"))]
 
         with self._lock:
             self._client.transact(self._heading, revising)

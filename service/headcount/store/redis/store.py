@@ -49,7 +49,7 @@ class RedisStore:
             ledger.history.flush()
 
     def lost_s(self) -> int | None:
-        """Give the time at which Redis was found to have lost the fleet, until a restore."""
+        """Give the time at which Redis was found to have lost the fleet, until it is mended."""
         record = self.client.call("GET", self.client.key("lost"))
         return int(record) if record else None
 

@@ -1,0 +1,92 @@
+"""A record that cannot be read is set aside and named, and the rest is used."""
+
+import time
+
+import pytest
+
+from headcount.analytics.area import DoorCount
+from headcount.analytics.periods import DAY_S, HOUR_S
+from headcount.analytics.tally import Series, Tally, no_heat
+from headcount.events import AlertKey, new_event
+from headcount.settings.area import AreaSettings
+from headcount.settings.camera import CameraSettings
+from headcount.store.buffer import HistoryBatch
+from headcount.store.protocols import Edit
+from tests.rig.waiting import eventually
+
+HOUR = int(time.time()) // HOUR_S * HOUR_S
+NAMES, BAD = ("bad", "good"), b"\xff{hunter2"
+TOTALS = {"line:door": {"in": 7, "out": 5, "since": None}}
+# For each kind of record: how to spoil it in SQLite, and in Redis.
+SPOIL = {
+    "camera": ("cameras SET settings = ? WHERE id = 'bad'", ("HSET", "cameras", "bad")),
+    "area": ("areas SET settings = ? WHERE id = 'bad'", ("HSET", "areas", "bad")),
+    "totals": ("totals SET totals = ? WHERE owner = 'bad'", ("HSET", "numbers:bad", "totals")),
+    "doors": ("totals SET totals = ? WHERE owner = 'area:bad'", ("HSET", "area:bad", "in")),
+    "counter": ("counters SET next = ? WHERE camera = 'bad'", ("HSET", "numbers:bad", "frame")),
+    "event": ("events SET event = ? WHERE id = 1", ("ZADD", "events", 0)),
+    "alerts": ("alerts SET event = ?", ("SET", "alerts")),
+    "heat": ("heat SET cells = ? WHERE camera = 'bad'", ("SET", f"heat:bad:{HOUR}")),
+    "history": (
+        "history SET peak = ? WHERE series = (SELECT id FROM series WHERE camera = 'bad')",
+        ("SET", f"history:bad::60:{HOUR - HOUR % DAY_S}"),
+    ),
+}
+
+
+def a_minute():
+    minutes = {(Series(name), HOUR): Tally(60, 60, 1, frames=1) for name in NAMES}
+    return HistoryBatch(minutes, {(name, HOUR): no_heat() + 1 for name in NAMES})
+
+
+def fill_and_spoil(site, kind):
+    with site.store() as store:
+        for name in NAMES:
+            camera = CameraSettings(id=name, url="rtsp://127.0.0.1:1/")
+            area = AreaSettings(id=name, zones=[{"camera": name}])
+            store.catalogue.change(lambda both=(camera, area): Edit(both))
+            next((ledger := store.ledger(name)).frames)
+            ledger.save(TOTALS)
+            store.totals.change_area(name, lambda _: DoorCount(7, 5))
+        key = AlertKey("bad", None, "offline")
+        events = [new_event(n, "alert", 0, **key._asdict()) for n in (1, 2)]
+        store.events.append(events, {key: events[1]}, {})
+        store.history.add(a_minute())
+    with site.store() as store:
+        update, (verb, key, *rest) = SPOIL[kind]
+        if site.is_fleet:
+            store.client.call(verb, store.client.key(key), *rest, BAD)
+        else:
+            with store.database.transaction() as database:
+                assert database.execute(f"UPDATE {update}", (BAD,)).rowcount
+
+
+@pytest.mark.parametrize("kind", SPOIL)
+def test_the_rest_is_read_and_written(site, kind, caplog):
+    fill_and_spoil(site, kind)
+    with site.staged() as stage:
+        store = stage.store
+        stage.after(1)
+        store.history.add(a_minute())
+        assert "good" in store.catalogue.cameras().keys() & store.catalogue.areas().keys()
+        assert next(store.ledger("bad").frames) >= 1
+        assert store.totals.of_cameras(NAMES)[1] == TOTALS
+        assert store.totals.of_areas(NAMES)[1].came == 7
+        assert 2 in [event["id"] for event in store.events.recent()]
+        _, good = (store.history.tallies(Series(n), "minute", [HOUR, HOUR + 60]) for n in NAMES)
+        assert good == [Tally(120, 120, 1, frames=2)]
+        heat = [store.history.heat(name, HOUR, HOUR + 1).max() for name in NAMES]
+        assert heat == [1 if kind == "heat" else 2, 2]
+    assert caplog.text.count("is damaged, and is set aside") in (1, 2)
+    assert kind in ("event", "alerts") or "bad" in caplog.text
+    assert "hunter2" not in caplog.text
+
+
+def test_the_other_cameras_run_and_the_damage_is_counted(site, model, no_readers):
+    fill_and_spoil(site, "camera")
+    with site.running(model) as service:
+        assert [each["id"] for each in service.http.get("/v1/cameras").json()["items"]] == ["good"]
+        eventually(lambda: service.running("good"))
+        assert service.metric("headcount_damaged_records") == 1
+        assert service.http.get("/readyz").is_success
+        service.add("bad", "rtsp://127.0.0.1:1/")
