@@ -12,7 +12,7 @@ from tests.rig.servers import MediaServer, free_port
 from tests.rig.waiting import eventually
 
 
-def test_c3_a_silent_camera_goes_offline_is_retried_and_comes_back(service, mediamtx):
+def test_a_silent_camera_goes_offline_is_retried_and_comes_back(service, mediamtx):
     faults = {"mute": "silent", "empty": "no-media", "stalls": None, "lingers": None}
     with ExitStack() as stack:
         relays = {
@@ -50,7 +50,7 @@ def test_c3_a_silent_camera_goes_offline_is_retried_and_comes_back(service, medi
         assert times == sorted(set(times))
 
 
-def test_c3_retries_back_off_with_jitter_up_to_a_limit():
+def test_retries_back_off_with_jitter_up_to_a_limit():
     rng = random.Random(0)
     for failures, longest_s in [(1, 1), (2, 2), (4, 8), (5, 10), (100_000, 10)]:
         delays = [retry_delay_s(failures, rng) for _ in range(100)]
@@ -58,7 +58,7 @@ def test_c3_retries_back_off_with_jitter_up_to_a_limit():
         assert 0.9 * longest_s < max(delays) <= longest_s
 
 
-def test_c4_a_hung_camera_holds_up_neither_others_nor_its_deletion(service, mediamtx):
+def test_a_hung_camera_holds_up_neither_others_nor_its_deletion(service, mediamtx):
     with Relay(mediamtx.ports["rtsp"], "silent") as relay:
         service.add("hung", relay.url)
         eventually(lambda: relay.open)
@@ -71,7 +71,7 @@ def test_c4_a_hung_camera_holds_up_neither_others_nor_its_deletion(service, medi
         assert relay.connections == 1
 
 
-def test_c5_the_status_names_the_fault(service, mediamtx, small_clip, tmp_path):
+def test_the_status_names_the_fault(service, mediamtx, small_clip, tmp_path):
     with (
         MediaServer(tmp_path, transports=["tcp"]) as tcp_only,
         tcp_only.publishing("small", small_clip) as tcp_url,
@@ -95,7 +95,7 @@ def test_c5_the_status_names_the_fault(service, mediamtx, small_clip, tmp_path):
 
 
 @pytest.mark.parametrize("end", ["offline", "deleted"])
-def test_c13_the_gauges_of_a_camera_that_is_gone_are_absent(
+def test_the_gauges_of_a_camera_that_is_gone_are_absent(
     service, mediamtx, small_clip, redis_url, end
 ):
     zone = {"id": "all", "points": [[0, 0], [1, 0], [1, 1], [0, 1]]}

@@ -26,7 +26,7 @@ class Hindered:
         return self._backend.encode(picture)
 
 
-def test_c11_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx, tmp_path):
+def test_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx, tmp_path):
     slow = replace(model, backend=Hindered(model.backend, lambda: time.sleep(0.3)), workers=2)
     settings = [CameraSettings(id=f"cam{n}", url=mediamtx.url("small")) for n in range(4)]
     with Site(tmp_path).running(slow, cameras=settings) as service:
@@ -48,7 +48,7 @@ def test_c11_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx
             assert time.time() - datetime.fromisoformat(newest["time"]).timestamp() < 3
 
 
-def test_c11_an_eager_owner_gets_one_turn_with_its_newest_job():
+def test_an_eager_owner_gets_one_turn_with_its_newest_job():
     done, release = [], threading.Event()
     with closing(Scheduler(1)) as scheduler:
         scheduler.submit("busy", release.wait)

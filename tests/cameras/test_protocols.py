@@ -38,14 +38,14 @@ def test_a_file_over_http_plays_at_its_own_speed(service, small_clip):
 
 
 @pytest.mark.parametrize(("sent_fps", "kept_fps"), [(10, 5), (2, 2)])
-def test_c7_mjpeg_is_sampled_by_arrival_and_not_by_its_declared_25_fps(service, sent_fps, kept_fps):
+def test_mjpeg_is_sampled_by_arrival_and_not_by_its_declared_25_fps(service, sent_fps, kept_fps):
     jpeg = cv2.imencode(".jpg", media.sample_at_25_fps(1, (256, 192))[0])[1].tobytes()
     with mjpeg_camera(jpeg, sent_fps) as port:
         service.add("cam", f"http://127.0.0.1:{port}/video")
         assert interval_s(service.frames("cam", 10)[4:]) == pytest.approx(1 / kept_fps, rel=0.15)
 
 
-def test_c7_a_slow_rtsp_camera_gets_no_invented_frames(service, mediamtx, tmp_path):
+def test_a_slow_rtsp_camera_gets_no_invented_frames(service, mediamtx, tmp_path):
     pictures = media.sample_at_25_fps(1, (256, 192))[:8]
     slow = media.write_video(
         tmp_path / "slow.mp4", pictures, times_s=[n / 2 for n in range(8)], options={"g": "2"}
@@ -55,7 +55,7 @@ def test_c7_a_slow_rtsp_camera_gets_no_invented_frames(service, mediamtx, tmp_pa
         assert interval_s(service.frames("cam", 7)) == pytest.approx(0.5, abs=0.01)
 
 
-def test_c10_a_stream_that_changes_size_goes_on(service, mediamtx, tmp_path):
+def test_a_stream_that_changes_size_goes_on(service, mediamtx, tmp_path):
     clips = [
         media.write_video(tmp_path / f"{size[0]}.ts", media.sample_at_25_fps(2, size))
         for size in [(384, 288), (256, 192)]

@@ -21,7 +21,7 @@ def locked_url(request, mediamtx):
         yield relay.url
 
 
-def test_c1_an_awkward_password_connects_from_its_field_and_from_the_url(service, locked_url):
+def test_an_awkward_password_connects_from_its_field_and_from_the_url(service, locked_url):
     service.add("field", locked_url, username=USER, password=PASSWORD)
     service.add("inline", logged_in(locked_url, USER, PASSWORD))
     service.add("twice", locked_url, username=USER, password=quote(PASSWORD, safe=""))
@@ -30,7 +30,7 @@ def test_c1_an_awkward_password_connects_from_its_field_and_from_the_url(service
     assert "password" in service.wait_for("twice", "offline")["error"]
 
 
-def test_c2_no_failure_shows_a_secret(service, mediamtx, redis_url):
+def test_no_failure_shows_a_secret(service, mediamtx, redis_url):
     closed = f"127.0.0.1:{free_port()}"
     failing = [
         {"url": mediamtx.url("locked"), "username": "admin", "password": SECRET},
@@ -75,7 +75,7 @@ def test_c2_no_failure_shows_a_secret(service, mediamtx, redis_url):
 
 
 @pytest.mark.parametrize("start", ["rtsp://admin:", "rtps://admin:", "rtsp:/admin:", "admin:"])
-def test_c2_analyze_shows_no_secret(start):
+def test_analyze_shows_no_secret(start):
     run = headcount("analyze", f"{start}{SECRET}@127.0.0.1:{free_port()}/live")
     assert run.returncode == 1
     assert run.stderr.startswith("error: ")

@@ -10,7 +10,7 @@ from tests.rig.scripted import FPS, ScriptedCamera
 from tests.rig.waiting import eventually
 
 
-def test_c6_a_bad_clock_changes_neither_the_rate_nor_dwell_times(service):
+def test_a_bad_clock_changes_neither_the_rate_nor_dwell_times(service):
     started_s, dwell_s = time.monotonic(), []
     for name, played in stream_faults.bad_clocks(service, seconds=5).items():
         # With no timestamps, frames that a busy machine reads in one go are of one moment.
@@ -24,7 +24,7 @@ def test_c6_a_bad_clock_changes_neither_the_rate_nor_dwell_times(service):
     assert any(dwell_s)
 
 
-def test_c6_a_clock_that_jumps_between_segments_is_not_believed(service, tmp_path):
+def test_a_clock_that_jumps_between_segments_is_not_believed(service, tmp_path):
     playlist = ["#EXTM3U", "#EXT-X-TARGETDURATION:1"]
     for number, start_s in enumerate([100, 161, 102]):
         times_s = (start_s + np.arange(FPS) / FPS).tolist()
@@ -41,7 +41,7 @@ def test_c6_a_clock_that_jumps_between_segments_is_not_believed(service, tmp_pat
     assert all(0 < later - earlier < 30 for earlier, later in pairwise([-1, *times]))
 
 
-def test_c8_a_camera_joined_midway_waits_for_its_key_frame(service):
+def test_a_camera_joined_midway_waits_for_its_key_frame(service):
     # The wait is longer than every time-out for silence.
     for name, joined in stream_faults.join_midway(service, key_every_s=15, wait_s=14).items():
         assert joined.waited_s > 14, name
@@ -56,7 +56,7 @@ def test_c8_a_camera_joined_midway_waits_for_its_key_frame(service):
         ("udp", [("hevc", "lost"), ("hevc", "holed"), ("h264", "lost"), ("h264", "holed")]),
     ],
 )
-def test_c9_pictures_are_skipped_and_counted_until_the_next_key_frame(service, transport, kinds):
+def test_pictures_are_skipped_and_counted_until_the_next_key_frame(service, transport, kinds):
     for name, played in stream_faults.damaged_key_frames(service, kinds, transport).items():
         # One second of the four is damaged.
         assert played.kept <= 16, name
@@ -66,7 +66,7 @@ def test_c9_pictures_are_skipped_and_counted_until_the_next_key_frame(service, t
         assert all(result["count"] for result in played.results), name
 
 
-def test_c12_adding_and_removing_cameras_leaves_nothing_behind(service):
+def test_adding_and_removing_cameras_leaves_nothing_behind(service):
     with ScriptedCamera(stream_faults.walkers("h264")) as camera:
         stream_faults.cycle(service, camera, range(4))
         before = stream_faults.held(service, camera)

@@ -37,7 +37,7 @@ def gpu_without_libraries(monkeypatch):
         ["export", "default", "--target", "tensorrt"],
     ],
 )
-def test_c14_asking_for_a_gpu_that_is_not_there_fails_with_cause_and_cure(command):
+def test_asking_for_a_gpu_that_is_not_there_fails_with_cause_and_cure(command):
     run = headcount(*command)
     assert (run.returncode, run.stdout) == (1, "")
     assert "NVIDIA driver" in run.stderr
@@ -53,20 +53,20 @@ def test_c14_asking_for_a_gpu_that_is_not_there_fails_with_cause_and_cure(comman
     ],
 )
 @pytest.mark.usefixtures("gpu_without_libraries")
-def test_c14_a_missing_library_is_named(backend, cure):
+def test_a_missing_library_is_named(backend, cure):
     with pytest.raises(HeadcountError, match=f"{backend} cannot run on cuda: .*{cure}"):
         load_model(backend=backend, device="cuda")
 
 
 @pytest.mark.usefixtures("gpu_without_libraries")
-def test_c14_auto_says_what_it_passed_over_and_what_it_took(caplog):
+def test_auto_says_what_it_passed_over_and_what_it_took(caplog):
     model = load_model()
     assert (model.backend_name, model.device) == ("onnxruntime", "cpu")
     assert [line.split()[0] for line in caplog.messages] == ["tensorrt", "torch", "onnxruntime"]
 
 
 @pytest.mark.filterwarnings("ignore:Specified provider")
-def test_c14_a_provider_that_is_listed_but_does_not_load_is_found_out(monkeypatch):
+def test_a_provider_that_is_listed_but_does_not_load_is_found_out(monkeypatch):
     real = onnxruntime.InferenceSession
     monkeypatch.setattr(loading, "missing_gpu", lambda: None)
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])

@@ -18,18 +18,18 @@ def test_25_fps_gives_every_fifth_frame():
 @given(st.floats(5, 120))
 @example(5.01)
 @example(6.0)
-def test_c7_any_faster_source_gives_five_a_second(rate):
+def test_any_faster_source_gives_five_a_second(rate):
     assert len(kept(np.arange(0, 20, 1 / rate))) == pytest.approx(100, abs=1)
 
 
 @given(st.floats(0.2, 5), st.integers(0, 99))
-def test_c7_a_slower_source_keeps_every_frame_despite_jitter(rate, seed):
+def test_a_slower_source_keeps_every_frame_despite_jitter(rate, seed):
     times_s = np.arange(60) / rate + np.random.default_rng(seed).uniform(-0.02, 0.02, 60)
     assert kept(times_s) == list(times_s)
 
 
 @given(st.lists(st.floats(0, 2), max_size=200))
-def test_c7_a_pause_is_not_made_up_for_by_a_burst(steps_s):
+def test_a_pause_is_not_made_up_for_by_a_burst(steps_s):
     times_s = kept(np.cumsum(steps_s))
     assert all(later - earlier > 0.79 for earlier, later in zip(times_s, times_s[5:], strict=False))
 

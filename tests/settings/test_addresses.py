@@ -12,7 +12,7 @@ punctuated = st.text("@#?/%+: &=[]aé1", min_size=1)
 
 
 @given(punctuated)
-def test_c1_a_password_is_encoded_exactly_once(password):
+def test_a_password_is_encoded_exactly_once(password):
     from_field = with_credentials("rtsp://cam:554/a?b=c", "admin", password)
     from_url = with_credentials(
         f"rtsp://admin:{quote(password, safe='')}@cam:554/a?b=c", None, None
@@ -51,7 +51,7 @@ def test_what_is_shown_of_a_url(url, shown):
 
 
 @given(st.text("@#?/%:1", max_size=4), st.text("@#?/%:1", max_size=4))
-def test_c2_a_raw_password_is_refused_or_hidden(before, after):
+def test_a_raw_password_is_refused_or_hidden(before, after):
     try:
         said = displayed(
             NetworkCamera(id="a", url=f"rtsp://admin:{before}hunter{after}@cam/live").url
