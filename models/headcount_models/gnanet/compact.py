@@ -8,7 +8,7 @@ from headcount_models.gnanet.config import FOOT_MAPS, MAPS
 from headcount_models.gnanet.inputs import normalised
 from headcount_models.resnet import ResNet18
 
-_DETAIL_CHANNELS = 32
+DETAIL_CHANNELS = 32
 _SUBCELLS = 4
 _PRIOR_LOGIT = -3.5
 
@@ -22,6 +22,11 @@ def conv(inputs: int, outputs: int, kernel: int = 3, dilation: int = 1) -> nn.Se
     )
 
 
+def widening(channels: int) -> nn.Sequential:
+    """Large heads need a wider view than a backbone has at stride 16."""
+    return nn.Sequential(conv(channels, channels, dilation=2), conv(channels, channels, dilation=3))
+
+
 class Encoder(nn.Module):
     """Gives the context at stride 16, and for the decoder features at strides 8 and 4."""
 
@@ -29,13 +34,10 @@ class Encoder(nn.Module):
         super().__init__()
         self.backbone = ResNet18()
         stride4, stride8, stride16 = self.backbone.widths
-        self.detail = conv(stride4, _DETAIL_CHANNELS, 1)
+        self.detail = conv(stride4, DETAIL_CHANNELS, 1)
         self.middle = conv(stride8, channels, 1)
         self.context = conv(stride16, channels, 1)
-        # Large heads need a wider view than three ResNet stages have.
-        self.widen = nn.Sequential(
-            conv(channels, channels, dilation=2), conv(channels, channels, dilation=3)
-        )
+        self.widen = widening(channels)
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
         stride4, stride8, stride16 = self.backbone(normalised(pictures))
@@ -49,9 +51,9 @@ class Decoder(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.stride16 = conv(channels, channels)
-        self.stride8 = conv(channels, _DETAIL_CHANNELS)
-        self.stride4 = conv(_DETAIL_CHANNELS, _DETAIL_CHANNELS)
-        self.maps = nn.Conv2d(_DETAIL_CHANNELS, MAPS * _SUBCELLS, 1)
+        self.stride8 = conv(channels, DETAIL_CHANNELS)
+        self.stride4 = conv(DETAIL_CHANNELS, DETAIL_CHANNELS)
+        self.maps = nn.Conv2d(DETAIL_CHANNELS, MAPS * _SUBCELLS, 1)
         nn.init.normal_(self.maps.weight, std=0.01)
         prior = torch.zeros(MAPS * _SUBCELLS)
         prior[:_SUBCELLS] = prior[-_SUBCELLS:] = _PRIOR_LOGIT

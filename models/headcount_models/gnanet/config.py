@@ -23,6 +23,7 @@ SIZE_UNIT_PX = 16.0
 FRESH_STARTS = ("imagenet", "scratch")
 
 Preset = Literal["compact", "paper"]
+GNANetPreset = Literal["compact", "light", "paper"]
 Sampling = Literal["gaussian", "random", "local", "disk", "deformable"]
 
 
@@ -66,7 +67,7 @@ class GNANetConfig:
     keys: int
     tile: int
     draws: int
-    preset: Preset = "compact"
+    preset: GNANetPreset = "compact"
     sampling: Sampling = "gaussian"
     scene: bool = True
     target: bool = True
@@ -75,7 +76,7 @@ class GNANetConfig:
     feet: bool = False
 
 
-PRESETS: dict[Preset, GNANetConfig] = {
+PRESETS: dict[GNANetPreset, GNANetConfig] = {
     # The paper's focuses of 3, 5 and 10 cells at stride 8 span the same pixels as these at 16.
     "compact": GNANetConfig(
         backbone="timm/resnet18.a1_in1k",
@@ -95,9 +96,12 @@ PRESETS: dict[Preset, GNANetConfig] = {
         preset="paper",
     ),
 }
+PRESETS["light"] = replace(
+    PRESETS["compact"], backbone="timm/mobilenetv4_conv_small.e2400_r224_in1k", preset="light"
+)
 
 
-def configure(preset: Preset, variants: Iterable[str] = ()) -> GNANetConfig:
+def configure(preset: GNANetPreset, variants: Iterable[str] = ()) -> GNANetConfig:
     """Give a preset with the named `Variant`s applied."""
     config = PRESETS[preset]
     for variant in map(Variant, variants):

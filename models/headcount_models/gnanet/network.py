@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from headcount_models.errors import HeadcountError
-from headcount_models.gnanet import compact, published
+from headcount_models.gnanet import compact, light, published
 from headcount_models.gnanet.attention import Neighbourhood, SampledAttention
 from headcount_models.gnanet.config import CLIP_FRAMES, GNANetConfig
 from headcount_models.gnanet.deformable import DeformableAttention
@@ -66,6 +66,12 @@ class ClipHead(nn.Module):
         return maps
 
 
+def _encoder(config: GNANetConfig) -> compact.Encoder | light.Encoder | published.Encoder:
+    if config.preset == "paper":
+        return published.Encoder()
+    return (light if config.preset == "light" else compact).Encoder(config.channels)
+
+
 class GNANet(nn.Module):
     """Finds the heads in the centre frame of a three-frame clip.
 
@@ -75,9 +81,7 @@ class GNANet(nn.Module):
     def __init__(self, config: GNANetConfig) -> None:
         super().__init__()
         self.config = config
-        self.encoder = (
-            published.Encoder() if config.preset == "paper" else compact.Encoder(config.channels)
-        )
+        self.encoder = _encoder(config)
         self.head = ClipHead(config)
         if config.feet:
             self._decoder().add_feet()

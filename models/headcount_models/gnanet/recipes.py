@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from headcount_models.data.labels import Labels
-from headcount_models.gnanet.config import Preset
+from headcount_models.gnanet.config import GNANetPreset
 from headcount_models.gnanet.loss import localisation_loss, weighted_cross_entropy
 from headcount_models.optimisers import adamw
 
@@ -31,7 +31,7 @@ class Recipe:
     trains_neighbours: bool
 
 
-RECIPES: dict[Preset, Recipe] = {
+RECIPES: dict[GNANetPreset, Recipe] = {
     "compact": Recipe(
         optimiser=adamw,
         loss=localisation_loss,
@@ -50,3 +50,4 @@ RECIPES: dict[Preset, Recipe] = {
         trains_neighbours=True,
     ),
 }
+RECIPES["light"] = RECIPES["compact"]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,9 +17,11 @@ from headcount_models.folder import Manifest
 from headcount_models.gnanet import compact, sampling
 from headcount_models.gnanet.checkpoint import save_network
 from headcount_models.gnanet.config import GNANetConfig
+from headcount_models.gnanet.distilling import distillation_loss
 from headcount_models.gnanet.network import Features, GNANet, grid_of
 from headcount_models.gnanet.recipes import RECIPES
 from headcount_models.gnanet.runner import TorchRunner
+from headcount_models.gnanet.running import Runner
 from headcount_models.gnanet.validation import validate
 from headcount_models.hardware import Hardware
 from headcount_models.pretrained import load_pretrained
@@ -38,13 +41,18 @@ def new_network(config: GNANetConfig, seed: int, *, pretrained: bool) -> GNANet:
 
 class GNANetTask:
     def __init__(
-        self, network: GNANet, sets: Sequence[LabelledSet], shares: Sequence[float], plan: Plan
+        self,
+        network: GNANet,
+        sets: Sequence[LabelledSet],
+        shares: Sequence[float],
+        plan: Plan,
+        teacher: Runner[Any] | None = None,
     ) -> None:
         """`shares` holds each set's share of the crops."""
         require_validation(sets)
         self._plan, self._recipe = plan, RECIPES[network.config.preset]
         self._sets, self._shares = sets, np.divide(shares, sum(shares))
-        self._hardware = Hardware()
+        self._hardware, self._teacher = Hardware(), teacher
         if isinstance(network.encoder, compact.Encoder) and plan.origin != "scratch":
             network.encoder.backbone.freeze(first_stage=plan.tuning)
         self._hardware.place(network)
@@ -67,7 +75,11 @@ class GNANetTask:
         with self._hardware.autocast():
             clip = self._encode_clips(crops)
             maps = self.network(clip, sampling.draw(self.network.config, grid_of(clip[1]), 1, rng))
-        return self._recipe.loss(maps, [crop.labels for crop in crops])
+        loss = self._recipe.loss(maps, [crop.labels for crop in crops])
+        if self._teacher:
+            centres = [crop.centre for crop in crops]
+            loss = loss + distillation_loss(self._teacher, centres, clip[1], maps)
+        return loss
 
     def validate(self) -> dict[str, float]:
         with self._hardware.autocast():

@@ -4,12 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+import torch
 
 from headcount.cli.compiling import export_embedder, export_gnanet
 from headcount.cli.terminal import console, progress_bar
 from headcount.evaluation.staging import training_sets
 from headcount_export.compile_embedder import sample_crops, sample_searches, sample_tiles
+from headcount_export.onnx_runner import OnnxRunner
 from headcount_models.acsiam import config as acsiam_config
 from headcount_models.acsiam import task as acsiam_task
 from headcount_models.acsiam.network import ACSiam
@@ -18,9 +21,12 @@ from headcount_models.embedders import Embedder, load_embedder, new_embedder
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import EmbedderConfig, architecture_of, name_of, step_of
 from headcount_models.gnanet.checkpoint import load_network
-from headcount_models.gnanet.config import Preset, configure
+from headcount_models.gnanet.config import GNANetPreset, Preset, configure
+from headcount_models.gnanet.distilling import inherit
 from headcount_models.gnanet.network import GNANet
 from headcount_models.gnanet.recipes import RECIPES
+from headcount_models.gnanet.runner import TorchRunner
+from headcount_models.gnanet.running import Runner
 from headcount_models.gnanet.task import GNANetTask, new_network
 from headcount_models.macn import config as macn_config
 from headcount_models.macn import task as macn_task
@@ -46,9 +52,10 @@ class Request:
     shares: Sequence[float]
     out: Path
     origin: Path | Literal["imagenet", "scratch"]
-    preset: Preset
+    preset: GNANetPreset
     variants: Sequence[str]
     feet: bool
+    teacher: Path | None
     steps: int | None
     batch: int | None
     rate: float | None
@@ -57,6 +64,12 @@ class Request:
     name: str
     export: bool
     seed: int
+
+    @property
+    def embedder_preset(self) -> Preset:
+        if self.preset == "light":
+            raise HeadcountError("--preset light is for the architecture gnanet")
+        return self.preset
 
     def plan(self, batch: int) -> Plan:
         """`batch` is the recipe's."""
@@ -77,19 +90,30 @@ def fit_gnanet(request: Request) -> None:
             network = new_network(config, request.seed, pretrained=request.origin == "imagenet")
         if request.feet:
             network.add_feet()
+        if request.teacher and not isinstance(request.origin, Path):
+            inherit(network, load_network(request.teacher))
         recipe = RECIPES[network.config.preset]
         plan = replace(request.plan(recipe.batch), data=[each.name for each in sets])
         crops = recipe.crops(sum(len(each.training) for each in sets))
-        _run(GNANetTask(network, sets, request.shares, plan), request, plan, crops, recipe.decays)
+        teacher = _teacher(request.teacher) if request.teacher else None
+        task = GNANetTask(network, sets, request.shares, plan, teacher)
+        _run(task, request, plan, crops, recipe.decays)
         if request.export:
             export_gnanet(request.out, sets, "auto")
+
+
+def _teacher(folder: Path) -> Runner[Any]:
+    """On a CPU, the exported graphs take a third of torch's time."""
+    if torch.cuda.is_available():
+        return TorchRunner(load_network(folder).cuda())
+    return OnnxRunner(folder)
 
 
 def fit_reid(request: Request) -> None:
     (root,) = request.data
     training, validation = read_market(root, "bounding_box_train").split()
     _announce(root.resolve().name, len(training), len(validation))
-    network = _embedder(request, reid_config.PRESETS[request.preset])
+    network = _embedder(request, reid_config.PRESETS[request.embedder_preset])
     assert isinstance(network, MMF)
     preset = network.config.preset
     plan, crops = request.plan(reid_task.BATCHES[preset]), reid_task.EPOCHS[preset] * len(training)
@@ -99,7 +123,7 @@ def fit_reid(request: Request) -> None:
 
 
 def fit_acsiam(request: Request) -> None:
-    config = replace(acsiam_config.PRESETS[request.preset], asymmetric=not request.variants)
+    config = replace(acsiam_config.PRESETS[request.embedder_preset], asymmetric=not request.variants)
     network = _embedder(request, config)
     assert isinstance(network, ACSiam)
     config = network.config
@@ -117,7 +141,7 @@ def fit_macn(request: Request) -> None:
     if isinstance(request.origin, Path) and origin == "gnanet":
         network: Embedder = _macn_on(load_network(request.origin), request.seed)
     else:
-        network = _embedder(request, macn_config.PRESETS[request.preset])
+        network = _embedder(request, macn_config.PRESETS[request.embedder_preset])
     assert isinstance(network, MACN)
     with training_sets(request.data, request.max_side) as sets:
         for each in sets:

@@ -14,7 +14,7 @@ from headcount.extras import needing_extra
 from headcount.inference.loading import model_folder
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import architecture_of, require_architecture
-from headcount_models.gnanet.config import Preset, Variant
+from headcount_models.gnanet.config import GNANetPreset, Variant
 
 
 def train(
@@ -31,13 +31,17 @@ def train(
         str,
         Option("--from", metavar="NAME|PATH", help="imagenet, scratch, or a model to fine-tune."),
     ] = "imagenet",
-    preset: Annotated[Preset | None, Option(show_default="compact")] = None,
+    preset: Annotated[GNANetPreset | None, Option(show_default="compact")] = None,
     variant: Annotated[
         list[Variant] | None, Option(help="One of GNANet's ablations. Repeat it for more.")
     ] = None,
     feet: Annotated[
         bool, Option("--feet", help="For gnanet: add feet, which are learnt from body boxes.")
     ] = False,
+    teacher: Annotated[
+        str | None,
+        Option(metavar="NAME|PATH", help="For gnanet: a model to learn from, besides the labels."),
+    ] = None,
     siamfc: Annotated[
         bool, Option("--siamfc", help="For acsiam: only square kernels, as a baseline.")
     ] = False,
@@ -86,8 +90,8 @@ def train(
             require_architecture(start, kind)
     if (variant and kind != "gnanet") or (siamfc and kind != "acsiam"):
         raise HeadcountError("--variant is for the architecture gnanet, and --siamfc for acsiam")
-    if feet and kind != "gnanet":
-        raise HeadcountError("--feet is for the architecture gnanet")
+    if (feet or teacher) and kind != "gnanet":
+        raise HeadcountError("--feet and --teacher are for the architecture gnanet")
     if kind == "reid" and len(data) > 1:
         raise HeadcountError("--data: reid takes one folder, in the layout of Market-1501")
     max_side = offline.read_settings(None, max_side=max_side).max_side
@@ -102,6 +106,7 @@ def train(
         preset=preset or "compact",
         variants=["siamfc"] if siamfc else variant or [],
         feet=feet,
+        teacher=model_folder(teacher) if teacher else None,
         steps=steps,
         batch=batch,
         rate=rate,

@@ -52,6 +52,11 @@ class AnalysisSettings(Strict):
         Crop | None,
         Field(description="Look only inside [left, top, right, bottom], in fractions"),
     ] = None
+    economy: Annotated[
+        bool,
+        Field(description="Compute only what changed, and no larger than the heads need"),
+        ADDED_LATER,
+    ] = True
     counter: Annotated[Counter, Field(description="auto takes density in a crush")] = "points"
     zones: Annotated[list[Zone], Field(max_length=64), DISTINCT_IDS] = []
     lines: Annotated[list[Line], Field(max_length=64), DISTINCT_IDS] = []

@@ -1,0 +1,61 @@
+"""Lets a network learn from a trained one, whose features and maps say far more than labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from headcount_models.errors import HeadcountError
+from headcount_models.gnanet.network import Features, GNANet
+from headcount_models.gnanet.running import Runner
+
+_FEATURE_WEIGHT = 1.0
+_OTHER_MAPS_WEIGHT = 0.03
+# Each map's errors count by their effect: offsets, size, score, merged heads and feet.
+_MAP_WEIGHTS = (3.0, 3.0, 3.0, 1.0, 0.3, 1.0, 1.0)
+
+
+def inherit(student: GNANet, teacher: GNANet) -> None:
+    """Give the student the teacher's clip head, so that only its encoder starts afresh."""
+    if teacher.config.feet:
+        student.add_feet()
+    if "paper" in (student.config.preset, teacher.config.preset):
+        raise HeadcountError("--teacher: the paper preset can neither teach nor be taught")
+    try:
+        student.head.load_state_dict(teacher.head.state_dict())
+    except RuntimeError as error:
+        raise HeadcountError(
+            "--teacher: its clip head differs from the new model's; give the same --variant, "
+            "and --feet only if the teacher has feet"
+        ) from error
+    student.encoder.get_submodule("widen").load_state_dict(
+        teacher.encoder.get_submodule("widen").state_dict()
+    )
+
+
+def distillation_loss(
+    teacher: Runner[Any], pictures: Sequence[NDArray[np.uint8]], features: Features, maps: Tensor
+) -> Tensor:
+    """`features` and `maps` are the student's for these pictures, which the teacher sees alone."""
+    encoded = [teacher.encode(picture) for picture in pictures]
+    loss = _maps_loss(maps, torch.as_tensor(np.stack([teacher.maps([e] * 3) for e in encoded])))
+    for own, parts in zip(features, zip(*encoded, strict=True), strict=True):
+        wanted = torch.cat([torch.as_tensor(part) for part in parts]).to(own.device).float()
+        loss = loss + _FEATURE_WEIGHT * functional.mse_loss(own.float(), wanted) / wanted.var()
+    return loss
+
+
+def _maps_loss(maps: Tensor, wanted: Tensor) -> Tensor:
+    wanted = wanted.to(maps.device)
+    heat = wanted[:, 0].sigmoid()
+    focal = functional.binary_cross_entropy_with_logits(maps[:, 0], heat, reduction="none")
+    focal = focal * (maps[:, 0].sigmoid() - heat).square()
+    # The other maps mean something only where there may be a head.
+    weights = maps.new_tensor(_MAP_WEIGHTS[: maps.shape[1] - 1])[:, None, None]
+    others = ((maps[:, 1:] - wanted[:, 1:]).abs() * weights).sum(1) * heat.square()
+    per_crop = (focal + _OTHER_MAPS_WEIGHT * others).sum((1, 2))
+    return (per_crop / (heat.square().sum((1, 2)) / 4 + 4).sqrt()).mean()
