@@ -1,25 +1,22 @@
 """Scores a model, with default settings, on the test sets.
 
-python -m bench.accuracy DATA [--model PATH]
+python -m bench.accuracy DATA [--sets SETS] [--model PATH] [--only NAME ...]
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
 
 import headcount
-from bench import tracks
+from bench import doors, hard_views, tracks
+from bench.hard_views import RADIUS_PX, points
 from headcount_models.data.motchallenge import is_walking, read_rows
 from headcount_models.data.still_sets import read_shanghaitech
 from headcount_models.metrics.points import Score, head_in_box, within_radius
 
-RADIUS_PX = 8
 MIDDLE_LINES = Path(__file__).with_name("middle_lines.yaml")
-
-
-def points(result):
-    return np.reshape([(head["x"], head["y"]) for head in result["heads"]], (-1, 2))
 
 
 def ids(result):
@@ -95,29 +92,84 @@ def one_visitor(video, model="default", fps=None):
     return one, none, len({track for result in results for track in ids(result)} - {None})
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="has shanghaitech-b, mall, tracks and rooms")
-    parser.add_argument("--model", default="default")
-    options = parser.parse_args()
-    data, model = options.data, options.model
+def report(name, score):
+    precision, recall = score.precision, score.recall
+    figures = f"MAE {score.mae:.2f}, F1 {score.f1:.3f} (P {precision:.3f}, R {recall:.3f})"
+    print(f"{name}, {score.pictures} pictures: {figures}")
 
-    def report(name, score):
-        precision, recall = score.precision, score.recall
-        figures = f"MAE {score.mae:.2f}, F1 {score.f1:.3f} (P {precision:.3f}, R {recall:.3f})"
-        print(f"{name}, {score.pictures} pictures: {figures}", flush=True)
 
+def show_crowds(data, _, model):
     report("shanghaitech-b", shanghaitech(data / "shanghaitech-b", model))
     report("mall", mall(data / "mall", model))
+
+
+def show_tracks(data, _, model):
     for video in sorted((data / "tracks").glob("*.mp4")):
         score, identity, crossed = bodies(video, model)
         report(video.stem, score)
         print("  IDF1 {IDF1:.3f}, MOTA {MOTA:.3f}, {IDSW} switches".format(**identity))
         print("  crossings, counted and labelled:", crossed)
+
+
+def show_rooms(data, _, model):
     print(f"car park: mean count {mean_count(data / 'rooms' / 'car-detection.mp4', model):.3f}")
     one, none, visits = one_visitor(data / "rooms" / "one-by-one-person-detection.mp4", model)
     print(f"room: right in {one:.1%} of occupied frames and {none:.1%} of empty ones")
     print(f"  six people got {visits} tracks")
+
+
+def show_night(data, _, model):
+    report("mall at night", hard_views.mall_at_night(data / "mall", model))
+
+
+def show_haste(data, _, model):
+    went_in, out = hard_views.pets_in_haste(data / "tracks" / "pets09-s2l1.mp4", model)
+    print(f"PETS in haste: {went_in} in and {out} out, of 11 and 6")
+
+
+def show_doors(data, sets, model):
+    scores = {door.name: door.score(model) for door in doors.listed(data, sets)}
+    for name, score in (scores | {"all doors": doors.together(scores.values())}).items():
+        print(f"{name}: {doors.described(score)}")
+
+
+def show_cctv(_, sets, model):
+    report("CCTV stills", hard_views.cctv(sets, model))
+
+
+def show_empty(_, sets, model):
+    for kind, right in hard_views.empties(sets, model).items():
+        print(f"nobody, {kind}: {np.mean(right):.1%} of {len(right)} count 0")
+
+
+def show_station(_, sets, model):
+    share = hard_views.bus_station(sets / "Beijing-BRT-dataset", model)
+    print(f"Beijing-BRT: MAE {share:.1%} of the mean count")
+
+
+OF_DATA = {
+    "crowds": show_crowds,
+    "tracks": show_tracks,
+    "rooms": show_rooms,
+    "night": show_night,
+    "haste": show_haste,
+}
+OF_SETS = {"doors": show_doors, "cctv": show_cctv, "empty": show_empty, "station": show_station}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="has shanghaitech-b, mall, tracks and rooms")
+    parser.add_argument("--sets", type=Path, help="has the public copies, by repository name")
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--only", nargs="+", choices=OF_DATA | OF_SETS)
+    options = parser.parse_args()
+    known = OF_DATA | OF_SETS if options.sets else OF_DATA
+    if missing := set(options.only or ()) - known.keys():
+        parser.error(f"--sets is needed for {', '.join(missing)}")
+    sys.stdout.reconfigure(line_buffering=True)
+    for name in options.only or known:
+        known[name](options.data, options.sets, options.model)
 
 
 if __name__ == "__main__":

@@ -9,8 +9,9 @@ from headcount.analytics.crowd import Crowd
 from headcount.analytics.shapes import Move, Shapes
 from headcount.detections import Detections
 from headcount.inference.backend import Model
-from headcount.inference.jobs import Inferred, Job, Pending, infer
-from headcount.inference.unchanged import SceneWatch
+from headcount.inference.economy.views import View, view_of
+from headcount.inference.economy.zoom import Zoom
+from headcount.inference.jobs import Inferred, Job, Pending, can_economise, infer
 from headcount.ingest.frames import Decoded, Frame
 from headcount.results import FORMAT_VERSION, FrameResult, Head, Totals, timestamp
 from headcount.settings.camera import AnalysisSettings
@@ -61,7 +62,7 @@ class Pipeline:
         self.shapes = Shapes(totals or {})
         self._persons: Persons | None = None
         self._size = (0, 0)
-        self._changes = SceneWatch()
+        self._zoom = Zoom()
         self.configure(settings, gallery)
         self._forget_tracks()
 
@@ -78,23 +79,34 @@ class Pipeline:
 
     def flush(self) -> list[Analysed]:
         """Finish the waiting frame, with itself for its successor."""
-        job = Job(self._settings, self._pending, None, None, self._dense)
+        job = Job(self._settings, self._pending, None, self._dense)
         return self.finish(job, infer(self._model, job))
 
     def prepare(self, frame: Frame) -> Job:
         """Say what the models must do. A job must be finished before the next is prepared."""
-        pending = self._pending
-        with timed("resize"):
-            is_new = self._changes.is_new(frame.picture, frame.source.pts_s)
+        pending, view, pts_s = self._pending, None, frame.source.pts_s
+        if pending and pending.frame.picture.shape != frame.picture.shape:
+            self._zoom = Zoom()
         adjoins = pending is not None and _adjoin(pending.frame, frame)
-        known = pending.features if pending and adjoins and not is_new else None
-        return Job(self._settings, pending, frame, known, self._dense, adjoins)
+        if self._settings.economy and can_economise(self._model):
+            last = (pending.view, pending.peaks) if pending and adjoins else (None, None)
+            with timed("resize"):
+                view = view_of(frame.picture, pts_s, self._zoom.factor(frame.picture.shape), *last)
+        if not pending:
+            return Job(self._settings, None, frame, self._dense, view=view)
+        adjoins = adjoins and _seen_size(pending.frame, pending.view) == _seen_size(frame, view)
+        full_size = _is_reduced(pending) and self._zoom.is_full_size_due(pts_s)
+        return Job(self._settings, pending, frame, self._dense, adjoins, view, full_size)
 
     def finish(self, job: Job, inferred: Inferred) -> list[Analysed]:
         """Track and count the job's waiting frame, and let its new frame wait."""
         pending, features = job.pending, inferred.features
         before = pending.features if pending and job.adjoins else features
-        self._pending = Pending(job.frame, before, features) if job.frame else None
+        peaks = inferred.peaks if job.adjoins else None
+        if pending and pending.view and job.adjoins:
+            # Of a neighbour, only the context is read.
+            before = pending.features[:1]
+        self._pending = Pending(job.frame, before, features, job.view, peaks) if job.frame else None
         if not pending or inferred.found is None:
             return []
         frame, found = pending.frame, inferred.found
@@ -104,18 +116,21 @@ class Pipeline:
         self._dense = inferred.crowd is not None
         with timed("tracking"):
             tracked = self._track(frame, found)
+        # What is mistaken for a small head in a single frame gets no track.
+        sizes, pts_s = tracked.size[tracked.counted & (tracked.track > 0)], frame.source.pts_s
+        self._zoom.note(sizes, pts_s, full_size=not _is_reduced(pending))
+        if inferred.at_full_size is not None:
+            self._zoom.note(inferred.at_full_size.heads.size, pts_s, full_size=True)
         analysed = self._report(frame, tracked.placed(frame.origin, frame.scale), inferred.crowd)
         if self._settings.privacy != "blur":
             return [analysed]
         following = job.frame if job.frame and job.adjoins else frame
-        cover = self._cover.update(
-            frame.picture, following.picture, found.heads, frame.source.pts_s
-        )
+        cover = self._cover.update(frame.picture, following.picture, found.heads, pts_s)
         return [replace(analysed, cover=cover)]
 
     def restart(self) -> None:
         """Begin a new scene: drop the waiting frame and the tracks, and keep the totals."""
-        self._pending = None
+        self._pending, self._zoom = None, Zoom()
         self._forget_tracks()
 
     def _forget_tracks(self) -> None:
@@ -172,6 +187,14 @@ def _adjoin(earlier: Frame, later: Frame) -> bool:
         and later.source.display == earlier.source.display
         and later.picture.shape == earlier.picture.shape
     )
+
+
+def _seen_size(frame: Frame, view: View | None) -> tuple[int, ...]:
+    return view.size if view else frame.picture.shape[1::-1]
+
+
+def _is_reduced(pending: Pending) -> bool:
+    return _seen_size(pending.frame, pending.view) != pending.frame.picture.shape[1::-1]
 
 
 def _listed(heads: Detections) -> list[Head]:

@@ -123,7 +123,7 @@ def test_the_other_neighbourhoods_have_the_papers_shapes(preset, sampling):
     seen = drawn.target_keys[tile][drawn.target_bias[tile, query] > -1]
     away = np.stack(np.divmod(seen, 36), 1) - (17, 18)
     if sampling == "local":
-        side = {"paper": 9, "compact": 5}[preset]
+        side = 9 if preset == "paper" else 5
         assert (len(np.unique(seen)), abs(away).max()) == (side**2, side // 2)
     elif sampling == "disk":
         radius = 3 * config.focuses[0]

@@ -69,7 +69,9 @@ class ClipHead(nn.Module):
 def _encoder(config: GNANetConfig) -> compact.Encoder | light.Encoder | published.Encoder:
     if config.preset == "paper":
         return published.Encoder()
-    return (light if config.preset == "light" else compact).Encoder(config.channels)
+    if config.preset == "light":
+        return light.Encoder(config.channels)
+    return compact.Encoder(config.channels)
 
 
 class GNANet(nn.Module):

@@ -34,46 +34,81 @@ class Draw(NamedTuple):
     temporal_bias: Floats
 
 
+# For each GNA, and each frame that it sees, the keys' offsets from their tiles, with their bias.
+_Samples = list[tuple[list[Floats], Floats]]
+
+
 def draw(config: GNANetConfig, grid: tuple[int, int], draws: int, rng: np.random.Generator) -> Draw:
     """Sample all three GNAs for an attention grid of (rows, columns)."""
-    rows, columns = grid
-    tile = config.tile
-    corners = _lattice(np.arange(0, rows, tile), np.arange(0, columns, tile))
-    within = _lattice(np.arange(tile), np.arange(tile))
-    row, column = _lattice(np.arange(rows), np.arange(columns)).T
-    tile_of_cell = row // tile * -(-columns // tile) + column // tile
-    restore = tile_of_cell * tile**2 + row % tile * tile + column % tile
-
-    middle = np.float32(tile - 1) / 2
-    # A window is the same in every draw.
-    focus = np.tile(
-        np.array(config.focuses, np.float32), 1 if config.sampling == "local" else draws
-    )
-    centres, queries = corners.astype(np.float32) + middle, within.astype(np.float32) - middle
-    request = Request(grid, centres, queries, focus[:, None], config.keys)
-
-    def keys_and_bias(frames: int) -> tuple[Indices, Floats]:
-        keys, biases = [], []
-        for frame in range(frames):
-            offsets, bias = NEIGHBOURHOODS[config.sampling](request, rng)
-            cells = _cell_numbers(np.rint(centres[:, None, None] + offsets), grid)
-            keys.append(cells + frame * rows * columns)
-            biases.append(bias)
-        return np.concatenate(keys, -1), np.ascontiguousarray(np.concatenate(biases, -1))
-
-    return Draw(
-        _cell_numbers(corners[:, None] + within, grid),
-        restore,
-        *keys_and_bias(1),
-        *keys_and_bias(1),
-        *keys_and_bias(CLIP_FRAMES),
-    )
+    return _laid_out(_sample(config, grid, draws, rng), config.tile, grid)
 
 
 @lru_cache(maxsize=8)
 def inference_draw(config: GNANetConfig, grid: tuple[int, int]) -> Draw:
     """The draw that every back end uses, so that the same clip gives the same heads."""
     return draw(config, grid, config.draws, np.random.default_rng(0))
+
+
+@lru_cache(maxsize=128)
+def part_draw(config: GNANetConfig, grid: tuple[int, int]) -> Draw:
+    """The draw for a rectangle of a picture.
+
+    Rectangles come in all sizes, and sampling costs as much as attending, so they share samples.
+    """
+    if config.sampling == "random":
+        return inference_draw(config, grid)
+    tiles = len(_corners(config.tile, grid))
+    return _laid_out(_pool(config, 1 << (tiles - 1).bit_length()), config.tile, grid)
+
+
+@lru_cache(maxsize=16)
+def _pool(config: GNANetConfig, tiles: int) -> _Samples:
+    grid = config.tile, tiles * config.tile
+    return _sample(config, grid, config.draws, np.random.default_rng(0))
+
+
+def _sample(
+    config: GNANetConfig, grid: tuple[int, int], draws: int, rng: np.random.Generator
+) -> _Samples:
+    tile = config.tile
+    middle = np.float32(tile - 1) / 2
+    # A window is the same in every draw.
+    focus = np.tile(
+        np.array(config.focuses, np.float32), 1 if config.sampling == "local" else draws
+    )
+    centres = _corners(tile, grid).astype(np.float32) + middle
+    queries = _lattice(np.arange(tile), np.arange(tile)).astype(np.float32) - middle
+    request = Request(grid, centres, queries, focus[:, None], config.keys)
+    samples = []
+    for frames in (1, 1, CLIP_FRAMES):
+        drawn = [NEIGHBOURHOODS[config.sampling](request, rng) for _ in range(frames)]
+        bias = np.ascontiguousarray(np.concatenate([bias for _, bias in drawn], -1))
+        samples.append(([offsets for offsets, _ in drawn], bias))
+    return samples
+
+
+def _laid_out(samples: _Samples, tile: int, grid: tuple[int, int]) -> Draw:
+    """Give each tile of the grid one tile's samples. There may be more than it needs."""
+    rows, columns = grid
+    corners, within = _corners(tile, grid), _lattice(np.arange(tile), np.arange(tile))
+    row, column = _lattice(np.arange(rows), np.arange(columns)).T
+    tile_of_cell = row // tile * -(-columns // tile) + column // tile
+    restore = tile_of_cell * tile**2 + row % tile * tile + column % tile
+    centres = corners.astype(np.float32)[:, None, None] + np.float32(tile - 1) / 2
+
+    def keys_and_bias(offsets: list[Floats], bias: Floats) -> tuple[Indices, Floats]:
+        keys = [
+            _cell_numbers(np.rint(centres + each[: len(corners)]), grid) + frame * rows * columns
+            for frame, each in enumerate(offsets)
+        ]
+        return np.concatenate(keys, -1), bias[: len(corners)]
+
+    scene, target, temporal = (keys_and_bias(*each) for each in samples)
+    return Draw(_cell_numbers(corners[:, None] + within, grid), restore, *scene, *target, *temporal)
+
+
+def _corners(tile: int, grid: tuple[int, int]) -> Indices:
+    return _lattice(np.arange(0, grid[0], tile), np.arange(0, grid[1], tile))
 
 
 def _lattice(rows: Indices, columns: Indices) -> Indices:

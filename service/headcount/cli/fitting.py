@@ -123,7 +123,9 @@ def fit_reid(request: Request) -> None:
 
 
 def fit_acsiam(request: Request) -> None:
-    config = replace(acsiam_config.PRESETS[request.embedder_preset], asymmetric=not request.variants)
+    config = replace(
+        acsiam_config.PRESETS[request.embedder_preset], asymmetric=not request.variants
+    )
     network = _embedder(request, config)
     assert isinstance(network, ACSiam)
     config = network.config

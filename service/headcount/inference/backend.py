@@ -39,9 +39,16 @@ class HostBackend(Generic[FeaturesT]):
         with timed("encoder"):
             return self.runner.encode(pad(picture))
 
-    def locate(self, clip: Sequence[FeaturesT], size: tuple[int, int], threshold: float) -> Peaks:
+    def locate(
+        self,
+        clip: Sequence[FeaturesT],
+        size: tuple[int, int],
+        threshold: float,
+        *,
+        part: bool = False,
+    ) -> Peaks:
         with timed("attention"):
-            maps = self.runner.maps(clip)
+            maps = self.runner.maps(clip, part=part)
         with timed("peaks"):
             return find_heads(maps, size, threshold)
 

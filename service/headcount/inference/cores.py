@@ -47,9 +47,9 @@ class CoreSharing(Generic[FeaturesT]):
         with self._runner() as runner:
             return runner.encode(picture)
 
-    def maps(self, clip: Sequence[FeaturesT]) -> NDArray[np.float32]:
+    def maps(self, clip: Sequence[FeaturesT], *, part: bool = False) -> NDArray[np.float32]:
         with self._runner() as runner:
-            return runner.maps(clip)
+            return runner.maps(clip, part=part)
 
     @contextmanager
     def _runner(self) -> Iterator[Runner[FeaturesT]]:

@@ -12,6 +12,7 @@ from headcount.ingest.frames import Frame
 from headcount.settings.camera import AnalysisSettings
 from headcount.stages import timed
 from headcount_models.gnanet.counting import MIN_SCORE, likely_count
+from headcount_models.gnanet.peaks import Peaks
 from headcount_models.macn.density import density_map
 
 
@@ -21,6 +22,13 @@ def detect(
     """Give the heads and weak peaks of an encoded clip, in the pixels that the model saw."""
     height, width = frame.picture.shape[:2]
     peaks = model.backend.locate(clip, (width, height), MIN_SCORE)
+    return detections_at(model, settings, frame, peaks)
+
+
+def detections_at(
+    model: Model, settings: AnalysisSettings, frame: Frame, peaks: Peaks
+) -> Detections:
+    """Leave out the peaks under a mask, and decide which of the others count."""
     if settings.masks:
         places = frame.to_display(peaks.xy) / frame.source.display.size
         peaks = peaks.select(unmasked(settings.masks, places))
