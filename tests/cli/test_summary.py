@@ -86,8 +86,9 @@ def test_a_gap_has_no_figures_and_no_track_crosses_it(tmp_path, pictures):
     assert not before & after
 
 
-def test_without_a_clock_periods_count_from_the_first_frame(tmp_path, pictures):
-    write(tmp_path / "a.mp4", pictures[:3])
-    results, summary, _ = tables(tmp_path, "a.mp4")
-    assert {row["start"] for row in summary} == {"0:00:00"}
+def test_without_a_clock_periods_count_from_the_start_and_a_pause_is_a_gap(tmp_path, pictures):
+    media.write_video(tmp_path / "a.mkv", pictures[:4], times_s=[0, 0.2, 3700, 3700.2])
+    results, summary, _ = tables(tmp_path, "a.mkv")
+    rows = [(row["start"], row["observed_s"]) for row in summary if row["line"]]
+    assert rows == [("0:00:00", "0.4"), ("1:00:00", "0.4")]
     assert results[0]["time"] is None

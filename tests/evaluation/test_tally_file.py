@@ -29,7 +29,7 @@ def read(tmp_path_factory):
 @pytest.mark.parametrize(
     "text",
     [
-        "time,direction\n1.5,in\n75,out\n",
+        "time,direction\n1.5,in\n7.5E+01,out\n",
         "\ufeffTime;DIRECTION;Line\r\n1,5;In;DOOR\r\n75;OUT;Front Door\r\n;;\r\n",
         'direction,Time (s),note\nin,"1,500","red, tall"\nout,"75,000",\n',
         "Tally of Monday\n\ntime\tdirection\n0:00:01.5\t in \n\n12:01:15 AM\tout",
@@ -62,6 +62,7 @@ def test_lines_and_doubt_are_read(read):
         ("09:30:12,in,door", "row 2: the time 09:30:12 is after the recording's end"),
         ("-1,in,door", "row 2: the time '-1' is neither seconds nor h:mm:ss"),
         ("Total,2,", "row 2: the time 'Total' is neither"),
+        ("#N/A,in,door", "row 2: the time '#N/A' is neither"),
         ("1,up,door", "row 2: the direction must be in or out, and is 'up'"),
         ("1,in,", "row 2: the line must be one of door, back"),
         ("1,in,door\n" * 200_000, "at most 1 MB"),

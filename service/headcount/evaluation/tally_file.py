@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from headcount.evaluation.crossings import Crossing
+from headcount.evaluation.crossings import DIRECTIONS, Crossing
 from headcount.results import Direction
 from headcount.settings.shapes import Line
 from headcount_models.data import table
@@ -15,7 +15,7 @@ from headcount_models.data.reading import read_text, reading
 _MAX_BYTES = 1 << 20
 _COLUMNS = ("time", "direction", "line", "doubtful")
 _UNIT = re.compile(r"_*[(\[](s|secs?|seconds|h+:mm:ss)[)\]]$|_(s|secs?|seconds)$")
-_SECONDS = re.compile(r"(\d*([.,])\d+|\d+)\s*s?")
+_SECONDS = re.compile(r"(\d*([.,])\d+(?:e[-+]?\d\d?)?|\d+)\s*s?")
 _CLOCK = re.compile(r"(\d+):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)\s*([ap]m)?")
 _SHORT_CLOCK = re.compile(r"(\d+):([0-5]\d(?:[.,]\d+)?)")
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -78,11 +78,13 @@ def _rows(path: Path, *, needs_line: bool) -> dict[int, dict[str, str]]:
         found = list(table.rows(text, separator, strict=True))
     rows = {}
     for row, cells in found:
-        is_header = _names(table.names(cells)) == header
-        if row > header_row and not is_header and not cells[0].startswith("#"):
+        named = dict.fromkeys(_COLUMNS, "") | dict(zip(header, cells, strict=False))
+        # A spreadsheet's errors start with # too.
+        is_comment = cells[0].startswith("#") and named["direction"].casefold() not in DIRECTIONS
+        if row > header_row and not is_comment and _names(table.names(cells)) != header:
             with reading(path, f"row {row}"):
                 table.check_width(cells, header)
-            rows[row] = dict.fromkeys(_COLUMNS, "") | dict(zip(header, cells, strict=False))
+            rows[row] = named
     return rows
 
 
@@ -139,7 +141,7 @@ def _is_ticked(cell: str) -> bool:
 
 
 def _direction(cell: str) -> Direction:
-    if cell.casefold() not in ("in", "out"):
+    if cell.casefold() not in DIRECTIONS:
         raise ValueError(f"the direction must be in or out, and is {cell[:40]!r}")
     return "in" if cell.casefold() == "in" else "out"
 

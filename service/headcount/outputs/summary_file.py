@@ -1,5 +1,6 @@
 """Sums a recording's results by period, and writes them as the history's table."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, tzinfo
@@ -14,6 +15,9 @@ from headcount.results import elapsed
 from headcount.settings.camera import DEFAULT_FPS
 from headcount_models.errors import HeadcountError
 
+_PAUSE_S = 5.0
+_STEPS_WITHOUT_CALENDAR = {"minute", "quarter", "hour", "day"}
+
 
 class Periods(NamedTuple):
     """A recording with no clock has no `zone`, and its periods count from its first frame."""
@@ -22,6 +26,8 @@ class Periods(NamedTuple):
     zone: tzinfo | None
 
     def check(self, duration_s: float) -> None:
+        if not self.zone and self.step not in _STEPS_WITHOUT_CALENDAR:
+            raise HeadcountError(f"--step: a summary by the {self.step} needs --start")
         if duration_s > MAX_DAYS[self.step] * DAY_S:
             raise HeadcountError(
                 f"--step: the recording spans {duration_s / DAY_S:.0f} days, and a summary by the "
@@ -39,7 +45,7 @@ class SummaryFile:
     def __init__(self, file: TextIO, name: str, periods: Periods) -> None:
         self._table, self._name, self._periods = HistoryCsv(file), name, periods
         self._tallies: dict[Series, Tally] = defaultdict(Tally)
-        self._bounds_s = 0, 0
+        self._bounds_s, self._step_s = (0, 0), math.inf
         self._before: Analysed | None = None
 
     def write(self, analysed: Analysed) -> None:
@@ -49,10 +55,13 @@ class SummaryFile:
         if before is None:
             lasts_s, self._bounds_s = 1 / fps, next(self._periods.between(now_s, now_s))
         else:
-            gap_s = analysed.source.missing_s - before.source.missing_s
-            lasts_s = analysed.source.pts_s - before.source.pts_s - gap_s
-            if gap_s or now_s >= self._bounds_s[1]:
-                self._go_on_to(now_s, gap_s, fps)
+            apart_s = analysed.source.pts_s - before.source.pts_s
+            step_s = apart_s - (analysed.source.missing_s - before.source.missing_s)
+            # A recorder that waits for motion leaves such pauses within one video.
+            is_pause = step_s > max(_PAUSE_S, 3 * self._step_s, 3 / fps)
+            lasts_s, self._step_s = self._step_s if is_pause else step_s, step_s
+            if lasts_s < apart_s or now_s >= self._bounds_s[1]:
+                self._go_on_to(now_s, apart_s - lasts_s, fps)
         for series, tally in tallies_of(analysed.result, analysed.moves, lasts_s).items():
             self._tallies[series._replace(camera=self._name)].add(tally)
 
