@@ -9,6 +9,8 @@ import trustme
 
 from tests.rig.web_camera import proxy, read_camera, web_camera
 
+pytestmark = pytest.mark.slow
+
 PAGES = {"/": cv2.imencode(".png", np.zeros((8, 8), np.uint8))[1].tobytes()}
 PUBLIC = "camera.invalid"
 

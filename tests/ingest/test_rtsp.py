@@ -13,6 +13,8 @@ from tests.rig import media
 from tests.rig.scripted import FPS, ScriptedCamera, encode
 from tests.rig.web_camera import read_camera
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def clip():

@@ -12,6 +12,8 @@ from headcount.ingest.frames import TooLargeError
 from headcount.ingest.uploads import DecodingLimits, UploadDecoder
 from tests.rig import media
 
+pytestmark = pytest.mark.slow
+
 
 def decode(decoder, path, on_frame=lambda: None):
     with path.open("rb") as file, decoder.frames(file, pytest.fail) as frames:

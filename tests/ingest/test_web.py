@@ -18,6 +18,8 @@ from tests.rig.faulty import PASSWORD, USER
 from tests.rig.servers import free_port
 from tests.rig.web_camera import read_camera, web_camera
 
+pytestmark = pytest.mark.slow
+
 SIGNED = '?sig=a%2fb%2B+c==&acl=/*|{"x"}^<1>&rate=100%&back=http://a[0]@b/~'
 
 
