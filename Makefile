@@ -7,10 +7,13 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Many images set this, and then each process that a test starts would compile its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench servers browser rules
+.PHONY: demo quick test lint bench servers browser rules
 
 demo: .venv/.plain
 	$(BIN)/headcount demo
+
+quick: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m 'not slow'
 
 # Half of the tests wait on live streams, and half compute on one core.
 test:

@@ -1,4 +1,5 @@
 import os
+import subprocess
 from types import SimpleNamespace
 
 import av
@@ -9,8 +10,9 @@ from headcount.cli import main
 from headcount.inference.loading import load_model
 from headcount.inference.nvidia import missing_gpu
 from tests.rig import media
+from tests.rig.fleet import Fleet
 from tests.rig.servers import MediaServer, redis_server
-from tests.rig.service import Service
+from tests.rig.service import Service, headcount
 from tests.rig.site import Site
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
@@ -25,14 +27,33 @@ LONG_TESTS = (
     "test_pets",
     "outlive_their_workers",
     "test_tensorrt",
+    "test_first_release",
     "overfits",
     "export_gives_torchs_maps",
 )
+# `make quick` leaves out the long tests and those below.
+SLOW_TESTS = ("tests/console", "tests/deploy", "tests/export", "test_variants", "test_training")
+SLOW_FIXTURES = {"mediamtx", "redis_url", "shared_data"}
+# A file that imports any of these starts other processes.
+STARTERS = (Service, Fleet, MediaServer, redis_server, headcount, subprocess)
 
 
+def is_slow(item):
+    starts = any(each is starter for each in vars(item.module).values() for starter in STARTERS)
+    named = any(name in item.nodeid for name in LONG_TESTS + SLOW_TESTS)
+    return starts or named or SLOW_FIXTURES & {*item.fixturenames}
+
+
+def is_long(item):
+    return any(name in item.nodeid for name in LONG_TESTS)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Start the long tests first, so that no worker is left with one at the end."""
-    items.sort(key=lambda item: not any(name in item.nodeid for name in LONG_TESTS))
+    for item in filter(is_slow, items):
+        item.add_marker("slow")
+    items.sort(key=lambda item: not is_long(item))
 
 
 def pytest_runtest_setup(item):
