@@ -1,24 +1,32 @@
-"""Times what analytics and history add to a frame, and queries on a year of history.
+"""Times what analytics and history add to a frame, and queries and reports on a year of history.
 
 python -m bench.analytics_cost DATA
 """
 
 import argparse
+import json
 import time
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from headcount.analytics.periods import DAY_S, MINUTE_S, QUARTER_S
+import numpy as np
+import psutil
+
+from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S
+from headcount.analytics.stays import Stay, merged
+from headcount.bundled import SAMPLE_CLIP
 from headcount.capacity import run_trial
 from headcount.inference.loading import load_model
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import DETAIL_DAYS
+from headcount.store.records import packed_stays
 from headcount.store.sqlite.database import FILE_NAME, Database
 from tests.rig.servers import free_port
 from tests.rig.service import Service
 
 CAMERAS = 100
+PACE_S = 20
 QUERIES = {"day": 365, "hour": 365, "minute": 7}
 FLOOR = [(0.3, 0.3), (0.7, 0.3), (0.9, 0.9), (0.1, 0.9)]
 SHAPES = {
@@ -45,36 +53,89 @@ def frame_cost(video):
 
 
 def fill(folder, now_s):
-    """Write what the cameras would have left, with a zone each, at the default retention."""
+    """Write what the cameras would have left at the default retention, with a zone and a line each.
+
+    Ten visits of different lengths end in each zone in each quarter of an hour of the last month.
+    """
     with closing(Database(folder)) as database, database.transaction() as connection:
-        series = [(f"cam{n}", shape) for n in range(CAMERAS) for shape in ("", "zone:queue")]
+        shapes = "", "zone:far", "line:down"
+        series = [(f"cam{n}", shape) for n in range(CAMERAS) for shape in shapes]
         connection.executemany("INSERT INTO series VALUES (NULL, ?, ?)", series)
-        for step_s, days in ((MINUTE_S, DETAIL_DAYS), (QUARTER_S, 365)):
+        for step_s, days in ((MINUTE_S, DETAIL_DAYS), (QUARTER_S, 365), (HOUR_S, 365)):
+            first = int(now_s - days * DAY_S) // step_s * step_s
             connection.execute(
                 "WITH RECURSIVE t(s) AS (SELECT :first UNION ALL SELECT s + :step FROM t"
                 " WHERE s < :now) INSERT INTO history SELECT id, :step, s, :step - 0.1,"
                 " :step * 3.3 + s % 97, 9 + s % 7, s % 11, s % 13, 5 * :step, 0"
                 " FROM series CROSS JOIN t",
-                {
-                    "first": int(now_s - days * DAY_S) // step_s * step_s,
-                    "step": step_s,
-                    "now": now_s,
-                },
+                {"first": first, "step": step_s, "now": now_s},
             )
+        rng, zones = np.random.default_rng(0), range(2, len(series), len(shapes))
+        for step_s in (QUARTER_S, HOUR_S):
+            starts = range(int(now_s - 32 * DAY_S) // step_s * step_s, int(now_s), step_s)
+            lengths_s = rng.lognormal(4, 1, (len(starts), 10 * step_s // QUARTER_S))
+            stays = [merged(map(Stay, each)) for each in lengths_s]
+            blobs = list(zip(starts, map(packed_stays, starts, stays), strict=True))
+            rows = ((zone, step_s, *each) for zone in zones for each in blobs)
+            connection.executemany("INSERT INTO stays VALUES (?, ?, ?, ?)", rows)
+        for n in range(CAMERAS):
+            own = {"zones": SHAPES["zones"][1:], "lines": SHAPES["lines"][1:]}
+            camera = CameraSettings(id=f"cam{n}", url=f"rtsp://127.0.0.1:{free_port()}/", **own)
+            connection.execute("INSERT INTO cameras VALUES (?, ?)", (camera.id, camera.to_record()))
 
 
 def query_times(folder):
     now_s = time.time()
     fill(folder / "data", now_s)
     yield f"{(folder / 'data' / FILE_NAME).stat().st_size / 1e6:.0f} MB for {CAMERAS} cameras"
-    with Service(folder) as service:
-        service.add("cam57", f"rtsp://127.0.0.1:{free_port()}/none")
+    live = {"id": "live", "url": str(SAMPLE_CLIP), "max_side": 256}
+    (folder / "live.yaml").write_text(json.dumps({"cameras": [live]}))
+    with Service(folder, "--config", str(folder / "live.yaml")) as service:
+        service.wait_for("live", "online")
         for step, days in QUERIES.items():
             query = {"step": step, "from": int(now_s - days * DAY_S), "timezone": "Europe/Berlin"}
             reply = service.http.get("/v1/cameras/cam57/history", params=query)
             filled = sum(period["mean"] is not None for period in reply.json()["items"])
             ms = 1000 * reply.elapsed.total_seconds()
             yield f"{days} days by the {step}: {filled} periods in {ms:.0f} ms"
+        yield from report_times(service, {"step": "hour", "from": int(now_s - 31 * DAY_S)})
+
+
+def report_times(service, month):
+    def report(**query):
+        reply = service.http.get("/v1/report", params=month | query, timeout=120)
+        return reply.raise_for_status()
+
+    def cpu_s():
+        return sum(psutil.Process(service.process.pid).cpu_times()[:2])
+
+    def frames():
+        return service.http.get("/v1/cameras/live/frames").json()["next"]
+
+    def pace(work):
+        """Give the live camera's frames a second, and the cores that the service used."""
+        first, used_s, started_s = frames(), cpu_s(), time.monotonic()
+        while time.monotonic() < started_s + PACE_S:
+            work()
+        took_s = time.monotonic() - started_s
+        return (frames() - first) / took_s, (cpu_s() - used_s) / took_s
+
+    alone_fps, cores = pace(lambda: time.sleep(1))
+    for zone, form in (
+        ("Europe/Berlin", "json"),
+        ("Europe/Berlin", "csv"),
+        ("Asia/Kolkata", "json"),
+    ):
+        # A query that follows a long one at once has to wait for its turn.
+        time.sleep(5)
+        used_s, reply = cpu_s(), report(timezone=zone, format=form)
+        took_s = reply.elapsed.total_seconds()
+        yield (
+            f"a month's report by the hour, {form}, {zone}: {len(reply.content) / 1e6:.0f} MB in"
+            f" {took_s:.2f} s, with {cpu_s() - used_s:.2f} s of the service's processor time"
+        )
+    yield f"a live camera alone: {alone_fps:.2f} FPS, with the service on {cores:.2f} cores"
+    yield f"beside one report after another: {pace(report)[0]:.2f} FPS"
 
 
 def main():

@@ -76,7 +76,7 @@ def test_a_bad_setting_is_named_and_changes_nothing(service, offline_camera, cha
         ("from=2026-01-06&to=2026-01-05", "from: must be before"),
         ("from=2020-01-01", "from: by the minute, ask for at most 40 days"),
         ("to=9999-12-31", "to: must lie"),
-        ("step=week", "step"),
+        ("step=year", "step"),
         ("tz=UTC", "tz"),
         ("zone=all&line=door", "line"),
     ],

@@ -6,16 +6,19 @@ import pytest
 
 from headcount.analytics.area import DoorCount
 from headcount.analytics.periods import DAY_S, HOUR_S
+from headcount.analytics.stays import Stay
 from headcount.analytics.tally import Series, Tally, no_heat
 from headcount.events import AlertKey, new_event
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.store.buffer import HistoryBatch
+from headcount.store.crossings import LAST_ID, Crossing, first_id_at
 from headcount.store.protocols import Edit
 from tests.rig.waiting import eventually
 
 HOUR = int(time.time()) // HOUR_S * HOUR_S
 NAMES, BAD = ("bad", "good"), b"\xff{hunter2"
+QUEUE = Series("bad", "zone", "q")
 TOTALS = {"line:door": {"in": 7, "out": 5, "since": None}}
 # For each kind of record: how to spoil it in SQLite, and in Redis.
 SPOIL = {
@@ -28,15 +31,23 @@ SPOIL = {
     "alerts": ("alerts SET event = ?", ("SET", "alerts")),
     "heat": ("heat SET cells = ? WHERE camera = 'bad'", ("SET", f"heat:bad:{HOUR}")),
     "history": (
-        "history SET peak = ? WHERE series = (SELECT id FROM series WHERE camera = 'bad')",
+        "history SET peak = ? WHERE series = (SELECT id FROM series WHERE camera = 'bad'"
+        " AND shape = '')",
         ("SET", f"history:bad::60:{HOUR - HOUR % DAY_S}"),
     ),
+    "stays": ("stays SET stays = ?", ("HSET", f"stays:bad:zone:q:60:{HOUR - HOUR % DAY_S}", 0)),
+    "crossings": ("crossings SET direction = ?", ("SET", f"crossings:bad:{HOUR}")),
 }
 
 
 def a_minute():
     minutes = {(Series(name), HOUR): Tally(60, 60, 1, frames=1) for name in NAMES}
     return HistoryBatch(minutes, {(name, HOUR): no_heat() + 1 for name in NAMES})
+
+
+def a_visit():
+    crossings = {"bad": [Crossing(first_id_at(HOUR), 0, "door", "in")]}
+    return HistoryBatch({(QUEUE, HOUR): Tally(stays=(Stay(5),))}, crossings=crossings)
 
 
 def fill_and_spoil(site, kind):
@@ -52,6 +63,7 @@ def fill_and_spoil(site, kind):
         events = [new_event(n, "alert", 0, **key._asdict()) for n in (1, 2)]
         store.events.append(events, {key: events[1]}, {})
         store.history.add(a_minute())
+        store.history.add(a_visit())
     with site.store() as store:
         update, (verb, key, *rest) = SPOIL[kind]
         if site.is_fleet:
@@ -75,6 +87,9 @@ def test_the_rest_is_read_and_written(site, kind, caplog):
         assert 2 in [event["id"] for event in store.events.recent()]
         _, good = (store.history.tallies(Series(n), "minute", [HOUR, HOUR + 60]) for n in NAMES)
         assert good == [Tally(120, 120, 1, frames=2)]
+        (queue,) = store.history.tallies(QUEUE, "minute", [HOUR, HOUR + 60])
+        assert len(queue.stays) == (kind != "stays")
+        assert len(list(store.history.crossings("bad", range(LAST_ID)))) == (kind != "crossings")
         heat = [store.history.heat(name, HOUR, HOUR + 1).max() for name in NAMES]
         assert heat == [1 if kind == "heat" else 2, 2]
     assert caplog.text.count("is damaged, and is set aside") in (1, 2)

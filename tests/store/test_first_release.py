@@ -68,7 +68,17 @@ def stored(service):
     }
 
 
+def check_reports(service):
+    rows = [
+        row for row in service.http.get("/v1/report?step=week").json()["items"] if row["observed_s"]
+    ]
+    assert {row[f"{name}_dwell_s"] for row in rows for name in ("mean", "median", "p90")} == {None}
+    assert sum(row["in"] + row["out"] for row in rows if row["area"]) >= sum(hall(service)[:2]) > 0
+    assert service.http.get("/v1/cameras/a/crossings").json()["items"] == []
+
+
 def check_goes_on(service, url, last):
+    check_reports(service)
     assert service.running("a").settings.password == "hunter2"
     service.http.patch("/v1/cameras/a", json={"url": url})
     faults.check_stream([last, *(after := service.frames("a", 3))])

@@ -28,7 +28,8 @@ class Gate:
     def note(self, after_s, count, *moves, lasts_s=1.0, missed=0):
         zones, lines = {"q": {"count": 1}}, {"door": {}}
         result = {"camera": "gate", "count": count, "zones": zones, "lines": lines}
-        moved, buffer = [Move(*each.split()) for each in moves], self._ledger.history
+        moved = [each if isinstance(each, Move) else Move(*each.split()) for each in moves]
+        buffer = self._ledger.history
         buffer.note(MIDNIGHT_S + after_s, tallies_of(result, moved, lasts_s))
         buffer.note(MIDNIGHT_S + after_s, dict.fromkeys(series_of(GATE), Tally(missed=missed)))
         feet = np.array([(0.75, 0.25), (0.5, 1.2)])
@@ -85,6 +86,19 @@ def test_history_goes_on_after_a_restart_within_the_same_minute(site):
         (gate := Gate(store)).note(2, 4)
         assert gate.tallies("minute", 1) == [Tally(2, 6, 4, frames=2, missed=2)]
         assert gate.history.heat("gate", MIDNIGHT_S, MIDNIGHT_S + 1).sum() == 2
+
+
+def test_the_lengths_of_visits_add_up_through_a_restart_and_expire(site):
+    for stay_s in (4, 9, 4):
+        with site.store() as store:
+            Gate(store).note(1, 0, Move("zone:q", "out", stay_s))
+    with site.store() as store:
+        gate = Gate(store)
+        for step in ("minute", "quarter", "month"):
+            assert gate.tallies(step, 1, "zone:q")[0].stays == ((4, 2), (9, 1))
+        list(gate.history.expire(Retention(30, 7), MIDNIGHT_S + 32 * DAY_S))
+        gate.note(1, 0)
+        assert gate.tallies("day", 1, "zone:q")[0].stays == ()
 
 
 def test_coverage_is_the_share_of_frames_that_were_analysed(gate):

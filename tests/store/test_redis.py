@@ -10,6 +10,7 @@ import pytest
 
 from headcount.analytics.area import DoorCount
 from headcount.analytics.periods import DAY_S, HOUR_S, edges
+from headcount.analytics.stays import Stay
 from headcount.analytics.tally import Series, Tally, no_heat
 from headcount.events import AlertKey
 from headcount.fleet.lease import Lease
@@ -17,6 +18,7 @@ from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings
 from headcount.store.buffer import HistoryBatch
+from headcount.store.crossings import LAST_ID, Crossing, first_id_at
 from headcount.store.protocols import Edit, Listed, StoreError
 from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.store import SqliteStore
@@ -26,6 +28,7 @@ from headcount_models.errors import HeadcountError
 GATE = CameraSettings(id="gate", url="rtsp://camera.example/live", password="hunter2")
 HALL = AreaSettings(id="hall", doors=[{"camera": "gate", "line": "door", "reverse": True}])
 HOUR = int(time.time()) // HOUR_S * HOUR_S
+CROSSINGS = [Crossing(first_id_at(HOUR + 40 * n), n, "door", "in") for n in range(-99, 1)]
 
 
 @pytest.fixture
@@ -64,6 +67,7 @@ def test_history_is_added_once_when_a_reply_is_lost(join, monkeypatch):
     writer = store.behind(lease.unbroken).history
     store.behind(lease.unbroken).history.add(HistoryBatch({(series, HOUR): Tally(1, 9, 9, 1, 0)}))
     batch = HistoryBatch({(series, HOUR): Tally(2, 4, 2, 1, 1)}, {("a", HOUR): no_heat() + 1})
+    batch.crossings["a"] = CROSSINGS[:-2]
 
     def unanswered(*arguments):
         write(*arguments)
@@ -73,7 +77,9 @@ def test_history_is_added_once_when_a_reply_is_lost(join, monkeypatch):
         patch.setattr(client, "write", unanswered)
         with pytest.raises(StoreError):
             writer.add(batch)
+    batch.crossings["a"] = CROSSINGS
     writer.add(batch)
+    assert list(store.history.crossings("a", range(LAST_ID))) == CROSSINGS
     assert store.history.tallies(series, "hour", [HOUR, HOUR + HOUR_S]) == [Tally(3, 13, 9, 2, 1)]
     assert (store.history.heat("a", 0, 1e10) == 1).all()
     # A leap of Redis's clock would drop keys that have a time to live.
@@ -112,7 +118,7 @@ def test_a_machines_data_moves_whole(join, tmp_path):
     rng, door = np.random.default_rng(0), {"in": 7, "out": 5, "since": "2026-01-05T00:00:00.000Z"}
     starts = HOUR - 60 * rng.integers(4000, size=300)
     queue = Series("gate", "zone", "q")
-    minutes = {(queue, int(s)): Tally(*rng.integers(1, 60, 7).tolist()) for s in starts}
+    minutes = {(queue, int(s)): Tally(*rng.integers(1, 60, 7).tolist(), (Stay(8),)) for s in starts}
     key, doors = AlertKey("gate", None, "a"), DoorCount(7, 5, door["since"])
     alert = {"id": 4, "type": "alert", **key._asdict(), "state": "firing"}
     fleet = join()
@@ -121,7 +127,9 @@ def test_a_machines_data_moves_whole(join, tmp_path):
         ledger = machine.ledger("gate")
         ledger.frames.upcoming, ledger.tracks.upcoming = 1234, 56
         ledger.save({"line:door": door})
-        machine.history.add(HistoryBatch(minutes, {("gate", HOUR): no_heat() + 2}))
+        machine.history.add(
+            HistoryBatch(minutes, {("gate", HOUR): no_heat() + 2}, {"gate": CROSSINGS})
+        )
         machine.totals.change_area("hall", lambda _: doors)
         machine.events.append([alert], {key: alert}, {})
 
@@ -134,6 +142,7 @@ def test_a_machines_data_moves_whole(join, tmp_path):
             query = step, edges(HOUR - 2 * DAY_S, HOUR + 1, step, ZoneInfo("Asia/Kathmandu"))
             assert fleet.history.tallies(queue, *query) == machine.history.tallies(queue, *query)
     assert fleet.history.knows(queue)
+    assert list(fleet.history.crossings("gate", range(LAST_ID))) == CROSSINGS
     assert (fleet.history.heat("gate", HOUR, HOUR + 1) == 2).all()
     assert fleet.catalogue.cameras() == {"gate": Listed(GATE)}
     ledger = fleet.ledger("gate")

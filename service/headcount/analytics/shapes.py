@@ -14,10 +14,14 @@ from headcount.settings.shapes import Line, Zone
 
 
 class Move(NamedTuple):
-    """Someone entered or left a zone, or crossed a line. `shape` is a `key_of`."""
+    """Someone entered or left a zone, or crossed a line. `shape` is a `key_of`.
+
+    Someone who left a zone has a `stay_s`, unless their visit was cut short by a restart.
+    """
 
     shape: str
     direction: Direction
+    stay_s: float | None = None
 
 
 class Figures(NamedTuple):
@@ -68,16 +72,17 @@ class Shapes:
         """With a `crowd`, it gives the zones' counts. All else goes by tracks."""
         figures, totals = Figures({}, {}, []), dict(self.totals)
 
-        def add(shape: Zone | Line, directions: list[Direction]) -> Totals:
+        def add(shape: Zone | Line, moves: list[tuple[Direction, float | None]]) -> Totals:
             key = key_of(shape)
             sums = totals[key] = totals.get(key, {"in": 0, "out": 0, "since": time}).copy()
-            for direction in directions:
+            for direction, stay_s in moves:
                 sums[direction] += 1
-                figures.moves.append(Move(key, direction))
+                figures.moves.append(Move(key, direction, stay_s))
             return sums.copy()
 
         for line, watch in self._watches.items():
-            figures.lines[line.id] = add(line, watch.update(people, size, pts_s))
+            crossings = watch.update(people, size, pts_s)
+            figures.lines[line.id] = add(line, [(direction, None) for direction in crossings])
         for zone in self._settings.zones:
             visits, within = (
                 self._visits[zone.id],

@@ -1,7 +1,7 @@
 """What history is made of: series, their tallies for a period, and heat maps."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
 from typing import NamedTuple, Self
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount.analytics.shapes import Move, key_of
+from headcount.analytics.stays import Stay, merged
 from headcount.results import FrameResult
 from headcount.settings.camera import CameraSettings
 
@@ -18,7 +19,10 @@ Heat = NDArray[np.float32]
 
 
 class Series(NamedTuple):
-    """A camera's whole picture, or with a `kind` of `zone` or `line`, the shape of that `id`."""
+    """A camera's whole picture, or with a `kind` of `zone` or `line`, the shape of that `id`.
+
+    An area's count has the `kind` `area`, and no camera.
+    """
 
     camera: str
     kind: str = ""
@@ -27,6 +31,10 @@ class Series(NamedTuple):
     @classmethod
     def parse(cls, camera: str, shape: str) -> Self:
         return cls(camera, *shape.split(":"))
+
+    @classmethod
+    def of_area(cls, area: str) -> Self:
+        return cls("", "area", area)
 
     @property
     def shape(self) -> str:
@@ -41,6 +49,7 @@ class Tally:
     Attributes:
         people_s: The count, summed over the seconds observed.
         frames, missed: How many frames were analysed, and how many more should have been.
+        stays: The lengths of the visits to a zone that ended.
     """
 
     observed_s: float = 0.0
@@ -50,6 +59,7 @@ class Tally:
     went: int = 0
     frames: int = 0
     missed: int = 0
+    stays: tuple[Stay, ...] = ()
 
     def add(self, other: "Tally") -> None:
         self.observed_s += other.observed_s
@@ -59,6 +69,8 @@ class Tally:
         self.went += other.went
         self.frames += other.frames
         self.missed += other.missed
+        if other.stays:
+            self.stays = merged(self.stays + other.stays)
 
     @property
     def coverage(self) -> float | None:
@@ -66,7 +78,8 @@ class Tally:
         return self.frames / due if due else None
 
 
-FIELDS = tuple(each.name for each in fields(Tally))
+# Those that are numbers.
+FIELDS = tuple(each.name for each in fields(Tally) if each.name != "stays")
 values_of = attrgetter(*FIELDS)
 
 
@@ -80,21 +93,15 @@ def tallies_of(result: FrameResult, moves: Sequence[Move], lasts_s: float) -> di
     whole = Series(camera := result["camera"])
     counts = {whole: result["count"]} | {Series(camera, "line", n): 0 for n in result["lines"]}
     counts |= {Series(camera, "zone", n): zone["count"] for n, zone in result["zones"].items()}
-    ways = Counter((Series.parse(camera, shape), way) for shape, way in moves)
+    ways = Counter((Series.parse(camera, shape), way) for shape, way, _ in moves)
     ways.update([(whole, way) for series, way in ways.elements() if series.kind == "line"])
-    return {
+    tallies = {
         each: Tally(lasts_s, n * lasts_s, n, ways[each, "in"], ways[each, "out"], 1)
         for each, n in counts.items()
     }
-
-
-def summed(rows: Iterable[tuple[int, Tally]], edges: Sequence[int]) -> list[Tally]:
-    """Sum (start, tally) rows, which are in order of time, between each two edges."""
-    tallies, period = [Tally() for _ in edges[1:]], 0
-    for start, tally in rows:
-        while start >= edges[period + 1]:
-            period += 1
-        tallies[period].add(tally)
+    for shape, _, stay_s in moves:
+        if stay_s is not None:
+            tallies[Series.parse(camera, shape)].stays += (Stay(stay_s),)
     return tallies
 
 

@@ -45,9 +45,12 @@ class Visits:
 
     def update(
         self, people: Detections, inside: NDArray[np.bool_], pts_s: float, min_visit_s: float
-    ) -> list[Direction]:
-        """Take the people and which of them are inside, and give the entries and exits."""
-        moves: list[Direction] = ["out"] * self._cut_short
+    ) -> list[tuple[Direction, float | None]]:
+        """Take the people and which of them are inside, and give the entries and exits.
+
+        An exit comes with the length of its visit, if that is known.
+        """
+        moves: list[tuple[Direction, float | None]] = [("out", None)] * self._cut_short
         self._cut_short = 0
         rows = zip(people.track.tolist(), inside.tolist(), people.still.tolist(), strict=True)
         for track, is_inside, still in rows:
@@ -56,13 +59,13 @@ class Visits:
                 visit.last_s, visit.grace_s = pts_s, _STILL_GRACE_S if still else _GRACE_S
                 if not visit.counted and visit.length_s >= max(_SETTLE_S, min_visit_s):
                     visit.counted = True
-                    moves.append("in")
+                    moves.append(("in", None))
             elif track in self._open:
                 self._open[track].grace_s = _GRACE_S
         for track in [t for t, each in self._open.items() if pts_s - each.last_s > each.grace_s]:
             if (ended := self._open.pop(track)).counted:
                 self._lengths_s.append(ended.length_s)
-                moves.append("out")
+                moves.append(("out", ended.length_s))
         stays = (each.length_s for each in self._open.values() if pts_s - each.last_s <= _GRACE_S)
         self.longest_s = round(max(stays, default=0.0), 1)
         return moves

@@ -13,6 +13,7 @@ from headcount.api import (
     areas,
     cameras,
     console,
+    crossings,
     events,
     forwarding,
     groups,
@@ -21,6 +22,7 @@ from headcount.api import (
     operations,
     probe,
     reference,
+    report,
     results,
     snapshot,
 )
@@ -37,7 +39,9 @@ from headcount_models.errors import HeadcountError
 
 _MAX_PROBLEMS = 20
 _STATUS_OF = {NoPicturesError: 403, UnknownError: 404, ConflictError: 409}
-_OF_REGISTRY = [each.router for each in (cameras, results, history, areas, events, groups)]
+_OF_REGISTRY = [
+    each.router for each in (cameras, results, history, crossings, report, areas, events, groups)
+]
 _OF_ANALYSER = [snapshot.router, probe.router, locate.router, groups.galleries]
 # An API process answers with the stand-ins, and has the routes behind them for its schema.
 _ROUTERS = {

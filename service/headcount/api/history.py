@@ -1,26 +1,32 @@
-"""Routes that give a camera's counts over time, and its heat map."""
+"""Routes that give a camera's or an area's counts over time, and a camera's heat map."""
 
-import io
-from itertools import pairwise
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
-from headcount.analytics.periods import DAY_S, HOUR_S, Step, edges
+from headcount.analytics.period_figures import PeriodFigures, of_area, of_series
+from headcount.analytics.periods import DAY_S, Step
 from headcount.analytics.tally import Series, series_of
 from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
 from headcount.api.patching import invalid
+from headcount.api.periods import MEDIA_TYPES, OR_CSV, Periods, PeriodsQuery, saved_as
 from headcount.api.span import Span
 from headcount.api.turns import IN_TURN
-from headcount.outputs.history_table import MAX_DAYS, HistoryCsv, Period, period
-from headcount.results import to_json
+from headcount.outputs.history_table import (
+    SERIES_LABELS,
+    Period,
+    Times,
+    csv_heading,
+    labels_of,
+    rows,
+)
 from headcount.settings.fields import Identifier
 
-router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["history"], dependencies=[IN_TURN])
-
-_USUAL_SPAN_S = {"minute": HOUR_S, "hour": DAY_S, "day": 30 * DAY_S}
+router = APIRouter(prefix="/v1", tags=["history"], dependencies=[IN_TURN])
 
 
 class HistoryPage(BaseModel):
@@ -35,11 +41,9 @@ class HeatMap(BaseModel):
     seconds: list[list[float]] = Field(description="That people stood in each cell, by row")
 
 
-class HistoryQuery(Span):
-    step: Step = "minute"
+class HistoryQuery(PeriodsQuery):
     zone: Identifier | None = None
     line: Identifier | None = None
-    format: Literal["json", "csv"] = "json"
 
     def series(self, camera: str) -> Series:
         if self.zone and self.line:
@@ -49,7 +53,7 @@ class HistoryQuery(Span):
         return Series(camera, "line", self.line) if self.line else Series(camera)
 
 
-@router.get("/history", response_model=HistoryPage, responses={200: {"content": {"text/csv": {}}}})
+@router.get("/cameras/{camera_id}/history", response_model=HistoryPage, responses=OR_CSV)
 def history(
     camera: TheCamera,
     registry: TheRegistry,
@@ -57,33 +61,42 @@ def history(
     query: Annotated[HistoryQuery, Query()],
 ) -> Response:
     """Every period that overlaps the span, whole. A camera's `in` and `out` sum its lines."""
-    zone, step = ZoneInfo(query.timezone or service.timezone), query.step
-    series = query.series(camera.settings.id)
-    first_s, last_s = query.seconds(zone, _USUAL_SPAN_S[step])
-    if last_s - first_s > MAX_DAYS[step] * DAY_S:
-        raise invalid(f"by the {step}, ask for at most {MAX_DAYS[step]} days", "query", "from")
-    settings, stored = camera.settings, registry.history()
-    if series not in series_of(settings) and not stored.knows(series):
+    series, periods = query.series(camera.settings.id), query.periods(service.timezone)
+    stored, edges = registry.history(), periods.edges()
+    if series not in series_of(camera.settings) and not stored.knows(series):
         raise HTTPException(404, "the camera has no such zone or line")
-
-    starts = edges(first_s, last_s, step, zone)
-    tallies = stored.tallies(series, step, starts)
-    items = [
-        period(series, start_s, end_s, tally, zone)
-        for (start_s, end_s), tally in zip(pairwise(starts), tallies, strict=True)
-    ]
-    if query.format == "json":
-        page = {"items": items, "step": step, "timezone": zone.key}
-        return Response(to_json(page), media_type="application/json")
-    table = HistoryCsv(text := io.StringIO())
-    for item in items:
-        table.write(series, item)
-    name = "-".join(filter(None, [series.camera, series.id, step]))
-    saved_as = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
-    return Response(text.getvalue(), headers=saved_as, media_type="text/csv")
+    figures = of_series(series, stored.tallies(series, periods.step, edges))
+    return _reply(labels_of(series), periods, edges, figures)
 
 
-@router.get("/heatmap")
+@router.get("/areas/{area_id}/history", response_model=HistoryPage, responses=OR_CSV)
+def area_history(
+    area_id: str,
+    registry: TheRegistry,
+    service: TheSettings,
+    query: Annotated[PeriodsQuery, Query()],
+) -> Response:
+    """As a camera's, for the zones and doors that it has now. The time zone is its own."""
+    area = registry.areas.get(area_id).settings
+    periods = query.periods(area.timezone or service.timezone)
+    edges = periods.edges()
+    figures = of_area(area, partial(registry.history().tallies, step=periods.step, edges=edges))
+    return _reply({"area": area.id, **dict.fromkeys(SERIES_LABELS)}, periods, edges, figures)
+
+
+def _reply(
+    labels: dict[str, str | None], periods: Periods, edges: Sequence[int], figures: PeriodFigures
+) -> Response:
+    times, form = Times.between(edges, periods.zone), periods.format
+    if form == "json":
+        text = rows({}, times, figures, form).join(periods.around_items())
+    else:
+        text = csv_heading(labels) + rows(labels, times, figures, form)
+    headers = saved_as(form, *labels.values(), periods.step)
+    return Response(text, headers=headers, media_type=MEDIA_TYPES[form])
+
+
+@router.get("/cameras/{camera_id}/heatmap")
 def heat_map(
     camera: TheCamera, registry: TheRegistry, service: TheSettings, span: Annotated[Span, Query()]
 ) -> HeatMap:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from prometheus_client.core import Metric
 
 from headcount.fleet import roster
-from headcount.fleet.duty import Duty
+from headcount.fleet.duty import HISTORY_EVERY_S, Duty
 from headcount.fleet.lease import Lease
 from headcount.outputs import metrics
 from headcount.runtime.analyser import Analyser
@@ -25,7 +25,6 @@ _log = logging.getLogger(__name__)
 
 # After an outage, those who held the cameras get this long to renew their leases.
 _SETTLE_S = 3.0
-_HISTORY_EVERY_S = 5.0
 
 
 @dataclass
@@ -177,7 +176,7 @@ class Worker:
         self._save(leased, replace(camera.entry().state, worker=self.id, url=self._url))
         if time.monotonic() >= leased.history_due_s:
             leased.ledger.history.flush()
-            leased.history_due_s = time.monotonic() + _HISTORY_EVERY_S
+            leased.history_due_s = time.monotonic() + HISTORY_EVERY_S
 
     def _hand_over(self, leased: _Leased) -> None:
         leased.ledger.history.flush()

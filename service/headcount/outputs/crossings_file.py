@@ -17,7 +17,7 @@ def crossings_csv(file: TextIO) -> Callable[[Analysed], None]:
 
     def write(analysed: Analysed) -> None:
         frame = {**analysed.result, "camera": as_text(analysed.result["camera"])}
-        for shape, direction in analysed.moves:
+        for shape, direction, _ in analysed.moves:
             if (series := Series.parse("", shape)).kind == "line":
                 table.writerow({**frame, "line": series.id, "direction": direction})
 

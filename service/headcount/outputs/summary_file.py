@@ -7,9 +7,18 @@ from datetime import UTC, tzinfo
 from itertools import pairwise
 from typing import NamedTuple, TextIO
 
+from headcount.analytics.period_figures import of_series
 from headcount.analytics.periods import DAY_S, Step, edges
+from headcount.analytics.tallies import Tallies
 from headcount.analytics.tally import Series, Tally, tallies_of
-from headcount.outputs.history_table import MAX_DAYS, HistoryCsv, period
+from headcount.outputs.history_table import (
+    MAX_DAYS,
+    SERIES_LABELS,
+    Times,
+    csv_heading,
+    labels_of,
+    rows,
+)
 from headcount.pipeline import Analysed
 from headcount.results import elapsed
 from headcount.settings.camera import DEFAULT_FPS
@@ -43,7 +52,8 @@ class SummaryFile:
     """A period is written once it is over, so that a recording may be of any length."""
 
     def __init__(self, file: TextIO, name: str, periods: Periods) -> None:
-        self._table, self._name, self._periods = HistoryCsv(file), name, periods
+        self._file, self._name, self._periods = file, name, periods
+        file.write(csv_heading(SERIES_LABELS))
         self._tallies: dict[Series, Tally] = defaultdict(Tally)
         self._bounds_s, self._step_s = (0, 0), math.inf
         self._before: Analysed | None = None
@@ -79,11 +89,12 @@ class SummaryFile:
                 tally.missed += round(lacking_s * fps)
 
     def _end_period(self) -> None:
-        zone = self._periods.zone
+        times = Times.between(self._bounds_s, self._periods.zone or UTC)
+        if not self._periods.zone:
+            times = times._replace(starts=[elapsed(self._bounds_s[0])])
         for series, tally in self._tallies.items():
-            row = period(series, *self._bounds_s, tally, zone or UTC)
-            row["start"] = row["start"] if zone else elapsed(self._bounds_s[0])
-            self._table.write(series, row)
+            figures = of_series(series, Tallies.of(tally))
+            self._file.write(rows(labels_of(series), times, figures, "csv"))
             self._tallies[series] = Tally()
 
 

@@ -245,7 +245,7 @@ class Camera:
         self._occupied = result["count"] > 0
         self._frames += 1
         self.pace.note_result()
-        moves = ((Series.parse(camera, shape), way) for shape, way in analysed.moves)
+        moves = ((Series.parse(camera, shape), way) for shape, way, _ in analysed.moves)
         crossings = [
             crossing(result, shape.id, way) for shape, way in moves if shape.kind == "line"
         ]

@@ -10,6 +10,7 @@ from functools import partial
 from headcount.analytics import alerts
 from headcount.analytics.alerts import Alerts, Reading
 from headcount.analytics.area import LineTotals
+from headcount.analytics.tally import Series, Tally
 from headcount.events import Event, new_event
 from headcount.outputs.sink import Sink
 from headcount.results import FrameResult
@@ -20,6 +21,8 @@ from headcount.store.protocols import StoreError
 
 _log = logging.getLogger(__name__)
 
+# An area's count stands for the time since the last check, up to this long.
+_LONGEST_GAP_S = 5.0
 # A camera's id or an area's, as in an alert's key.
 _Owner = tuple[str | None, str | None]
 
@@ -33,8 +36,11 @@ class Monitor:
         self._stored: tuple[Alerts, Mapping[str, Health]] | None = None
         self._events: list[Event] = []
         self._failing: set[_Owner] = set()
+        self._checked_s, self._lasts_s = self._clock.steady_s(), 0.0
 
     def check(self) -> None:
+        now_s = self._clock.steady_s()
+        self._checked_s, self._lasts_s = now_s, min(now_s - self._checked_s, _LONGEST_GAP_S)
         stored, self._stored, self._events = self._stored, None, []
         watched, reported = stored or (Alerts(self._emit, self._log.alerts()), self._log.statuses())
         cameras, before = self._registry.cameras(), watched.firing
@@ -42,7 +48,7 @@ class Monitor:
         for name, health in statuses.items():
             if health != reported.get(name, Health("connecting")):
                 self._emit("status", camera=name, **health._asdict())
-        watched.check(self._readings(cameras, watched), self._clock.steady_s())
+        watched.check(self._readings(cameras, watched), now_s)
         changed = self._events or (watched.firing, statuses) != (before, reported)
         if changed and not self._log.append(self._events, watched.firing, statuses):
             return
@@ -86,4 +92,9 @@ class Monitor:
         self, area: Area, lines: LineTotals, results: Mapping[str, FrameResult]
     ) -> Iterable[Reading]:
         figures = self._registry.areas.advance(area, lines).figures(results)
+        if (count := figures.count) is not None:
+            tally = {
+                Series.of_area(area.settings.id): Tally(self._lasts_s, count * self._lasts_s, count)
+            }
+            self._registry.store.area_history.note(self._clock.wall_s(), tally)
         return alerts.of_area(area.settings, figures)

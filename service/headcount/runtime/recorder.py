@@ -4,11 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from headcount.analytics.tally import Tally, heat_of, series_of, tallies_of
+from headcount.analytics.tally import Series, Tally, heat_of, series_of, tallies_of
 from headcount.pipeline import Analysed
 from headcount.runtime.clock import Clock
 from headcount.settings.camera import DEFAULT_FPS, CameraSettings
 from headcount.store.buffer import HistoryBuffer
+from headcount.store.crossings import Crossing, next_id
 
 # Frames dropped for these reasons had been chosen. Corrupt ones are lost before the choice.
 _CHOSEN = ("overload", "degraded", "error")
@@ -19,6 +20,7 @@ class Recorder:
         self._history, self._clock = history, clock
         self._pts_s, self._checked_s = -math.inf, clock.steady_s()
         self._dropped, self._missed = Counter[str](), 0.0
+        self._crossing_id = 0
 
     def record(self, analysed: Analysed, settings: CameraSettings, longest_s: float) -> None:
         """A result stands for the time since the last, unless that is over `longest_s`."""
@@ -28,6 +30,13 @@ class Recorder:
             lasts_s = 1 / (settings.fps or DEFAULT_FPS)
         time_s = source.arrival_s or self._clock.wall_s()
         self._history.note(time_s, tallies_of(analysed.result, analysed.moves, lasts_s))
+        for shape, direction, _ in analysed.moves:
+            if (series := Series.parse(settings.id, shape)).kind == "line":
+                self._crossing_id = next_id(time_s, self._crossing_id)
+                crossing = Crossing(
+                    self._crossing_id, analysed.result["frame"], series.id, direction
+                )
+                self._history.note_crossing(settings.id, crossing)
         if (
             heat := heat_of(analysed.detections.people.foot / source.display.size, lasts_s)
         ) is not None:

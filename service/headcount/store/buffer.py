@@ -2,13 +2,14 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from headcount.analytics.periods import HOUR_S, MINUTE_S, QUARTER_S
 from headcount.analytics.tally import Heat, Series, Tally, no_heat
+from headcount.store.crossings import Crossing
 
-# While the store refuses them, this many tallies wait. Past that they are dropped.
+# While the store refuses them, this many tallies and crossings wait. Past that they are dropped.
 _MAX_WAITING = 100_000
 
 # A series, the step in seconds, and the start.
@@ -17,16 +18,17 @@ Period = tuple[Series, int, int]
 
 @dataclass
 class HistoryBatch:
-    """Tallies by series and minute, and heat maps by camera and hour."""
+    """Tallies by series and minute, heat maps by camera and hour, and crossings by camera."""
 
     minutes: dict[tuple[Series, int], Tally] = field(default_factory=lambda: defaultdict(Tally))
     heat: dict[tuple[str, int], Heat] = field(default_factory=lambda: defaultdict(no_heat))
+    crossings: dict[str, list[Crossing]] = field(default_factory=lambda: defaultdict(list))
 
-    def periods(self) -> dict[Period, Tally]:
+    def periods(self, steps_s: Sequence[int] = (MINUTE_S, QUARTER_S)) -> dict[Period, Tally]:
         """Give what it adds to each stored period."""
         gains: dict[Period, Tally] = defaultdict(Tally)
         for (series, start), tally in self.minutes.items():
-            for step_s in (MINUTE_S, QUARTER_S):
+            for step_s in steps_s:
                 gains[series, step_s, start - start % step_s].add(tally)
         return dict(gains)
 
@@ -46,16 +48,20 @@ class HistoryBuffer:
         with self._noting:
             self._batch.heat[camera, int(time_s // HOUR_S) * HOUR_S] += cells
 
+    def note_crossing(self, camera: str, crossing: Crossing) -> None:
+        with self._noting:
+            self._batch.crossings[camera].append(crossing)
+
     def flush(self) -> None:
         """Write all that waits. If that fails, it waits again."""
         with self._writing:
             with self._noting:
                 batch, self._batch = self._batch, HistoryBatch()
             try:
-                if batch.minutes or batch.heat:
+                if batch.minutes or batch.heat or batch.crossings:
                     self._add(batch)
             except Exception:
-                if len(batch.minutes) < _MAX_WAITING:
+                if len(batch.minutes) + sum(map(len, batch.crossings.values())) < _MAX_WAITING:
                     self._put_back(batch)
                 raise
 
@@ -65,4 +71,6 @@ class HistoryBuffer:
                 batch.minutes[key].add(tally)
             for hour, cells in self._batch.heat.items():
                 batch.heat[hour] += cells
+            for camera, crossings in self._batch.crossings.items():
+                batch.crossings[camera] += crossings
             self._batch = batch

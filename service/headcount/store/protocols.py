@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from headcount.analytics.area import DoorCount
-from headcount.analytics.periods import DAY_S, MINUTE_S, QUARTER_S, Step
-from headcount.analytics.tally import Heat, Series, Tally
+from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step
+from headcount.analytics.tallies import Tallies
+from headcount.analytics.tally import Heat, Series
 from headcount.events import AlertKey, Event, Update
 from headcount.results import Totals
 from headcount.settings.area import AreaSettings
@@ -14,6 +15,7 @@ from headcount.settings.camera import CameraSettings
 from headcount.status import Health
 from headcount.store.buffer import HistoryBatch, HistoryBuffer
 from headcount.store.counter import Counter
+from headcount.store.crossings import Crossing
 from headcount.store.damage import DamagedRecords
 from headcount_models.errors import HeadcountError
 
@@ -109,20 +111,23 @@ class Retention(NamedTuple):
 
     def horizons_s(self, now_s: float) -> dict[int, float]:
         """Give the time before which nothing is kept, by the step in seconds."""
-        days = {MINUTE_S: min(self), QUARTER_S: self.history_days}
+        days = {MINUTE_S: min(self), QUARTER_S: self.history_days, HOUR_S: self.history_days}
         return {step_s: now_s - DAY_S * kept for step_s, kept in days.items()}
 
 
 class History(Protocol):
-    """Tallies by the minute and by the quarter of an hour, and heat maps by the hour."""
+    """Tallies by the minute and by the quarter of an hour, heat maps by the hour, and crossings."""
 
     def add(self, batch: HistoryBatch) -> None:
         """Add all of it, or none."""
 
     def knows(self, series: Series) -> bool: ...
 
-    def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> list[Tally]:
+    def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> Tallies:
         """Give one for each period between the edges."""
+
+    def crossings(self, camera: str, ids: range) -> Iterator[Crossing]:
+        """Give those with these ids, in their order. They are read a few at a time."""
 
     def heat(self, camera: str, first_s: float, last_s: float) -> Heat:
         """Give the seconds that people stood in each cell, in the hours that overlap the span."""
@@ -146,6 +151,10 @@ class Store(Protocol):
 
     @property
     def history(self) -> History: ...
+
+    @property
+    def area_history(self) -> HistoryBuffer:
+        """Give the place where the monitor notes the counts of areas."""
 
     @property
     def damaged(self) -> DamagedRecords: ...

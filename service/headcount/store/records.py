@@ -2,10 +2,13 @@
 
 import json
 import zlib
+from collections.abc import Iterable
 
 import numpy as np
 from pydantic import TypeAdapter
 
+from headcount.analytics.periods import MINUTE_S
+from headcount.analytics.stays import STAY, Stay, StayRecords
 from headcount.analytics.tally import HEAT_COLUMNS, HEAT_ROWS, Heat, Series
 from headcount.events import Event
 from headcount.results import Totals
@@ -26,6 +29,20 @@ def read_event(record: str | bytes) -> Event:
     if not isinstance(event["id"], int) or not event["type"]:
         raise ValueError
     return event
+
+
+def packed_stays(start_s: int, stays: Iterable[Stay]) -> bytes:
+    """Those of several periods can be joined, and read as one."""
+    return np.array([(start_s // MINUTE_S, *stay) for stay in stays], STAY).tobytes()
+
+
+def unpacked_stays(blob: bytes) -> StayRecords:
+    stays = np.frombuffer(blob, STAY)
+    if not (
+        np.isfinite(stays["length_s"]) & (stays["length_s"] >= 0) & (stays["visits"] > 0)
+    ).all():
+        raise ValueError
+    return stays
 
 
 def packed(cells: Heat) -> bytes:

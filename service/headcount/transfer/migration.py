@@ -1,18 +1,22 @@
 """Copies a single machine's database into a fleet."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import islice
 from typing import NamedTuple
 
-from headcount.analytics.periods import DAY_S, MINUTE_S, QUARTER_S
-from headcount.analytics.tally import Series, Tally
+from headcount.analytics.periods import Step, stored_step_s
+from headcount.analytics.tally import Series
+from headcount.store.crossings import LAST_ID
 from headcount.store.protocols import Edit
+from headcount.store.redis.crossings import lines_by_key
 from headcount.store.redis.store import RedisStore
 from headcount.store.redis.writes import Command
 from headcount.store.sqlite.store import SqliteStore
 from headcount_models.errors import HeadcountError
 
 _NAMED_CLASHES = 10
+_CROSSINGS_AT_ONCE = 10_000
+_STORED_STEPS: tuple[Step, ...] = ("minute", "quarter")
 
 
 class Moved(NamedTuple):
@@ -55,6 +59,7 @@ def migrate(source: SqliteStore, fleet: RedisStore, most: int, *, dry_run: bool)
         for camera in {each.camera for each in series}:
             maps = source.history.heat_maps(camera).items()
             fleet.client.run([fleet.history.saving_heat(camera, *each) for each in maps])
+            _copy_crossings(source, fleet, camera)
         fleet.catalogue.transact(decide)
     return Moved(len(cameras), len(areas), len(series), len(events))
 
@@ -73,9 +78,15 @@ def _totals(source: SqliteStore, fleet: RedisStore, cameras: set[str]) -> Iterat
 
 
 def _days(source: SqliteStore, fleet: RedisStore, series: Series) -> Iterator[Command]:
-    for step_s in (MINUTE_S, QUARTER_S):
-        for _, day in groupby(source.history.periods(series, step_s), lambda row: row[0] // DAY_S):
-            tallies = dict(day)
-            starts = range(min(tallies), max(tallies) + 1, step_s)
-            run = [tallies.get(start) or Tally() for start in starts]
-            yield from fleet.history.saving((series, step_s, starts[0]), run)
+    for step in _STORED_STEPS:
+        for first, last in source.history.days(series, step_s := stored_step_s(step)):
+            day = source.history.tallies(series, step, range(first, last + 2 * step_s, step_s))
+            yield from fleet.history.saving((series, step_s, first), list(day))
+
+
+def _copy_crossings(source: SqliteStore, fleet: RedisStore, camera: str) -> None:
+    crossings, begun = source.history.crossings(camera, range(LAST_ID)), set()
+    while some := list(islice(crossings, _CROSSINGS_AT_ONCE)):
+        hours = lines_by_key(fleet.client, {camera: some})
+        fleet.client.run([("APPEND" if key in begun else "SET", key, hours[key]) for key in hours])
+        begun |= hours.keys()

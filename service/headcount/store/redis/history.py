@@ -2,17 +2,20 @@
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
+from headcount.analytics.geometry import Floats
 from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
-from headcount.analytics.tally import Heat, Series, Tally, no_heat, summed
+from headcount.analytics.stays import STAY, StayRecords
+from headcount.analytics.tallies import Tallies
+from headcount.analytics.tally import FIELDS, Heat, Series, Tally, no_heat
 from headcount.store.buffer import HistoryBatch, Period
+from headcount.store.crossings import Crossing
 from headcount.store.protocols import Retention
-from headcount.store.records import packed, unpacked
+from headcount.store.records import packed, packed_stays, unpacked, unpacked_stays
+from headcount.store.redis import crossings
 from headcount.store.redis.client import Client
 from headcount.store.redis.writes import Command, Fence
 
@@ -31,6 +34,12 @@ _RECORDS = {
         "coverage": [("frames", "<u4"), ("missed", "<u4")],
     }.items()
 }
+# A day's stays are a hash, by period. Joining them in Redis spares us a reply for each period.
+_JOINED = """
+local days = {}
+for at, key in ipairs(KEYS) do days[at] = table.concat(redis.call('HVALS', key)) end
+return days
+"""
 
 
 class RedisHistory:
@@ -44,12 +53,13 @@ class RedisHistory:
         self._client, self._retention, self._fence = client, retention, fence
         self._tallies: dict[Period, Tally] = {}
         self._heat: dict[tuple[str, int], Heat] = {}
+        self._crossings = crossings.CrossingsWriter(client)
 
     def add(self, batch: HistoryBatch) -> None:
         sums = batch.periods()
         for series, step_s, start in sums.keys() - self._tallies.keys():
-            stored = dict(self._read(series, step_s, start, start + step_s))
-            self._tallies[series, step_s, start] = stored.get(start, Tally())
+            (stored,) = self._read(series, step_s, [start, start + step_s])
+            self._tallies[series, step_s, start] = stored
         for camera, hour in batch.heat.keys() - self._heat.keys():
             self._heat[camera, hour] = self._heat_of(camera, [hour])
 
@@ -58,14 +68,20 @@ class RedisHistory:
         heat = {key: self._heat[key] + cells for key, cells in batch.heat.items()}
         commands = [each for key, tally in sums.items() for each in self.saving(key, [tally])]
         commands += [self.saving_heat(*key, cells) for key, cells in heat.items()]
+        commands += self._crossings.appending(batch.crossings)
         self._client.write(commands, self._fence)
+        self._crossings.written()
         self._tallies, self._heat = sums, heat
 
     def knows(self, series: Series) -> bool:
         return bool(self._client.call("EXISTS", self._key("series", series)))
 
-    def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> list[Tally]:
-        return summed(self._read(series, stored_step_s(step), edges[0], edges[-1]), edges)
+    def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> Tallies:
+        return self._read(series, stored_step_s(step), edges)
+
+    def crossings(self, camera: str, ids: range) -> Iterator[Crossing]:
+        kept_from_s = self._retention.horizons_s(time.time())[MINUTE_S]
+        return crossings.read(self._client, camera, ids, kept_from_s)
 
     def heat(self, camera: str, first_s: float, last_s: float) -> Heat:
         first = int(max(first_s, self._retention.horizons_s(time.time())[MINUTE_S]))
@@ -95,6 +111,12 @@ class RedisHistory:
             rows = [tuple(getattr(each, name) for name in record.names or ()) for each in tallies]
             key, blob = self._key(kind, series, step_s, day), np.array(rows, record).tobytes()
             commands.append(("SETRANGE", key, index * record.itemsize, blob))
+        for at, tally in enumerate(tallies):
+            if tally.stays:
+                stays = packed_stays(start + at * step_s, tally.stays)
+                commands.append(
+                    ("HSET", self._key("stays", series, step_s, day), index + at, stays)
+                )
         return commands
 
     def saving_heat(self, camera: str, hour: int, cells: Heat) -> Command:
@@ -103,20 +125,43 @@ class RedisHistory:
     def _key(self, kind: str, series: Series, *period: int) -> str:
         return self._client.key(kind, series.camera, series.shape, *period)
 
-    def _read(self, series: Series, step_s: int, first: int, last: int) -> list[tuple[int, Tally]]:
-        rows: dict[int, dict[str, Any]] = defaultdict(dict)
-        days = range(first - first % DAY_S, last, DAY_S)
-        for kind, record in _RECORDS.items():
-            keys = [self._key(kind, series, step_s, day) for day in days]
-            for day, key, blob in zip(days, keys, self._client.values(keys), strict=True):
-                with self._client.damaged.skipping(f"the key {key}"):
-                    skipped = max(first - day, 0) // step_s
-                    stored = np.frombuffer(blob or b"", record)[skipped : (last - day) // step_s]
-                    for index, figures in enumerate(stored.tolist(), skipped):
-                        if not math.isfinite(sum(figures)):
-                            raise ValueError
-                        rows[day + index * step_s] |= zip(record.names or (), figures, strict=True)
-        return [(start, Tally(**figures)) for start, figures in sorted(rows.items())]
+    def _read(self, series: Series, step_s: int, edges: Sequence[int]) -> Tallies:
+        days = range(edges[0] - edges[0] % DAY_S, edges[-1], DAY_S)
+        rows = [each for kind in _RECORDS for each in self._rows(kind, series, step_s, days)]
+        stays = self._stays(series, step_s, days) if series.kind == "zone" else []
+        return Tallies.summed(
+            np.concatenate([np.empty((0, 1 + len(FIELDS))), *rows]),
+            np.concatenate([np.empty(0, STAY), *stays]),
+            edges,
+        )
+
+    def _rows(self, kind: str, series: Series, step_s: int, days: range) -> list[Floats]:
+        """Give each day's rows, with 0 in the fields that another kind of key holds."""
+        record, found = _RECORDS[kind], []
+        columns = [1 + FIELDS.index(name) for name in record.names or ()]
+        keys = [self._key(kind, series, step_s, day) for day in days]
+        for day, key, blob in zip(days, keys, self._client.values(keys), strict=True):
+            if not blob:
+                continue
+            with self._client.damaged.skipping(f"the key {key}"):
+                stored = np.frombuffer(blob, record)[: DAY_S // step_s]
+                rows = np.zeros((len(stored), 1 + len(FIELDS)))
+                rows[:, 0] = np.arange(day, day + len(stored) * step_s, step_s)
+                for column, name in zip(columns, record.names or (), strict=True):
+                    rows[:, column] = stored[name]
+                if not math.isfinite(rows.sum()):
+                    raise ValueError
+                found.append(rows)
+        return found
+
+    def _stays(self, series: Series, step_s: int, days: range) -> list[StayRecords]:
+        found, keys = [], [self._key("stays", series, step_s, day) for day in days]
+        for key, blob in zip(
+            keys, self._client.call("EVAL", _JOINED, len(keys), *keys), strict=True
+        ):
+            with self._client.damaged.skipping(f"the key {key}"):
+                found += [unpacked_stays(blob)] if blob else []
+        return found
 
     def _heat_of(self, camera: str, hours: Sequence[int]) -> Heat:
         total, keys = no_heat(), [self._client.key("heat", camera, hour) for hour in hours]
@@ -132,9 +177,9 @@ class RedisHistory:
         name = key.decode(errors="replace")
         kind, *parts = name.removeprefix(self._client.key("")).split(":")
         with self._client.damaged.skipping(f"the key {name}"):
-            if kind in _RECORDS:
+            if kind in (*_RECORDS, "stays"):
                 ends_s, step_s = int(parts[-1]) + DAY_S, int(parts[-2])
-            elif kind in ("heat", "damaged-heat"):
+            elif kind in ("heat", "damaged-heat", "crossings"):
                 ends_s, step_s = int(parts[-1]) + HOUR_S, MINUTE_S
             # It holds its last day. The first release wrote 1, and gave it a time to live.
             elif kind == "series" and (day := int(self._client.call("GET", key) or 1)) > 1:

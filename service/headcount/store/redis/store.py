@@ -5,6 +5,7 @@ from typing import Self
 from weakref import WeakSet
 
 from headcount.settings.server import ServerSettings
+from headcount.store.buffer import HistoryBuffer
 from headcount.store.protocols import Retention
 from headcount.store.redis.catalogue import RedisCatalogue
 from headcount.store.redis.client import Client
@@ -47,6 +48,7 @@ class RedisStore:
             self.publisher.drain()
         for ledger in ledgers:
             ledger.history.flush()
+        self.area_history.flush()
 
     def lost_s(self) -> int | None:
         """Give the time at which Redis was found to have lost the fleet, until it is mended."""
@@ -60,3 +62,4 @@ class RedisStore:
         self._fence, self._ledgers = fence, WeakSet[RedisLedger]()
         self.totals, self.events = RedisTotals(self.client, fence), RedisEvents(self.client, fence)
         self.history = RedisHistory(self.client, self._retention, fence)
+        self.area_history = HistoryBuffer(self.history.add)

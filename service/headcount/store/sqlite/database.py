@@ -40,6 +40,17 @@ _MIGRATIONS = (
     """
     ALTER TABLE history ADD COLUMN frames INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE history ADD COLUMN missed INTEGER NOT NULL DEFAULT 0;
+    INSERT INTO history SELECT series, 3600, start - start % 3600, sum(observed_s), sum(people_s),
+        max(peak), sum(came), sum(went), 0, 0 FROM history
+        WHERE step = 900 AND max(observed_s, people_s, peak, came, went) < 1e15 GROUP BY 1, 3;
+    CREATE TABLE stays (
+        series INTEGER, step INTEGER, start INTEGER, stays BLOB NOT NULL,
+        PRIMARY KEY (series, step, start)
+    ) WITHOUT ROWID;
+    CREATE TABLE crossings (
+        camera TEXT, id INTEGER, frame INTEGER NOT NULL, line TEXT NOT NULL,
+        direction TEXT NOT NULL, PRIMARY KEY (camera, id)
+    ) WITHOUT ROWID;
     CREATE TABLE damaged_heat (camera TEXT, start INTEGER, cells BLOB);
     CREATE TABLE expiry (ran REAL);
     INSERT INTO expiry SELECT max(written) FROM counters;

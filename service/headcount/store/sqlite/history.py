@@ -1,17 +1,29 @@
-"""History in the database: a row for each series and period, and for each heat map."""
+"""History in the database: a row for each series and period, heat map and crossing."""
 
 import math
 import sqlite3
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 
-from headcount.analytics.periods import HOUR_S, MINUTE_S, Step, stored_step_s
-from headcount.analytics.tally import FIELDS, Heat, Series, Tally, no_heat, summed, values_of
+import numpy as np
+
+from headcount.analytics.geometry import Floats
+from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
+from headcount.analytics.stays import STAY, StayRecords, merged
+from headcount.analytics.tallies import Tallies
+from headcount.analytics.tally import FIELDS, Heat, Series, no_heat, values_of
 from headcount.store.buffer import HistoryBatch
+from headcount.store.crossings import CROSSING, Crossing, first_id_at
 from headcount.store.protocols import Retention
-from headcount.store.records import packed, unpacked
+from headcount.store.records import packed, packed_stays, unpacked, unpacked_stays
 from headcount.store.sqlite.database import Database
 
+# Hours repeat what quarters hold. They make a long query four times as fast.
+_STEPS_S = MINUTE_S, QUARTER_S, HOUR_S
+_CROSSINGS_AT_ONCE = 1000
 _SERIES = "(SELECT id FROM series WHERE camera = ? AND shape = ?)"
+_SPAN = f"WHERE series = {_SERIES} AND step = ? AND start >= ? AND start < ?"
 _COLUMNS = ", ".join(FIELDS)
 _SUMS = ", ".join(f"{name} = {name} + excluded.{name}" for name in FIELDS if name != "peak")
 _ADD = f"""
@@ -26,14 +38,24 @@ class SqliteHistory:
         self._database = database
 
     def add(self, batch: HistoryBatch) -> None:
+        gains = batch.periods(_STEPS_S)
         rows = [
             (series.camera, series.shape, step_s, start, *values_of(tally))
-            for (series, step_s, start), tally in batch.periods().items()
+            for (series, step_s, start), tally in gains.items()
         ]
         with self._database.transaction() as database:
             series = {row[:2] for row in rows}
             database.executemany("INSERT OR IGNORE INTO series VALUES (NULL, ?, ?)", series)
             database.executemany(_ADD, rows)
+            for (each, step_s, start), tally in gains.items():
+                if tally.stays:
+                    before = self._stays(database, each, step_s, start, start + step_s)
+                    stays = merged([*before[["length_s", "visits"]].tolist(), *tally.stays])
+                    row = each.camera, each.shape, step_s, start, packed_stays(start, stays)
+                    database.execute(f"REPLACE INTO stays VALUES ({_SERIES}, ?, ?, ?)", row)
+            for camera, crossings in batch.crossings.items():
+                values = [(camera, *crossing) for crossing in crossings]
+                database.executemany("REPLACE INTO crossings VALUES (?, ?, ?, ?, ?)", values)
             for (camera, hour), cells in batch.heat.items():
                 total = sum(self._heat_maps(database, camera, hour, hour + 1).values(), cells)
                 database.execute(
@@ -45,27 +67,42 @@ class SqliteHistory:
             row = database.execute(f"SELECT {_SERIES}", (series.camera, series.shape)).fetchone()
         return row[0] is not None
 
-    def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> list[Tally]:
-        return summed(self.periods(series, stored_step_s(step), edges[0], edges[-1]), edges)
-
-    def periods(
-        self, series: Series, step_s: int, first_s: float = 0, last_s: float = math.inf
-    ) -> list[tuple[int, Tally]]:
-        """Give the stored ones, as (start, tally) in order of time."""
+    def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> Tallies:
+        step_s = stored_step_s(step)
+        if step_s == QUARTER_S and not (np.asarray(edges) % HOUR_S).any():
+            step_s = HOUR_S
+        span = series.camera, series.shape, step_s, edges[0], edges[-1]
         with self._database.transaction() as database:
             rows = database.execute(
-                f"SELECT start, {_COLUMNS} FROM history WHERE series = {_SERIES}"
-                " AND step = ? AND start >= ? AND start < ? ORDER BY start",
-                (series.camera, series.shape, step_s, first_s, last_s),
+                f"SELECT start, {_COLUMNS} FROM history {_SPAN}", span
             ).fetchall()
-        periods = []
-        for start, *figures in rows:
-            if {*map(type, figures)} <= {int, float} and math.isfinite(sum(figures)):
-                periods.append((start, Tally(*figures)))
-            else:
-                key = series.camera, series.shape, step_s, start
-                self._database.damaged.note(f"the row {key} of the table history")
-        return periods
+            stays = self._stays(database, series, *span[2:])
+        return Tallies.summed(self._rows(series, step_s, rows), stays, edges)
+
+    def days(self, series: Series, step_s: int) -> list[tuple[int, int]]:
+        """Give the first and the last start that is stored in each day."""
+        query = f"SELECT min(start), max(start) FROM history {_SPAN} GROUP BY start / {DAY_S}"
+        with self._database.transaction() as database:
+            span = series.camera, series.shape, step_s, 0, math.inf
+            return database.execute(query, span).fetchall()
+
+    def crossings(self, camera: str, ids: range) -> Iterator[Crossing]:
+        first = ids.start
+        while True:
+            with self._database.transaction() as database:
+                rows = database.execute(
+                    "SELECT id, frame, line, direction FROM crossings"
+                    " WHERE camera = ? AND id >= ? AND id < ? ORDER BY id LIMIT ?",
+                    (camera, first, ids.stop, _CROSSINGS_AT_ONCE),
+                ).fetchall()
+            if not rows:
+                return
+            sound, first = [], rows[-1][0] + 1
+            for row in rows:
+                name = f"the row {camera, row[0]} of the table crossings"
+                with self._database.damaged.skipping(name):
+                    sound.append(CROSSING.validate_python(row))
+            yield from sound
 
     def heat(self, camera: str, first_s: float, last_s: float) -> Heat:
         return sum(self.heat_maps(camera, first_s, last_s).values(), no_heat())
@@ -89,10 +126,13 @@ class SqliteHistory:
             database.execute("DELETE FROM damaged_heat WHERE start <= ?", (horizons_s[MINUTE_S],))
         for number, camera in series:
             with self._database.transaction() as database:
-                database.executemany(
-                    "DELETE FROM history WHERE series = ? AND step = ? AND start <= ?",
-                    [(number, step_s, end_s - step_s) for step_s, end_s in horizons_s.items()],
-                )
+                for table in ("history", "stays"):
+                    database.executemany(
+                        f"DELETE FROM {table} WHERE series = ? AND step = ? AND start <= ?",
+                        [(number, step_s, end_s - step_s) for step_s, end_s in horizons_s.items()],
+                    )
+                query = "DELETE FROM crossings WHERE camera = ? AND id < ?"
+                database.execute(query, (camera, first_id_at(horizons_s[MINUTE_S])))
                 query = "DELETE FROM heat WHERE camera = ? AND start <= ?"
                 database.execute(query, (camera, horizons_s[MINUTE_S] - HOUR_S))
                 database.execute(
@@ -107,6 +147,34 @@ class SqliteHistory:
         with self._database.transaction() as database:
             ran_s: float | None = database.execute("SELECT max(ran + 0) FROM expiry").fetchone()[0]
         return ran_s
+
+    def _rows(self, series: Series, step_s: int, rows: list[tuple[object, ...]]) -> Floats:
+        kinds = {*map(type, cells := list(chain.from_iterable(rows)))}
+        if not kinds <= {int, float}:
+            cells = [each if isinstance(each, int | float) else math.nan for each in cells]
+        numbers = np.array(cells, float).reshape(-1, 1 + len(FIELDS))
+        sound = np.isfinite(numbers).all(1)
+        for start in numbers[~sound, 0]:
+            key = series.camera, series.shape, step_s, int(np.nan_to_num(start))
+            self._database.damaged.note(f"the row {key} of the table history")
+        kept: Floats = numbers[sound]
+        return kept
+
+    def _stays(
+        self, database: sqlite3.Connection, series: Series, step_s: int, first_s: int, last_s: int
+    ) -> StayRecords:
+        span, damaged = (
+            (series.camera, series.shape, step_s, first_s, last_s),
+            self._database.damaged,
+        )
+        rows = database.execute(f"SELECT start, stays FROM stays {_SPAN}", span).fetchall()
+        with suppress(ValueError, TypeError):
+            return unpacked_stays(b"".join([blob for _, blob in rows]))
+        sound = [np.empty(0, STAY)]
+        for start, blob in rows:
+            with damaged.skipping(f"the row {(*span[:3], start)} of the table stays"):
+                sound.append(unpacked_stays(blob))
+        return np.concatenate(sound)
 
     def _heat_maps(
         self, database: sqlite3.Connection, camera: str, first_s: float, last_s: float

@@ -35,7 +35,7 @@ class SqliteStore:
         database = self.database = Database(folder)
         self.damaged, self.counters = database.damaged, Counters(database)
         self.history = SqliteHistory(database)
-        self._buffer = HistoryBuffer(self.history.add)
+        self._buffer = self.area_history = HistoryBuffer(self.history.add)
         self.totals = SqliteTotals(database, self.counters, self._buffer)
         self.events = SqliteEvents(database, self.counters)
         self.catalogue = SqliteCatalogue(database, self.totals, cameras, areas)
