@@ -91,7 +91,7 @@ def test_history_goes_on_after_a_restart_within_the_same_minute(site):
 def test_the_lengths_of_visits_add_up_through_a_restart_and_expire(site):
     for stay_s in (4, 9, 4):
         with site.store() as store:
-            Gate(store).note(1, 0, Move("zone:q", "out", stay_s))
+            (gate := Gate(store)).note(1, 0, Move("zone:q", "out", stay_s))
     with site.store() as store:
         gate = Gate(store)
         for step in ("minute", "quarter", "month"):

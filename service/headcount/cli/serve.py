@@ -53,7 +53,7 @@ HistoryDays = Annotated[
     float | None, Option(show_default=f"{HISTORY_DAYS:g}", help="Keep hours and days this long.")
 ]
 DetailDays = Annotated[
-    float | None, Option(show_default=f"{DETAIL_DAYS:g}", help="The same for minutes, heat maps.")
+    float | None, Option(show_default=f"{DETAIL_DAYS:g}", help="For minutes, heat maps, crossings.")
 ]
 WebhookUrl = Annotated[str | None, Option(metavar="URL", help="Also post alerts here.")]
 RoleOption = Annotated[
