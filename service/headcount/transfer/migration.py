@@ -85,7 +85,7 @@ def _days(source: SqliteStore, fleet: RedisStore, series: Series) -> Iterator[Co
 
 
 def _copy_crossings(source: SqliteStore, fleet: RedisStore, camera: str) -> None:
-    crossings, begun = source.history.crossings(camera, range(LAST_ID)), set()
+    crossings, begun = source.history.crossings(camera, range(LAST_ID)), set[str]()
     while some := list(islice(crossings, _CROSSINGS_AT_ONCE)):
         hours = lines_by_key(fleet.client, {camera: some})
         fleet.client.run([("APPEND" if key in begun else "SET", key, hours[key]) for key in hours])
