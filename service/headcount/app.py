@@ -30,6 +30,7 @@ from headcount.runtime.sole_worker import SoleWorker
 from headcount.runtime.supervisor import Supervisor
 from headcount.settings.server import ServerSettings
 from headcount.store.outbox import Repeat
+from headcount.store.pictures import PictureStore
 from headcount.store.protocols import Retention, Store, StoreError
 from headcount.store.redis.connecting import UNREACHABLE
 from headcount.store.redis.store import RedisStore
@@ -79,6 +80,13 @@ def _outputs(settings: ServerSettings, repeat: Repeat) -> Iterator[Sink]:
         yield Webhook(settings.webhook_url, repeat)
 
 
+def _pictures(settings: ServerSettings) -> PictureStore | None:
+    if settings.role != "all" and not settings.pictures_dir:
+        return None
+    folder = settings.pictures_dir or settings.data_dir / "pictures"
+    return PictureStore(folder, settings.pictures_days, settings.pictures_mb << 20)
+
+
 _Analysis = tuple[Model, HWAccel | None, Callable[[float], None], bool]
 
 
@@ -87,7 +95,7 @@ class _Parts:
 
     def __init__(self, settings: ServerSettings, clock: Clock, stack: ExitStack) -> None:
         self._settings, self._clock, self._stack = settings, clock, stack
-        self.process = Process(Supervisor(clock.steady_s))
+        self.process = Process(Supervisor(clock.steady_s), pictures=_pictures(settings))
         self._sinks: list[Sink] = []
         self._expiry = Expiry(Retention(settings.history_days, settings.detail_days), clock)
 
@@ -189,6 +197,11 @@ class _Parts:
         analyser = process.analyser = Analyser(resources, store.catalogue)
         self._stack.callback(analyser.close)
         process.supervisor.repeat("cameras", _MONITOR_S, analyser.tend)
+        if pictures := process.pictures:
+            cameras, now_s = store.catalogue.cameras, self._clock.believed_s
+            process.supervisor.repeat(
+                "pictures", _WRITE_S, lambda: pictures.expire(cameras, now_s())
+            )
         if sheds:
             process.supervisor.repeat("shedding", _WRITE_S, analyser.shed)
         process.metrics.sources.append(lambda: [metrics.of_shedding(analyser.shedding.level)])

@@ -20,6 +20,7 @@ from headcount.api import (
     history,
     locate,
     operations,
+    pictures,
     probe,
     reference,
     report,
@@ -35,14 +36,23 @@ from headcount.runtime.errors import ConflictError, UnknownError
 from headcount.runtime.process import Process
 from headcount.settings.config_file import problems
 from headcount.settings.server import ServerSettings
+from headcount.store.pictures import GoneError, NoRoomError
 from headcount_models.errors import HeadcountError
 
 _MAX_PROBLEMS = 20
-_STATUS_OF = {NoPicturesError: 403, UnknownError: 404, ConflictError: 409}
+_STATUS_OF = {
+    NoPicturesError: 403,
+    UnknownError: 404,
+    GoneError: 404,
+    ConflictError: 409,
+    NoRoomError: 507,
+}
 _OF_REGISTRY = [
     each.router for each in (cameras, results, history, crossings, report, areas, events, groups)
 ]
 _OF_ANALYSER = [snapshot.router, probe.router, locate.router, groups.galleries]
+# Routes of one camera that its worker answers, and that even to read need the token that may write.
+_OF_PICTURES = [pictures.router]
 # An API process answers with the stand-ins, and has the routes behind them for its schema.
 _ROUTERS = {
     "all": [*_OF_REGISTRY, *_OF_ANALYSER],
@@ -72,6 +82,9 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
     documented = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
     for router in _ROUTERS[settings.role]:
         app.include_router(router, dependencies=documented)
+    stand_ins = map(forwarding.to_holder, _OF_PICTURES) if settings.role == "api" else ()
+    for router in (*stand_ins, *_OF_PICTURES):
+        app.include_router(router, dependencies=[*documented, pictures.WRITE_TOKEN])
     app.include_router(operations.router)
     app.include_router(reference.router)
     if settings.role != "worker":

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
-from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
+from headcount.api.dependencies import TheCamera, TheProcess, TheRegistry, TheSettings
 from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
 from headcount.api.hidden_parts import MASK, with_hidden_parts
 from headcount.api.patching import invalid, patched
@@ -114,5 +114,10 @@ def change_camera(
 
 
 @router.delete("/{camera_id}", status_code=204, responses=_REFUSED)
-def delete_camera(camera_id: str, registry: TheRegistry, if_match: IfMatch = None) -> None:
+def delete_camera(
+    camera_id: str, registry: TheRegistry, process: TheProcess, if_match: IfMatch = None
+) -> None:
+    """Its stored pictures go with it."""
     registry.remove(camera_id, partial(require_match, if_match))
+    for album in process.pictures.albums(camera_id) if process.pictures else ():
+        album.delete()

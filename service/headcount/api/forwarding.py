@@ -7,6 +7,7 @@ import urllib3
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
 
 from headcount.api import groups, locate, probe, snapshot
 from headcount.api.cameras import allowed
@@ -23,6 +24,7 @@ _CONNECT_S = 2.0
 _PICTURE_S = 5.0
 # An upload may wait for the others before it.
 _ANALYSIS_S = 600.0
+_STORED_S = 60.0
 _IN_MEMORY_BYTES = 1 << 20
 _OWN_HEADERS = {"content-length", "date", "server", "connection", "transfer-encoding"}
 
@@ -70,6 +72,21 @@ async def _least_loaded(fleet: Registry) -> str:
     if not members:
         raise UnavailableError("no worker is running")
     return min(members, key=WorkerLoad.load).url
+
+
+async def _to_holder(camera_id: str, fleet: TheRegistry, request: Request) -> Response:
+    camera = await run_in_threadpool(fleet.get, camera_id)
+    url = camera.state.url or await _least_loaded(fleet)
+    return await _forwarder(request).ask(url, request, _STORED_S, await request.body() or None)
+
+
+def to_holder(of_camera: APIRouter) -> APIRouter:
+    """Give stand-ins that ask the camera's worker, or any worker while it has none."""
+    stand_ins = APIRouter(include_in_schema=False)
+    for route in of_camera.routes:
+        assert isinstance(route, APIRoute)
+        stand_ins.add_api_route(route.path, _to_holder, methods=route.methods)
+    return stand_ins
 
 
 @router.get(snapshot.PATH)

@@ -15,6 +15,12 @@ from headcount_models.patches import resized
 PATH = "/v1/cameras/{camera_id}/snapshot.jpg"
 router = APIRouter(tags=["results"])
 
+PRIVATE = {
+    "Cache-Control": "no-store",
+    # An <img> on another site sends no Origin, so the access rules cannot stop it.
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
 
 @router.get(
     PATH,
@@ -44,10 +50,5 @@ def snapshot(
             max(1, side * max_side // max(picture.shape)) for side in picture.shape[1::-1]
         )
         picture = resized(picture, (width, height))
-    headers = {
-        "X-Headcount-Frame": str(analysed.result["frame"]),
-        "Cache-Control": "no-store",
-        # An <img> on another site sends no Origin, so the access rules cannot stop it.
-        "Cross-Origin-Resource-Policy": "same-origin",
-    }
+    headers = PRIVATE | {"X-Headcount-Frame": str(analysed.result["frame"])}
     return Response(jpeg(picture), headers=headers, media_type="image/jpeg")

@@ -55,6 +55,15 @@ HistoryDays = Annotated[
 DetailDays = Annotated[
     float | None, Option(show_default=f"{DETAIL_DAYS:g}", help="For minutes, heat maps, crossings.")
 ]
+PicturesDir = Annotated[
+    Path | None, Option(metavar="DIR", help="For recordings and frames. A fleet must share it.")
+]
+PicturesDays = Annotated[
+    float | None, Option(show_default=f"{limits.PICTURES_DAYS:g}", help="Keep them this long.")
+]
+PicturesMb = Annotated[
+    int | None, Option(show_default=str(limits.PICTURES_MB), help="Their cap. 0 allows none.")
+]
 WebhookUrl = Annotated[str | None, Option(metavar="URL", help="Also post alerts here.")]
 RoleOption = Annotated[
     Role | None, Option(show_default="all", help="`api` and `worker` make a fleet, on Redis.")
@@ -93,6 +102,9 @@ def serve(
     timezone: Timezone = None,
     history_days: HistoryDays = None,
     detail_days: DetailDays = None,
+    pictures_dir: PicturesDir = None,
+    pictures_days: PicturesDays = None,
+    pictures_mb: PicturesMb = None,
     webhook_url: WebhookUrl = None,
     role: RoleOption = None,
     capacity: Capacity = None,

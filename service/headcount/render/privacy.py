@@ -31,6 +31,11 @@ def picture_of(analysed: Analysed, settings: AnalysisSettings) -> Picture:
     return picture
 
 
+def blurred_whole(picture: Picture) -> Picture:
+    """Blur a picture in which nobody knows where the people are."""
+    return _coarse(picture, _PICTURE_CELLS)
+
+
 def require_pictures(settings: AnalysisSettings) -> None:
     if settings.privacy == "no_pictures":
         raise NoPicturesError("privacy: this camera lets no picture leave")

@@ -17,7 +17,7 @@ class Analyser:
     def __init__(self, resources: Resources, catalogue: Catalogue) -> None:
         self._resources, self._catalogue = resources, catalogue
         self.model, self.groups, self.hosts = resources.model, resources.groups, resources.hosts
-        self.shedding = resources.shedding
+        self.shedding, self.observers = resources.shedding, resources.observers
         # Replaced, never changed in place, so that reading needs no lock.
         self.cameras: Mapping[str, Camera] = {}
 
@@ -37,12 +37,15 @@ class Analyser:
         for camera in stopping:
             camera.stop()
 
-    def pictured(self, camera_id: str) -> tuple[Camera, CameraSettings]:
+    def listed(self, camera_id: str) -> CameraSettings:
         """The settings are read anew, so that stricter privacy holds from its reply on."""
-        listed = require_known(self._catalogue.cameras(), camera_id, NO_CAMERA)
+        return require_known(self._catalogue.cameras(), camera_id, NO_CAMERA).settings
+
+    def pictured(self, camera_id: str) -> tuple[Camera, CameraSettings]:
+        settings = self.listed(camera_id)
         if not (camera := self.cameras.get(camera_id)):
             raise UnavailableError("the camera is starting, or moving to another worker")
-        return camera, listed.settings
+        return camera, settings
 
     def tend(self) -> None:
         self.groups.expire()

@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from av.codec.hwaccel import HWAccel
@@ -43,7 +43,12 @@ _FRAMING = {"max_side", "crop", "rotate", "aspect"}
 
 @dataclass(frozen=True)
 class Resources:
-    """What all cameras use."""
+    """What all cameras use.
+
+    Attributes:
+        observers: Each gets a camera's id and every frame that it has analysed. They are called in
+            the camera's turn, so they must be quick and must not wait for a disk.
+    """
 
     model: Model
     groups: Groups
@@ -55,6 +60,7 @@ class Resources:
     hosts: AllowedHosts
     clock: Clock
     shedding: Shedding
+    observers: list[Callable[[str, Analysed], None]] = field(default_factory=list)
 
 
 class Camera:
@@ -254,3 +260,5 @@ class Camera:
         self._tell(Update(camera, result, to_json(result), self._fresh_s - age_s, crossings))
         self._latest = analysed, time.monotonic() + self._fresh_s - age_s
         self._shared.observe_latency(age_s)
+        for observe in self._shared.observers:
+            observe(camera, analysed)

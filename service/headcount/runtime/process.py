@@ -8,6 +8,7 @@ from headcount.outputs.metrics import Metrics
 from headcount.runtime.analyser import Analyser
 from headcount.runtime.registry import Registry
 from headcount.runtime.supervisor import Supervisor
+from headcount.store.pictures import PictureStore
 
 
 @dataclass
@@ -15,6 +16,7 @@ class Process:
     """An API process has no `analyser`, and a worker no `registry`.
 
     Attributes:
+        pictures: A process of a fleet has them only if it was given a shared folder.
         check_store: Raises if the process cannot work with its store as it is.
         winding_down: Ends open streams and hands over cameras, before the server stops.
     """
@@ -23,5 +25,6 @@ class Process:
     metrics: Metrics = field(default_factory=Metrics)
     registry: Registry | None = None
     analyser: Analyser | None = None
+    pictures: PictureStore | None = None
     check_store: Callable[[], None] = lambda: None
     winding_down: ExitStack = field(default_factory=ExitStack)

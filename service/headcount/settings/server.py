@@ -23,6 +23,8 @@ CAPACITY = 16
 _MOST_CAMERAS = 10_000
 HISTORY_DAYS = 400.0
 DETAIL_DAYS = 35.0
+PICTURES_DAYS = 7.0
+PICTURES_MB = 2048
 BackendName = Literal["auto", "onnxruntime", "torch", "tensorrt"]
 Device = Literal["auto", "cpu", "cuda"]
 Role = Literal["all", "api", "worker"]
@@ -66,6 +68,9 @@ class ServerSettings(BaseSettings):
     timezone: TimeZone = "UTC"
     history_days: Annotated[Number, Field(gt=0, le=3660)] = HISTORY_DAYS
     detail_days: Annotated[Number, Field(gt=0, le=3660)] = DETAIL_DAYS
+    pictures_dir: Path | None = None
+    pictures_days: Annotated[Number, Field(gt=0, le=3660)] = PICTURES_DAYS
+    pictures_mb: Annotated[int, Field(ge=0)] = PICTURES_MB
     webhook_url: str | None = Field(default=None, repr=False)
     role: Role = "all"
     capacity: Annotated[int, Field(ge=1, le=MAX_CAMERAS)] = CAPACITY
@@ -90,10 +95,10 @@ class ServerSettings(BaseSettings):
         with explaining_settings():
             return cls.model_validate(merged)
 
-    @field_validator("data_dir")
+    @field_validator("data_dir", "pictures_dir")
     @classmethod
-    def _at_home(cls, path: Path) -> Path:
-        return path.expanduser()
+    def _at_home(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser()
 
     @field_validator("webhook_url", "advertise_url")
     @classmethod

@@ -1,0 +1,62 @@
+"""Puts frames into an album, and gives them back: to the models as they were, to people blurred."""
+
+import cv2
+import numpy as np
+
+from headcount.ingest.frames import Picture
+from headcount.pipeline import Analysed
+from headcount.render.pictures import jpeg
+from headcount.render.privacy import blurred_whole, picture_of, require_pictures
+from headcount.settings.camera import DEFAULT_MAX_SIDE, AnalysisSettings
+from headcount.store.pictures import Album, GoneError
+from headcount_models.patches import resized
+
+
+def frame_name(number: int) -> str:
+    return f"{number:06}.jpg"
+
+
+def _blurred_name(number: int) -> str:
+    return f"{number:06}.blurred"
+
+
+def store_frame(
+    album: Album, number: int, analysed: Analysed, settings: AnalysisSettings
+) -> tuple[int, int]:
+    """Store the whole picture as displayed, and give the width and height that it has there.
+
+    It is scaled down, but never below what the model saw. `settings` are those of now.
+    """
+    require_pictures(settings)
+    displayed = np.array(analysed.source.display.size)
+    crop = np.reshape(analysed.settings.crop or (0, 0, 1, 1), (2, 2))
+    seen_scale = analysed.settings.max_side / ((crop[1] - crop[0]) * displayed).max()
+    scale = min(1, max(seen_scale, DEFAULT_MAX_SIDE / displayed.max()))
+    width, height = np.rint(displayed * scale).clip(1).astype(int).tolist()
+    # The copy comes first, so that a crash leaves no frame without it.
+    if blurring := next((s for s in (settings, analysed.settings) if s.privacy == "blur"), None):
+        blurred = resized(picture_of(analysed, blurring), (width, height))
+        album.write(_blurred_name(number), jpeg(blurred, 70))
+    album.write(frame_name(number), jpeg(resized(analysed.source.render(), (width, height))))
+    return width, height
+
+
+def stored_frame(album: Album, number: int) -> Picture:
+    """Give a frame in RGB, never blurred. It is for the models, and must not leave the service."""
+    data = album.read(frame_name(number))
+    picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR) if data else None
+    if picture is None:
+        raise GoneError
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), np.uint8)
+
+
+def shown_frame(album: Album, number: int, settings: AnalysisSettings) -> bytes:
+    """Give a frame's JPEG, under the stricter of the privacy of then and that of now."""
+    require_pictures(settings)
+    if (blurred := album.read(_blurred_name(number))) is not None:
+        return blurred
+    if settings.privacy == "blur":
+        return jpeg(blurred_whole(stored_frame(album, number)))
+    if not (data := album.read(frame_name(number))):
+        raise GoneError
+    return data
