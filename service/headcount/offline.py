@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +97,7 @@ def analyze(
         macn=os.fspath(macn_model),
     )
     with open_source(source, settings, timing, still=still) as recording:
-        for analysed in run(recording, loaded, settings, still=still):
+        for analysed in run(recording, loaded, settings, still=still, zone=timing.zone):
             yield analysed.result
 
 
@@ -129,15 +129,24 @@ def open_source(
 
 
 def run(
-    recording: Recording, model: Model, settings: AnalysisSettings, *, still: bool = False
+    recording: Recording,
+    model: Model,
+    settings: AnalysisSettings,
+    *,
+    still: bool = False,
+    zone: tzinfo = UTC,
 ) -> Iterator[Analysed]:
-    alerts, missing_s = RecordedAlerts(recording.name, settings.alerts), 0.0
+    """`zone` is that of the hours and weekdays of rules."""
+    alerts, missing_s = RecordedAlerts(recording.name, settings.alerts, zone), 0.0
+    timed = [rule.id for rule in settings.alerts if rule.is_timed]
     for analysed in _analysed(recording, model, settings, still=still):
         if settings.alerts:
             if analysed.source.missing_s > missing_s:
                 missing_s = analysed.source.missing_s
                 alerts.note_gap()
             result = analysed.result
+            while timed and not result["time"]:
+                _log.warning("the alert %s cannot fire: its hours need --start", timed.pop(0))
             result["alerts"] = alerts.check(result)
             for event in result["alerts"]:
                 _log.warning("at %s, %s", result["time"] or elapsed(result["pts"]), event["text"])

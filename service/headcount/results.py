@@ -25,11 +25,15 @@ Totals = TypedDict("Totals", {"in": int, "out": int, "since": str | None})
 
 
 class ZoneCount(Totals):
-    """`dwell_s` is the longest stay of those inside, and `mean_dwell_s` that of recent visits."""
+    """`dwell_s` is the longest stay of those inside, and `mean_dwell_s` that of recent visits.
+
+    `wait_s` is how long someone who joins now can expect to take, if the zone is a queue.
+    """
 
     count: int
     dwell_s: float
     mean_dwell_s: float | None
+    wait_s: float | None
     density: NotRequired[float | None]
 
 

@@ -100,9 +100,10 @@ def test_a_visit_is_timed_in_seconds_and_outlasts_a_moment_unseen(fps):
         "since": "then",
         "dwell_s": 10,
         "mean_dwell_s": None,
+        "wait_s": None,
     }
     after = scene.show(*walk(*[50] * 4 * fps)).zones["low"]
-    assert after == during | {"count": 0, "out": 1, "dwell_s": 0, "mean_dwell_s": 10}
+    assert after == during | {"count": 0, "out": 1, "dwell_s": 0, "mean_dwell_s": 10, "wait_s": 0}
 
 
 @pytest.mark.parametrize(("ys", "visits"), [([99, 101] * 40, 1), ([90, 101, 90], 0)])
@@ -117,6 +118,23 @@ def test_visits_that_a_reconnection_cuts_short_end_untimed():
     scene.shapes.forget_tracks()
     zone = scene.show({}).zones["low"]
     assert (zone["in"], zone["out"], zone["mean_dwell_s"]) == (1, 1, None)
+
+
+def test_the_expected_wait_is_the_queues_length_times_the_time_between_exits():
+    scene = Scene(zones=[LOWER_HALF], fps=1)
+
+    def wait_s(first, length, seconds):
+        queue = {track: (track, 150) for track in range(first, first + length)}
+        return scene.show(*[queue] * seconds).zones["low"]["wait_s"]
+
+    waits_s = [wait_s(first, 4, 20) for first in range(1, 14)]
+    assert (waits_s[0], waits_s[-1]) == (None, 80)
+    assert waits_s[1:] == pytest.approx([80] * 12, abs=13)
+    assert wait_s(13, 8, 1) == 160
+    assert wait_s(13, 8, 600) > 600
+    # An hour with nobody to serve says nothing of the pace.
+    assert wait_s(0, 0, 3600) == 0
+    assert 20 < wait_s(30, 1, 1) < 80
 
 
 def test_totals_go_on_from_those_stored_and_last_as_long_as_the_id():

@@ -4,9 +4,11 @@ import pytest
 
 from headcount.events import new_event
 from headcount.runtime import monitor
+from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.status import CameraState
 from headcount.store.protocols import KEPT_EVENTS
+from tests.rig.site import SetClock
 
 FULL = {"id": "full", "above": 10, "for_s": 2}
 
@@ -91,3 +93,21 @@ def test_a_check_that_raises_is_named_once_and_the_other_cameras_are_checked(sit
         assert caplog.text.count("camera bad: its alerts cannot be checked") == 1
         hold(stage, 2)
         assert firing(stage) == {("good", "full")}
+
+
+def test_anyone_after_closing_fires_by_local_time_and_clears_at_opening_even_if_blind(site):
+    night = {"id": "night", "above": 0, "for_s": 2, "hours": "22:00-06:00"}
+    hall = AreaSettings(id="hall", zones=[{"camera": "gate"}], alerts=[night], timezone="UTC")
+    with site.staged(SetClock("2026-01-05T21:59+01:00"), timezone="Europe/Berlin") as stage:
+        stage.registry.add(camera("gate", night))
+        stage.areas.add(hall)
+        hold(stage, 60, gate=seeing(1))
+        assert not firing(stage)
+        stage.after(2)
+        assert firing(stage) == {("gate", "night")}
+        stage.after(3600)
+        stage.after(2)
+        assert firing(stage) == {("gate", "night"), (None, "night")}
+        hold(stage, 7 * 3600, gate=CameraState())
+        assert firing(stage) == {(None, "night")}
+        assert alerts(stage)[-1]["text"] == "gate: alert night is resolved: its hours are over"

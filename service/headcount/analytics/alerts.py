@@ -1,7 +1,9 @@
 """Reads cameras and areas against their rules, and tells which alerts fire and clear."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from headcount.analytics.alarm import Alarm
 from headcount.analytics.area import AreaFigures
@@ -10,12 +12,19 @@ from headcount.results import FrameResult
 from headcount.settings.alerts import STATUS_ALERTS, Rule
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
+from headcount.settings.times import is_within
 from headcount.status import CameraState
 
 # A camera that reconnects at its first try raises no alert.
 _STATUS_FOR_S = 3.0
-_UNITS = {"count": "people", "density": "people a square metre", "dwell": "s of dwell"}
-_ABOUT = ("name", "zone", "measure", "above")
+_UNITS = {
+    "count": "people",
+    "density": "people a square metre",
+    "dwell": "s of dwell",
+    "wait": "s of expected wait",
+}
+_FIGURES = {"count": "count", "density": "density", "dwell": "dwell_s", "wait": "wait_s"}
+_ABOUT = ("name", "zone", "measure", "above", "below")
 _OVERLOADED = "the machine drops frames for lack of time, so counts may be too low"
 
 
@@ -31,15 +40,39 @@ class Reading(NamedTuple):
 
 
 def of_rule(key: AlertKey, rule: Rule, value: float | None, *, whole: bool = True) -> Reading:
-    """A value that is not `whole` is a lower bound: it can fire an alert, and never clear one."""
+    """A value that is not `whole` is a lower bound, so it only ever shows that there are many."""
     if value is None:
         return Reading(key)
-    details = {"name": rule.name, "zone": rule.zone, "measure": rule.measure}
-    place = f" in {rule.zone}" if rule.zone else ""
-    text = f"{value:g} {_UNITS[rule.measure]}{place}, where the limit is {rule.above:g}"
-    high, low = value > rule.above, whole and value <= rule.clear_level
-    figures = {"above": rule.above, "value": value}
-    return Reading(key, high, low, rule.for_s, text, {**details, **figures})
+    place, kind = f" in {rule.zone}" if rule.zone else "", "minimum" if rule.below else "limit"
+    text = f"{value:g} {_UNITS[rule.measure]}{place}, where the {kind} is {rule.limit:g}"
+    if rule.below:
+        fires, clears = whole and value < rule.limit, value >= rule.clear_level
+    else:
+        fires, clears = value > rule.limit, whole and value <= rule.clear_level
+    return Reading(key, fires, clears, rule.for_s, text, {**_about(rule), "value": value})
+
+
+def within_hours(
+    readings: Iterable[Reading], rules: Sequence[Rule], now: datetime | None
+) -> Iterator[Reading]:
+    """Outside its hours, a rule's alert clears at once. `now` is in the owner's time zone."""
+    resting = {rule.id: rule for rule in rules if rule.is_timed and not _holds(rule, now)}
+    for reading in readings:
+        if rule := resting.get(reading.key.alert):
+            details = {**_about(rule), "value": None, **reading.details}
+            yield Reading(reading.key, low=True, text="its hours are over", details=details)
+        else:
+            yield reading
+
+
+def _holds(rule: Rule, now: datetime | None) -> bool:
+    if now and rule.timezone:
+        now = now.astimezone(ZoneInfo(rule.timezone))
+    return now is not None and is_within(now, rule.hours, rule.weekdays)
+
+
+def _about(rule: Rule) -> dict[str, object]:
+    return {name: getattr(rule, name) for name in _ABOUT}
 
 
 def of_camera(camera: CameraSettings, state: CameraState) -> Iterator[Reading]:
@@ -59,25 +92,25 @@ def of_camera(camera: CameraSettings, state: CameraState) -> Iterator[Reading]:
 
 def of_result(camera: str, rules: Iterable[Rule], result: FrameResult | None) -> Iterator[Reading]:
     for rule in rules:
-        yield of_rule(AlertKey(camera, None, rule.id), rule, _measured(rule, result))
+        figures: Mapping[str, Any] = result or {}
+        if result and rule.zone:
+            figures = result["zones"].get(rule.zone) or {}
+        yield _of_figures(AlertKey(camera, None, rule.id), rule, figures, whole=True)
 
 
 def of_area(area: AreaSettings, figures: AreaFigures) -> Iterator[Reading]:
-    values = {"count": figures.count, "density": figures.density, "dwell": figures.dwell_s}
     for rule in area.alerts:
         key = AlertKey(None, area.id, rule.id)
-        reading = of_rule(key, rule, values[rule.measure], whole=not figures.missing)
+        reading = _of_figures(key, rule, vars(figures), whole=not figures.missing)
         yield reading._replace(details={**reading.details, "missing": figures.missing})
 
 
-def _measured(rule: Rule, result: FrameResult | None) -> float | None:
-    if not result or not rule.zone:
-        return result["count"] if result else None
-    zone = result["zones"].get(rule.zone)
-    if not zone:
-        return None
-    values = {"count": zone["count"], "density": zone.get("density"), "dwell": zone["dwell_s"]}
-    return values[rule.measure]
+def _of_figures(key: AlertKey, rule: Rule, figures: Mapping[str, Any], *, whole: bool) -> Reading:
+    value = figures.get(_FIGURES[rule.measure])
+    if value is None and rule.measure == "wait":
+        # Until someone has left a queue, it is only known to take at least as long as they stand.
+        return of_rule(key, rule, figures.get("dwell_s"), whole=False)
+    return of_rule(key, rule, value, whole=whole)
 
 
 class Alerts:

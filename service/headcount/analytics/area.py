@@ -52,11 +52,12 @@ class DoorCount:
 
 @dataclass(frozen=True)
 class AreaFigures:
-    """`density` and `dwell_s` are the highest of its zones'. None stands for unknown."""
+    """`density`, `dwell_s` and `wait_s` are the highest of its zones'. None stands for unknown."""
 
     count: int | None
     density: float | None
     dwell_s: float | None
+    wait_s: float | None
     missing: list[str]
 
 
@@ -82,4 +83,7 @@ def sum_area(
         count = doors.people
     densities = [each for zone in zones if (each := zone.get("density")) is not None]
     dwell_s = max((zone["dwell_s"] for zone in zones), default=None)
-    return AreaFigures(count, max(densities, default=None), dwell_s, sorted(missing))
+    waits_s = [each for zone in zones if (each := zone.get("wait_s")) is not None]
+    # An empty queue says nothing of one beside it from which nobody has left yet.
+    wait_s = max(waits_s, default=None) if any(waits_s) or len(waits_s) == len(zones) else None
+    return AreaFigures(count, max(densities, default=None), dwell_s, wait_s, sorted(missing))

@@ -1,14 +1,12 @@
-"""Polygons in a picture, and on the floor."""
+"""Polygons in a picture."""
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
 from headcount.settings.fields import Point
-from headcount.settings.shapes import Floor, Mask
+from headcount.settings.shapes import Mask
 
 Floats = NDArray[np.float64]
 
@@ -28,13 +26,3 @@ def unmasked(masks: Sequence[Mask], xy: Floats) -> NDArray[np.bool_]:
     for mask in masks:
         kept &= ~inside(mask.points, xy)
     return kept
-
-
-def floor_area_m2(floor: Floor, polygon: Sequence[Point]) -> float | None:
-    """Give None if the polygon reaches the horizon, where the floor has no end."""
-    seen, plan = (np.array(each, np.float32) for each in (floor.points, floor.corners_m()))
-    points = np.array([(x, y, 1) for x, y in (floor.points[0], *polygon)])
-    mapped = points @ np.asarray(cv2.getPerspectiveTransform(seen, plan), float).T
-    if (mapped[1:, 2] * mapped[0, 2] <= 0).any():
-        return None
-    return shapely.Polygon(mapped[1:, :2] / mapped[1:, 2:]).area or None

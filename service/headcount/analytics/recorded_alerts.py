@@ -2,23 +2,30 @@
 
 import itertools
 from collections.abc import Sequence
+from datetime import datetime, tzinfo
 
-from headcount.analytics.alerts import Alerts, of_result
+from headcount.analytics.alerts import Alerts, of_result, within_hours
 from headcount.events import Event, new_event
 from headcount.results import FrameResult
 from headcount.settings.alerts import Rule
 
 
 class RecordedAlerts:
-    def __init__(self, name: str, rules: Sequence[Rule]) -> None:
+    def __init__(self, name: str, rules: Sequence[Rule], zone: tzinfo) -> None:
         self._name, self._rules, self._ids = name, rules, itertools.count(1)
-        self._alerts = Alerts(self._emit, {})
+        self._alerts, self._zone = Alerts(self._emit, {}), zone
         self._events: list[Event] = []
 
     def check(self, result: FrameResult) -> list[Event]:
         """Give the events of the alerts that fire or clear with this result."""
         self._events = []
-        self._alerts.check(of_result(self._name, self._rules, result), result["pts"])
+        now = (
+            datetime.fromisoformat(time).astimezone(self._zone)
+            if (time := result["time"])
+            else None
+        )
+        readings = within_hours(of_result(self._name, self._rules, result), self._rules, now)
+        self._alerts.check(readings, result["pts"])
         return [event | {"time": result["time"], "pts": result["pts"]} for event in self._events]
 
     def note_gap(self) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from headcount.analytics.crowd import Crowd
-from headcount.analytics.geometry import floor_area_m2, inside
+from headcount.analytics.floor import FloorPlan
+from headcount.analytics.geometry import inside
 from headcount.analytics.lines import LineWatch
 from headcount.analytics.zones import Visits
 from headcount.detections import Detections
@@ -41,6 +42,7 @@ class Shapes:
         self.totals = dict(totals)
         self._visits: dict[str, Visits] = {}
         self._watches: dict[Line, LineWatch] = {}
+        self._plan: FloorPlan | None = None
 
     def configure(self, settings: AnalysisSettings) -> None:
         self._settings, zones, floor = settings, settings.zones, settings.floor
@@ -50,7 +52,7 @@ class Shapes:
         self._watches = {
             each: self._watches.get(each) or LineWatch(each) for each in settings.lines
         }
-        self._areas_m2 = {zone.id: floor_area_m2(floor, zone.points) for zone in zones if floor}
+        self._plan = FloorPlan(floor) if floor and zones else None
 
     def _resumed(self, zone: Zone) -> Visits:
         totals = self.totals.get(key_of(zone))
@@ -83,6 +85,8 @@ class Shapes:
         for line, watch in self._watches.items():
             crossings = watch.update(people, size, pts_s)
             figures.lines[line.id] = add(line, [(direction, None) for direction in crossings])
+        if self._plan:
+            self._plan.update(people, size)
         for zone in self._settings.zones:
             visits, within = (
                 self._visits[zone.id],
@@ -99,9 +103,9 @@ class Shapes:
                 "since": sums["since"],
                 "dwell_s": visits.longest_s,
                 "mean_dwell_s": visits.mean_s,
+                "wait_s": visits.pace.wait_s(round(count)),
             }
-            if zone.id in self._areas_m2:
-                area_m2 = self._areas_m2[zone.id]
-                figures.zones[zone.id]["density"] = area_m2 and round(count / area_m2, 2)
+            if self._plan:
+                figures.zones[zone.id]["density"] = self._plan.density(zone, count)
         self.totals = totals
         return figures

@@ -15,6 +15,7 @@ _SETTLE_S, _GRACE_S = 0.3, 3.0
 # Someone who vanishes while sitting or standing still has more likely been missed than left.
 _STILL_GRACE_S = 12.0
 _RECENT_VISITS = 20
+_RECENT_EXITS = 10
 
 
 @dataclass(slots=True)
@@ -29,6 +30,35 @@ class _Visit:
         return self.last_s - self.first_s
 
 
+class QueuePace:
+    """How fast people leave a zone. Its clock stops while the zone is empty, as no one is served."""
+
+    def __init__(self) -> None:
+        self._busy_s = 0.0
+        self._exits_s: deque[float] = deque([0.0], maxlen=_RECENT_EXITS + 1)
+        self._pts_s: float | None = None
+
+    def update(self, pts_s: float, exits: int, *, busy: bool) -> None:
+        if busy and self._pts_s is not None:
+            self._busy_s += max(pts_s - self._pts_s, 0)
+        self._pts_s = pts_s
+        self._exits_s += [self._busy_s] * exits
+
+    def pause(self) -> None:
+        self._pts_s = None
+
+    def wait_s(self, people: int) -> float | None:
+        """Give the time until all of them have left, by Little's law. It needs one exit to know."""
+        if not people:
+            return 0.0
+        first_s, last_s, exits = self._exits_s[0], self._exits_s[-1], len(self._exits_s) - 1
+        if not exits:
+            return None
+        # A queue that has stalled is at best about to lose its next person.
+        apart_s = max((last_s - first_s) / exits, (self._busy_s - first_s) / (exits + 1))
+        return round(max(people * apart_s, self._busy_s - last_s), 1)
+
+
 class Visits:
     """`longest_s` is the longest of the stays that go on."""
 
@@ -37,7 +67,7 @@ class Visits:
         self._open: dict[int, _Visit] = {}
         self._lengths_s: deque[float] = deque(maxlen=_RECENT_VISITS)
         self._cut_short = unfinished
-        self.longest_s = 0.0
+        self.longest_s, self.pace = 0.0, QueuePace()
 
     @property
     def mean_s(self) -> float | None:
@@ -66,6 +96,8 @@ class Visits:
             if (ended := self._open.pop(track)).counted:
                 self._lengths_s.append(ended.length_s)
                 moves.append(("out", ended.length_s))
+        exits = sum(stay_s is not None for _, stay_s in moves)
+        self.pace.update(pts_s, exits, busy=bool(inside.any()))
         stays = (each.length_s for each in self._open.values() if pts_s - each.last_s <= _GRACE_S)
         self.longest_s = round(max(stays, default=0.0), 1)
         return moves
@@ -74,3 +106,4 @@ class Visits:
         """End the visits, whose lengths are then unknown."""
         self._cut_short += sum(visit.counted for visit in self._open.values())
         self._open = {}
+        self.pace.pause()

@@ -27,6 +27,7 @@ class AreaView(AreaSettings):
     count: int | None = Field(description="Of the cameras that are not missing")
     density: float | None = Field(description="The highest of its zones'")
     dwell_s: float | None = Field(description="The longest of its zones'")
+    wait_s: float | None = Field(description="The longest of its zones'")
     missing: list[str] = Field(description="Cameras with no fresh result for their part")
     came: int = Field(alias="in")
     out: int

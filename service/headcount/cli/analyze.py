@@ -115,7 +115,7 @@ def analyze(
     with ExitStack() as stack:
         recording = stack.enter_context(offline.open_source(source, settings, timing, still=still))
         targets.check(recording.files)
-        results = offline.run(recording, loaded, settings, still=still)
+        results = offline.run(recording, loaded, settings, still=still, zone=timing.zone)
         # Outputs are opened only now, so that a bad source leaves earlier ones as they were.
         first = next(results, None)
         if first is None:

@@ -23,8 +23,8 @@ const DISTANCES = ["1 to 2", "2 to 3", "3 to 4", "4 to 1", "1 to 3, if no rectan
 // A camera has one of each of these. They are stored otherwise than a form holds them.
 const SINGLE = {
   floor: {
-    toForm: ({ points, distances_m }) => ({ name: "Floor", points, ...Object.fromEntries(distances_m.map((metres, n) => [`d${n}`, metres])) }),
-    toStore: ({ points, ...metres }) => ({ points, distances_m: Object.values(metres) }),
+    toForm: ({ distances_m, ...rest }) => ({ name: "Floor", ...rest, ...Object.fromEntries(distances_m.map((metres, n) => [`d${n}`, metres])) }),
+    toStore: ({ points, camera_height_m, ...metres }) => ({ points, camera_height_m, distances_m: Object.values(metres) }),
   },
   crop: {
     toForm: (box) => ({ name: "Crop", points: [box.slice(0, 2), box.slice(2)] }),
@@ -133,7 +133,10 @@ export class Shapes {
 }
 
 function fieldsOf(kind) {
-  if (kind === "floor") return DISTANCES.map((text, n) => number(`Metres, ${text}`, `d${n}`, { min: 0.01, max: 10_000, required: n < 4 }));
+  if (kind === "floor") {
+    const height = number("Camera’s height, m", "camera_height_m", { min: 1.8, max: 10_000, placeholder: "Estimated", hint: "Give it if the camera looks straight down." });
+    return [...DISTANCES.map((text, n) => number(`Metres, ${text}`, `d${n}`, { min: 0.01, max: 10_000, required: n < 4 })), height];
+  }
   return [
     kind !== "crop" && nameField("Name"),
     (kind === "zones" || kind === "lines") && choice("Goes by", "anchor", ANCHORS),

@@ -90,6 +90,7 @@ def _counter(name: str, about: str, *labels: str) -> CounterMetricFamily:
 def of_cameras(cameras: Iterable[CameraEntry]) -> Iterable[Metric]:
     people = _gauge("people", "People in the newest frame", "camera")
     zones = _gauge("zone_people", "People in a zone", "camera", "zone")
+    wait = _gauge("zone_wait_seconds", "The expected wait in a queue", "camera", "zone")
     dwell = _gauge("zone_dwell_seconds", "The longest stay of those in a zone", "camera", "zone")
     density = _gauge("zone_density", "People a square metre", "camera", "zone")
     up = _gauge("camera_up", "1 while the camera sends pictures that can be used", "camera")
@@ -118,9 +119,11 @@ def of_cameras(cameras: Iterable[CameraEntry]) -> Iterable[Metric]:
             for zone, figures in state.result["zones"].items():
                 zones.add_metric([name, zone], figures["count"])
                 dwell.add_metric([name, zone], figures["dwell_s"])
+                if (wait_s := figures.get("wait_s")) is not None:
+                    wait.add_metric([name, zone], wait_s)
                 if (per_m2 := figures.get("density")) is not None:
                     density.add_metric([name, zone], per_m2)
-    return people, zones, dwell, density, up, overloaded, frames, dropped, *crossings.values()
+    return people, zones, dwell, wait, density, up, overloaded, frames, dropped, *crossings.values()
 
 
 def of_groups(visitors: Mapping[str, int]) -> Metric:

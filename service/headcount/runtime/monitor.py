@@ -5,7 +5,9 @@ One process at a time runs it.
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
 from functools import partial
+from zoneinfo import ZoneInfo
 
 from headcount.analytics import alerts
 from headcount.analytics.alerts import Alerts, Reading
@@ -69,8 +71,7 @@ class Monitor:
         """A camera or an area whose check fails is named once, and its alerts stay as they are."""
         results, lines = fresh_results(cameras), {c.settings.id: c.totals for c in cameras}
         checks: dict[_Owner, Callable[[], Iterable[Reading]]] = {
-            (each.settings.id, None): partial(alerts.of_camera, each.settings, each.state)
-            for each in cameras
+            (each.settings.id, None): partial(self._of_camera, each) for each in cameras
         }
         for area in self._registry.areas:
             checks[None, area.settings.id] = partial(self._of_area, area, lines, results)
@@ -88,13 +89,21 @@ class Monitor:
         self._failing = failing
         return readings + [Reading(key) for key in watched.firing if key[:2] in failing]
 
+    def _of_camera(self, camera: CameraEntry) -> Iterable[Reading]:
+        readings = alerts.of_camera(camera.settings, camera.state)
+        return alerts.within_hours(readings, camera.settings.alerts, self._now())
+
+    def _now(self, timezone: str | None = None) -> datetime:
+        zone = ZoneInfo(timezone or self._registry.timezone)
+        return datetime.fromtimestamp(self._clock.wall_s(), zone)
+
     def _of_area(
         self, area: Area, lines: LineTotals, results: Mapping[str, FrameResult]
     ) -> Iterable[Reading]:
         figures = self._registry.areas.advance(area, lines).figures(results)
+        settings, lasts_s = area.settings, self._lasts_s
         if (count := figures.count) is not None:
-            tally = {
-                Series.of_area(area.settings.id): Tally(self._lasts_s, count * self._lasts_s, count)
-            }
-            self._registry.store.area_history.note(self._clock.wall_s(), tally)
-        return alerts.of_area(area.settings, figures)
+            series, tally = Series.of_area(settings.id), Tally(lasts_s, count * lasts_s, count)
+            self._registry.store.area_history.note(self._clock.wall_s(), {series: tally})
+        readings = alerts.of_area(settings, figures)
+        return alerts.within_hours(readings, settings.alerts, self._now(settings.timezone))

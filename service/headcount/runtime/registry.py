@@ -42,6 +42,7 @@ class Registry:
         self, store: Store, workers: Workers, settings: ServerSettings, clock: Clock
     ) -> None:
         self.store, self.workers, self.clock = store, workers, clock
+        self.timezone = settings.timezone
         self.areas = Areas(store, settings.timezone, clock)
         self._most, self._changing = settings.max_cameras, threading.Lock()
 

@@ -4,29 +4,53 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from headcount.settings.fields import DISTINCT_IDS, Identifier, Number, Strict, Text
+from headcount.settings.fields import (
+    ADDED_LATER,
+    DISTINCT_IDS,
+    Identifier,
+    Number,
+    Strict,
+    Text,
+    TimeZone,
+)
+from headcount.settings.times import Hours, Weekdays
 
 # Every camera has the alerts of these names.
 STATUS_ALERTS = ("offline", "degraded")
 _CLEAR_SHARE = 0.8
 
-Measure = Literal["count", "density", "dwell"]
+Measure = Literal["count", "density", "dwell", "wait"]
 
 
 class Rule(Strict):
-    """Fires after `for_s` above a threshold, and clears after as long at or under a lower one."""
+    """Fires after `for_s` beyond its limit, and clears after as long back at `clear_at`."""
 
     id: Identifier
     name: Text | None = None
     zone: Annotated[Identifier | None, Field(description="By default, the whole picture")] = None
     measure: Annotated[
-        Measure, Field(description="People; people a square metre; seconds of the longest stay")
+        Measure,
+        Field(description="People; people a square metre; seconds of the longest stay, or of wait"),
     ] = "count"
-    above: Annotated[Number, Field(ge=0)]
+    below: Annotated[Annotated[Number, Field(gt=0)] | None, ADDED_LATER] = None
+    above: Annotated[
+        Annotated[Number, Field(ge=0)] | None,
+        Field(validate_default=True, description="Give either this or `below`"),
+    ] = None
     clear_at: Annotated[
-        Annotated[Number, Field(ge=0)] | None, Field(description="By default, 80% of `above`")
+        Annotated[Number, Field(ge=0)] | None,
+        Field(description="By default, 80% of `above`, or `below` itself"),
     ] = None
     for_s: Annotated[Number, Field(ge=0, le=86_400)] = 5
+    hours: Annotated[
+        Hours | None, Field(description="When it holds", examples=["22:00-06:00"]), ADDED_LATER
+    ] = None
+    weekdays: Annotated[
+        Weekdays | None, Field(description="The days on which its hours begin"), ADDED_LATER
+    ] = None
+    timezone: Annotated[
+        TimeZone | None, Field(description="By default, the area's or the service's"), ADDED_LATER
+    ] = None
 
     @field_validator("id")
     @classmethod
@@ -35,16 +59,37 @@ class Rule(Strict):
             raise ValueError("is taken: every camera has the alerts offline and degraded")
         return name
 
+    @field_validator("above")
+    @classmethod
+    def _one_limit(cls, above: float | None, info: ValidationInfo) -> float | None:
+        # A `below` that was itself refused is absent, and has its own error.
+        if "below" in info.data and (above is None) == (info.data["below"] is None):
+            raise ValueError("give either `above` or `below`; for both, make two rules")
+        return above
+
     @field_validator("clear_at")
     @classmethod
-    def _not_higher(cls, level: float | None, info: ValidationInfo) -> float | None:
-        if level is not None and level > info.data.get("above", level):
+    def _within_the_limit(cls, level: float | None, info: ValidationInfo) -> float | None:
+        above, below = info.data.get("above"), info.data.get("below")
+        if level is not None and above is not None and level > above:
             raise ValueError("must not be more than `above`")
+        if level is not None and below is not None and level < below:
+            raise ValueError("must not be less than `below`")
         return level
 
     @property
+    def limit(self) -> float:
+        return self.below or self.above or 0.0
+
+    @property
     def clear_level(self) -> float:
-        return _CLEAR_SHARE * self.above if self.clear_at is None else self.clear_at
+        """`below` has no margin, because one person back at a desk must clear its alert."""
+        usual = self.below or _CLEAR_SHARE * self.limit
+        return usual if self.clear_at is None else self.clear_at
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.hours or self.weekdays)
 
 
 Rules = Annotated[list[Rule], Field(max_length=64), DISTINCT_IDS]

@@ -1,21 +1,14 @@
 """The settings of an area, which sums zones or doors over several cameras."""
 
-import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from headcount.settings.alerts import Rules
 from headcount.settings.fields import Identifier, Strict, Text, TimeZone
+from headcount.settings.times import TimeOfDay
 
 MAX_AREAS = 1000
-
-
-def _time_of_day(text: str) -> str:
-    found = re.fullmatch(r"([01]?[0-9]|2[0-3])[:.]([0-5][0-9])(:00)?", text.strip())
-    if not found:
-        raise ValueError("must be hours and minutes on the 24-hour clock, such as 04:00")
-    return f"{found[1]:0>2}:{found[2]}"
 
 
 class Part(Strict):
@@ -37,7 +30,7 @@ class AreaSettings(Strict):
     zones: Annotated[list[Part], Field(max_length=1000)] = []
     doors: Annotated[list[Door], Field(max_length=1000)] = []
     reset_at: Annotated[
-        Annotated[str, AfterValidator(_time_of_day)] | None,
+        TimeOfDay | None,
         Field(description="When `in` and `out` start from 0 each day, such as 04:00"),
     ] = None
     timezone: Annotated[TimeZone | None, Field(description="By default, the service's")] = None

@@ -70,6 +70,11 @@ class Floor(Strict):
             description="From each point to the next; unless a rectangle, also first to third",
         ),
     ]
+    camera_height_m: Annotated[
+        Annotated[Number, Field(ge=1.8, le=10_000)] | None,
+        Field(description="Above this floor. By default it is estimated"),
+        ADDED_LATER,
+    ] = None
 
     @field_validator("points")
     @classmethod

@@ -1,0 +1,63 @@
+"""Times of day, spans of them and weekdays, as users type them."""
+
+import re
+from datetime import datetime, timedelta
+from typing import Annotated, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+_WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
+_FULL_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DASH = r"\s*(?:-|\N{EN DASH}|\bto\b)\s*"
+
+
+def _time_of_day(text: str) -> str:
+    found = re.fullmatch(r"([01]?[0-9]|2[0-3])[:.]([0-5][0-9])(:00)?", text.strip())
+    if not found:
+        raise ValueError("must be hours and minutes on the 24-hour clock, such as 04:00")
+    return f"{found[1]:0>2}:{found[2]}"
+
+
+def _hours(text: str) -> str:
+    try:
+        first, last = map(_time_of_day, re.split(_DASH, re.sub(r"\b24[:.]00", "00:00", text)))
+    except ValueError:
+        raise ValueError("must be two times on the 24-hour clock, such as 22:00-06:00") from None
+    if first == last != "00:00":
+        raise ValueError("must not end when it begins; leave it out for the whole day")
+    return f"{first}-{last}"
+
+
+def _weekday(name: object) -> int:
+    word = str(name).strip().lower()
+    for number, full in enumerate(_FULL_NAMES):
+        if len(word) >= len(_WEEKDAYS[number]) and full.startswith(word):
+            return number
+    raise ValueError("must name days, such as sat and sun, or ranges of them, such as mon-fri")
+
+
+def _weekdays(given: object) -> object:
+    names = given.split(",") if isinstance(given, str) else given
+    if not isinstance(names, list | tuple):
+        return given
+    days = set()
+    for name in names:
+        ends = [_weekday(each) for each in re.split(_DASH, str(name), maxsplit=1)]
+        days |= {(ends[0] + later) % 7 for later in range((ends[-1] - ends[0]) % 7 + 1)}
+    return [_WEEKDAYS[day] for day in sorted(days)]
+
+
+TimeOfDay = Annotated[str, AfterValidator(_time_of_day)]
+Hours = Annotated[str, Field(max_length=40), AfterValidator(_hours)]
+Weekdays = Annotated[list[Weekday], Field(min_length=1), BeforeValidator(_weekdays)]
+
+
+def is_within(moment: datetime, hours: Hours | None, weekdays: Weekdays | None) -> bool:
+    """Where the hours go past midnight, the night belongs to the day on which it began."""
+    (first, last), now = (hours or "00:00-00:00").split("-"), f"{moment:%H:%M}"
+    if last <= first and now < last:
+        moment -= timedelta(days=1)
+    elif now < first or first < last <= now:
+        return False
+    return _WEEKDAYS[moment.weekday()] in (weekdays or _WEEKDAYS)
