@@ -49,7 +49,7 @@ def test_a_rectangle_needs_no_diagonal_and_the_horizon_has_no_area():
 
 
 def seen_from(camera_m, tilt_degrees, roll_degrees, focal_px):
-    """Give a square of floor, a zone over a square as large among the heads, its area, and a head."""
+    """Give a square of floor, a zone as large among the heads, its area, and a head."""
     tilt, roll = np.radians([tilt_degrees, roll_degrees])
     ahead, down = np.array([(0, np.cos(tilt), -np.sin(tilt)), (0, -np.sin(tilt), -np.cos(tilt))])
     side_m = 0.2 * (camera_m - HEAD_HEIGHT_M)

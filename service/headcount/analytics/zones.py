@@ -31,7 +31,7 @@ class _Visit:
 
 
 class QueuePace:
-    """How fast people leave a zone. Its clock stops while the zone is empty, as no one is served."""
+    """How fast people leave a zone. Its clock stops while there is nobody to serve."""
 
     def __init__(self) -> None:
         self._busy_s = 0.0
