@@ -4,10 +4,13 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.rig.forking import Forked
 from tests.rig.waiting import eventually
 
 COMMAND = (sys.executable, "-m", "headcount")
@@ -21,15 +24,25 @@ def _environment(extra):
     return inherited | {"CUDA_VISIBLE_DEVICES": ""} | dict(extra)
 
 
+def _start(arguments, *, env, **options):
+    """Only a new interpreter heeds Python's own variables. Benchmarks always get one."""
+    ours = tuple(arguments[: len(COMMAND)]) == COMMAND and not any("PYTHON" in name for name in env)
+    if ours and "PYTEST_VERSION" in os.environ:
+        return Forked(arguments[len(COMMAND) :], env=_environment(env), **options)
+    return subprocess.Popen(arguments, env=_environment(env), **options)
+
+
 def headcount(*arguments, env=(), command=COMMAND, cwd=None):
-    return subprocess.run(
-        [*command, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        env=_environment(env),
-        cwd=cwd,
-        timeout=400,
-    )
+    words = [*command, *map(str, arguments)]
+    with NamedTemporaryFile("w+") as out, NamedTemporaryFile("w+") as err:
+        process = _start(words, stdout=out, stderr=err, env=dict(env), cwd=cwd)
+        try:
+            status = process.wait(400)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(
+            words, status, *(Path(f.name).read_text() for f in (out, err))
+        )
 
 
 class Client:
@@ -87,10 +100,10 @@ class Service(Client):
 
     def __init__(self, folder, *flags, env=(), token=None, command=(*COMMAND, "serve")):
         self._log = folder / "service.log"
-        env = _environment(dict(env) | ({"HEADCOUNT_TOKEN": token} if token else {}))
+        env = dict(env) | ({"HEADCOUNT_TOKEN": token} if token else {})
         arguments = [*command, "--port", "0", "--data-dir", folder / "data", *flags]
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(arguments, stdout=log, stderr=log, env=env, cwd=folder)
+            self.process = _start(arguments, stdout=log, stderr=log, env=env, cwd=folder)
         self._headers = {"Authorization": f"Bearer {token}".encode()} if token else {}
 
     def __enter__(self):
