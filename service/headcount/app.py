@@ -21,6 +21,7 @@ from headcount.runtime.camera import Resources
 from headcount.runtime.clock import Clock
 from headcount.runtime.expiry import Expiry
 from headcount.runtime.groups import Groups
+from headcount.runtime.models import Models
 from headcount.runtime.monitor import Monitor
 from headcount.runtime.process import Process
 from headcount.runtime.registry import Registry
@@ -181,6 +182,8 @@ class _Parts:
         for sink in _outputs(settings, process.supervisor.repeat):
             self._sinks.append(self._stack.enter_context(closing(sink)))
             process.metrics.sources.append(sink.metrics)
+        cache = settings.data_dir / "taught-models"
+        models = Models(model, settings.model, store.models, cache, self._clock.steady_s)
         rules = GalleryRules(60 * settings.gallery_minutes, settings.gallery_likeness)
         resources = Resources(
             model,
@@ -193,10 +196,13 @@ class _Parts:
             settings.allowed_hosts,
             self._clock,
             Shedding(),
+            models,
         )
         analyser = process.analyser = Analyser(resources, store.catalogue)
         self._stack.callback(analyser.close)
         process.supervisor.repeat("cameras", _MONITOR_S, analyser.tend)
+        process.supervisor.repeat("models", _MONITOR_S, analyser.load_models)
+        process.supervisor.repeat("model copies", _EXPIRY_S, models.sweep)
         if pictures := process.pictures:
             cameras, now_s = store.catalogue.cameras, self._clock.believed_s
             process.supervisor.repeat(

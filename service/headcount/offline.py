@@ -41,7 +41,7 @@ def analyze(
     counter: str | None = None,
     still: bool = False,
     config: Config | None = None,
-    model: str | os.PathLike[str] = "default",
+    model: str | os.PathLike[str] | None = None,
     backend: str = "auto",
     device: str = "auto",
     reid: bool | None = None,
@@ -65,7 +65,7 @@ def analyze(
         counter: `points`, the default; `density`; or `auto`, which takes density in a crush.
         still: Take each picture as a scene of its own, with no clip and no tracks.
         config: A camera's settings, as a dict or a YAML file. The arguments above win over it.
-        model: A bundled model's name, or a model folder.
+        model: A bundled model's name, or a model folder. By default the config's, or `default`.
         backend: `auto`, `onnxruntime`, `torch` or `tensorrt`.
         device: `auto`, `cpu` or `cuda`.
         reid: Tell people apart by their looks where motion leaves doubt. On by default.
@@ -89,7 +89,7 @@ def analyze(
     )
     timing = read_timing(source_fps=source_fps, start=start, timezone=timezone)
     loaded = load_model(
-        os.fspath(model),
+        os.fspath(model or settings.model or "default"),
         backend,
         device,
         reid=os.fspath(reid_model),

@@ -72,6 +72,11 @@ class Pipeline:
         if gallery is not (self._persons.gallery if self._persons else None):
             self._persons = None if gallery is None else Persons(gallery)
 
+    def use(self, model: Model) -> None:
+        """Another model cannot read the waiting frame's features, so that goes. Tracks go on."""
+        if model is not self._model:
+            self._model, self._pending = model, None
+
     def push(self, frame: Frame) -> list[Analysed]:
         """Take a frame through all three steps, and give the result of the one before it."""
         job = self.prepare(frame)

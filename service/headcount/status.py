@@ -27,6 +27,7 @@ class CameraState:
         worker, url: In a fleet, the worker that holds the camera, and its address.
         frames, dropped: How many frames were analysed, and how many were not, by reason.
         result: The newest one if it is fresh, without its heads.
+        model_error: Why the model that the camera names is not the one that counts.
         visitors, since, remembered: The figures of its group's gallery.
     """
 
@@ -42,6 +43,7 @@ class CameraState:
     visitors: int = 0
     since: str | None = None
     remembered: int = 0
+    model_error: str | None = None
 
     @property
     def health(self) -> Health:

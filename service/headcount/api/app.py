@@ -19,6 +19,7 @@ from headcount.api import (
     groups,
     history,
     locate,
+    models,
     operations,
     pictures,
     probe,
@@ -48,7 +49,8 @@ _STATUS_OF = {
     NoRoomError: 507,
 }
 _OF_REGISTRY = [
-    each.router for each in (cameras, results, history, crossings, report, areas, events, groups)
+    each.router
+    for each in (cameras, results, history, crossings, report, areas, events, groups, models)
 ]
 _OF_ANALYSER = [snapshot.router, probe.router, locate.router, groups.galleries]
 # Routes of one camera that its worker answers, and that even to read need the token that may write.

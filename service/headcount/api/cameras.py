@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from headcount.api.dependencies import TheCamera, TheProcess, TheRegistry, TheSettings
 from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
 from headcount.api.hidden_parts import MASK, with_hidden_parts
+from headcount.api.models import require_model
 from headcount.api.patching import invalid, patched
 from headcount.settings.addresses import displayed
 from headcount.settings.camera import AnalysisSettings, CameraSettings, NetworkCamera
@@ -33,6 +34,7 @@ class CameraView(AnalysisSettings):
     read_only: bool
     status: Status
     error: str | None
+    model_error: str | None = Field(description="Why the service's model counts in its place")
     analysed_fps: float
     overloaded: bool
     count: int | None
@@ -65,6 +67,7 @@ def _view(camera: CameraEntry) -> CameraView:
         **state.health._asdict(),
         url=displayed(settings.url),
         read_only=camera.read_only,
+        model_error=state.model_error,
         analysed_fps=round(state.fps, 1),
         overloaded=state.overloaded,
         count=state.result["count"] if state.result else None,
@@ -77,6 +80,7 @@ def add_camera(
     settings: NetworkCamera, registry: TheRegistry, service: TheSettings, response: Response
 ) -> CameraView:
     """Store a camera and start it. The reply comes before it connects: watch its `status`."""
+    require_model(registry, settings.model)
     response.headers["Location"] = f"{router.prefix}/{settings.id}"
     return _tagged(registry.add(allowed(settings, service.allowed_hosts)), response)
 
@@ -108,6 +112,8 @@ def change_camera(
         if isinstance(url := changes.get("url"), str):
             given["url"] = with_hidden_parts(url, current.url)
         camera = patched(NetworkCamera, current, given, CameraView)
+        if camera.model != current.model:
+            require_model(registry, camera.model)
         return allowed(camera, service.allowed_hosts, current.url)
 
     return _tagged(registry.change(camera_id, edit), response)

@@ -104,7 +104,7 @@ def analyze(
     if settings.privacy == "no_pictures" and (video or frames):
         raise HeadcountError("privacy: no_pictures allows neither --video nor --frames")
     loaded = load_model(
-        model or "default",
+        model or settings.model or "default",
         backend or "auto",
         device or "auto",
         reid=reid_model or "default",

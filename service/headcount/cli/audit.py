@@ -69,7 +69,9 @@ def audit(
             check_target(report, config, tally, *video, *recording.files)
         tallied = read_tally(tally, settings.lines, recording.duration_s)
         sure, doubtful = ([each for each in kind if each.time_s <= last_s] for kind in tallied)
-        loaded = load_model(model or "default", backend or "auto", device or "auto")
+        loaded = load_model(
+            model or settings.model or "default", backend or "auto", device or "auto"
+        )
         with_moves: list[FrameResult] = []
 
         def score() -> CrossingScore:

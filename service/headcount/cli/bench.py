@@ -53,10 +53,12 @@ def bench(
     source = str(SAMPLE_CLIP) if source is None else source
     settings = offline.read_settings(config, fps=fps, max_side=max_side)
     with explaining_settings():
-        camera = CameraSettings(id="bench", url=source, **dict(settings))
+        camera = CameraSettings(id="bench", url=source, **dict(settings) | {"model": None})
     if out:
         check_target(out, source, config)
-    loaded = load_model(model or "default", backend or "auto", device or "auto", live=True)
+    loaded = load_model(
+        model or settings.model or "default", backend or "auto", device or "auto", live=True
+    )
     decoder = nvdec() if loaded.device == "cuda" else None
     run = partial(capacity.run_trial, loaded, camera, decoder, seconds)
 

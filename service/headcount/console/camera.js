@@ -32,6 +32,7 @@ export async function cameraPage(root, signal, id) {
       notices,
       error?.status === 404 && notice("bad", "This camera has been deleted. ", link("All cameras", "#/")),
       now?.error && notice("bad", sentence(now.error)),
+      now?.model_error && notice("warn", sentence(`the model ${now.model_error}`)),
       now?.overloaded && notice("warn", `${OVERLOADED} Lower “Frames a second” or “Longest side” in the settings, or crop the picture.`),
     );
     if (!now) return now;

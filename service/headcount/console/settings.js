@@ -7,6 +7,7 @@ import { confirmed } from "./dialog.js";
 import { button, fill, h } from "./dom.js";
 import { idNote, nameField } from "./fields.js";
 import { Form } from "./form.js";
+import { modelField } from "./model-field.js";
 import { quoted, title } from "./words.js";
 
 const group = (legend, ...fields) => h("fieldset", h("legend", legend), fields);
@@ -22,7 +23,7 @@ export function settingsForm(camera, save) {
       ".groups",
       group("Connection", nameField("Camera name"), connectionFields({ stored: true }), transportFields()),
       group("Picture", h(".fields", privacyField(), mountingFields(), samplingFields())),
-      group("Counting", countingFields()),
+      group("Counting", modelField(), countingFields()),
     ),
     h(".row", h("button.primary", "Save settings"), idNote(camera.id), button("Delete camera", () => form.run(remove), ".danger")),
   ];

@@ -132,6 +132,18 @@ def _tensorrt_embedder(folder: Path, live: bool) -> Embed:
     return torch_loading.embedder(folder, _engines(), cuda=True)
 
 
+def start_beside(name: str, device: str, folder: Path) -> tuple[str, Backend[Any]]:
+    """Start a GNANet beside one that runs on this back end, and name the back end that it got.
+
+    Compiling would stall the cameras, so in the place of TensorRT it gets plain torch.
+    """
+    if device == "cpu" or name == "onnxruntime":
+        return name, BACKENDS[name, device].gnanet(folder, True).backend
+    from headcount.inference import torch_loading
+
+    return "torch", torch_loading.uncompiled_on_cuda(folder)
+
+
 # By name and device, from the fastest.
 BACKENDS = {
     ("tensorrt", "cuda"): Starters(_tensorrt, _tensorrt_embedder),

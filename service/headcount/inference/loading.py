@@ -2,17 +2,24 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from headcount.bundled import DEFAULT_MODELS, MODELS
 from headcount.inference.backend import Embedding, Model
-from headcount.inference.backends import BACKENDS
+from headcount.inference.backends import BACKENDS, start_beside
 from headcount.inference.cores import fit_opencv_to_cores
 from headcount.inference.nvidia import missing_gpu, share_context_with_nvdec
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.errors import HeadcountError
-from headcount_models.folder import EmbedderManifest, Manifest, require_architecture
+from headcount_models.folder import (
+    EmbedderManifest,
+    Manifest,
+    architecture_of,
+    require_architecture,
+)
 from headcount_models.macn.config import MACNConfig
 from headcount_models.reid.config import ReidConfig
 
@@ -22,9 +29,15 @@ ConfigT = TypeVar("ConfigT", ReidConfig, ACSiamConfig, MACNConfig)
 LoadedT = TypeVar("LoadedT")
 
 
+@cache
+def bundled_finders() -> list[str]:
+    """Name the bundled models that find heads."""
+    return [each.name for each in sorted(MODELS.glob("*/")) if architecture_of(each) == "gnanet"]
+
+
 def model_folder(model: str, architecture: str = "gnanet") -> Path:
     """`default` is the bundled model of that architecture."""
-    bundled = {name: MODELS / name for name in DEFAULT_MODELS.values()}
+    bundled = {each.name: each for each in MODELS.glob("*/")}
     bundled["default"] = MODELS / DEFAULT_MODELS[architecture]
     folder = bundled.get(model, Path(model).expanduser())
     if not folder.is_dir():
@@ -56,6 +69,22 @@ def load_model(
         return Model(manifest.name, manifest.threshold, name, place, gnanet, workers, *others)
 
     return _on_first_that_works(backend, device, start)
+
+
+def load_beside(running: Model, folder: Path) -> Model:
+    """Load and check another GNANet while cameras run. It shares the other three networks."""
+    manifest, name, place = Manifest.read(folder), running.backend_name, running.device
+    try:
+        name, backend = start_beside(name, place, folder)
+    except Exception as error:  # GPU libraries fail with errors of any kind.
+        raise HeadcountError(f"{name} cannot run it on {place}: {error}") from error
+    return replace(
+        running,
+        name=manifest.name,
+        threshold=manifest.threshold,
+        backend_name=name,
+        backend=backend,
+    )
 
 
 def load_embedding(

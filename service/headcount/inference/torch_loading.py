@@ -55,6 +55,12 @@ def on_cuda(
     return backend, 2 * max(buckets.batches)
 
 
+def uncompiled_on_cuda(folder: Path) -> TorchBackend:
+    backend = TorchBackend(halve(load_network(folder)).cuda(), _UNCOMPILED)
+    self_check.check(_expected(folder), [self_check.reference_heads(backend)])
+    return backend
+
+
 def embedder(folder: Path, engines: Compiler | None = None, *, cuda: bool) -> TorchEmbedder:
     """Without `engines` it is not compiled: its time is small beside GNANet's."""
     fit_torch_to_cores()

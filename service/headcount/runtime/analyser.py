@@ -1,4 +1,4 @@
-"""The cameras that this process runs, and the model that they share."""
+"""The cameras that this process runs, and the models that they share."""
 
 import time
 from collections.abc import Collection, Mapping
@@ -17,6 +17,7 @@ class Analyser:
     def __init__(self, resources: Resources, catalogue: Catalogue) -> None:
         self._resources, self._catalogue = resources, catalogue
         self.model, self.groups, self.hosts = resources.model, resources.groups, resources.hosts
+        self.models = resources.models
         self.shedding, self.observers = resources.shedding, resources.observers
         # Replaced, never changed in place, so that reading needs no lock.
         self.cameras: Mapping[str, Camera] = {}
@@ -51,6 +52,9 @@ class Analyser:
         self.groups.expire()
         for camera in self.cameras.values():
             camera.tend()
+
+    def load_models(self) -> None:
+        self.models.keep({name for each in self.cameras.values() if (name := each.settings.model)})
 
     def shed(self) -> None:
         paces = [camera.pace for camera in self.cameras.values()]

@@ -20,6 +20,7 @@ from headcount.runtime.clock import Clock
 from headcount.runtime.connection import Connection
 from headcount.runtime.fair_lock import FairLock
 from headcount.runtime.groups import Groups
+from headcount.runtime.models import Models
 from headcount.runtime.pace import Pace
 from headcount.runtime.recorder import Recorder
 from headcount.runtime.scheduler import Scheduler
@@ -60,6 +61,7 @@ class Resources:
     hosts: AllowedHosts
     clock: Clock
     shedding: Shedding
+    models: Models
     observers: list[Callable[[str, Analysed], None]] = field(default_factory=list)
 
 
@@ -76,6 +78,7 @@ class Camera:
             ledger.tracks,
             ledger.totals,
         )
+        self._has_model = False
         self._stopped = self._frame_waits = self._sheds = False
         # Held while a frame is analysed, so that none is published after a stop or a change.
         self._working = FairLock()
@@ -130,7 +133,7 @@ class Camera:
         return analysed if time.monotonic() < stale_s else None
 
     def entry(self) -> CameraEntry:
-        fresh = self.fresh()
+        fresh, choice = self.fresh(), self._shared.models.choice(self.settings.model)
         state = CameraState(
             *self.health(),
             fps=self.pace.fps,
@@ -138,6 +141,7 @@ class Camera:
             frames=self._frames,
             dropped=dict(self._dropped),
             result=fresh.result | {"heads": []} if fresh else None,
+            model_error=choice.error if choice else None,
         )
         if (gallery := self._shared.groups.galleries.get(self.settings.group or "")) is not None:
             seen, held = gallery.visitors(), len(gallery)
@@ -183,6 +187,13 @@ class Camera:
             settings = settings.model_copy(update={"reid": False})
         self._pipeline.configure(settings, self._shared.groups.gallery(settings.group))
 
+    def _take_model(self) -> bool:
+        """While a model is being loaded, the one before it counts on. Tell whether there is one."""
+        if choice := self._shared.models.choice(self.settings.model):
+            self._pipeline.use(choice.model)
+            self._has_model = True
+        return self._has_model
+
     def _connect(self) -> None:
         shared = self._shared
         self._connection = Connection(
@@ -212,7 +223,7 @@ class Camera:
     def _analyse(self, connection: Connection, session: int, decoded: Decoded) -> None:
         inference = self._shared.inference
         with self._working, inference.running():
-            if connection is not self._connection or self._stopped:
+            if connection is not self._connection or self._stopped or not self._take_model():
                 return
             try:
                 if (sheds := self._shared.shedding.level > 0) != self._sheds:

@@ -1,5 +1,6 @@
 """The settings of one camera or file."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -13,7 +14,15 @@ from pydantic import (
 
 from headcount.settings.addresses import is_url, split_url, with_credentials
 from headcount.settings.alerts import Rules
-from headcount.settings.fields import ADDED_LATER, DISTINCT_IDS, Identifier, Number, Strict, Text
+from headcount.settings.fields import (
+    ADDED_LATER,
+    DISTINCT_IDS,
+    IDENTIFIER,
+    Identifier,
+    Number,
+    Strict,
+    Text,
+)
 from headcount.settings.picture import Aspect, Crop, Rotation
 from headcount.settings.shapes import Floor, Line, Mask, Zone
 
@@ -27,6 +36,11 @@ _MAX_RTSP_LOGIN = 127
 Counter = Literal["points", "density", "auto"]
 
 
+def is_model_name(model: str) -> bool:
+    """Whatever else a camera's `model` holds is the path of a folder, such as `./gate`."""
+    return re.fullmatch(IDENTIFIER, model) is not None
+
+
 class AnalysisSettings(Strict):
     """How frames are chosen and read."""
 
@@ -36,6 +50,11 @@ class AnalysisSettings(Strict):
     max_side: Annotated[
         int, Field(ge=64, le=4096, description="Larger pictures are scaled down to this")
     ] = DEFAULT_MAX_SIDE
+    model: Annotated[
+        Annotated[str, StringConstraints(min_length=1, max_length=1000)] | None,
+        Field(description="A bundled or taught model's name; by default the service's"),
+        ADDED_LATER,
+    ] = None
     threshold: Annotated[
         Annotated[Number, Field(ge=0.05, lt=1)] | None,
         Field(description="Lowest score of a head; by default the model decides"),
@@ -141,6 +160,13 @@ class NetworkCamera(CameraSettings):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"id": "gate", "url": "rtsp://camera.example/stream"}]}
     )
+
+    @field_validator("model")
+    @classmethod
+    def _no_path(cls, model: str | None) -> str | None:
+        if model and not is_model_name(model):
+            raise ValueError("must be the name of a bundled or taught model, and not a path")
+        return model
 
     @field_validator("url")
     @classmethod

@@ -22,7 +22,8 @@ def _not_boolean(value: object) -> object:
 
 
 Number = Annotated[float, BeforeValidator(_not_boolean)]
-Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+IDENTIFIER = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+Identifier = Annotated[str, StringConstraints(pattern=IDENTIFIER)]
 Text = Annotated[str, StringConstraints(max_length=200)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 Point = tuple[Fraction, Fraction]

@@ -17,6 +17,7 @@ from headcount.store.buffer import HistoryBatch, HistoryBuffer
 from headcount.store.counter import Counter
 from headcount.store.crossings import Crossing
 from headcount.store.damage import DamagedRecords
+from headcount.store.taught import TaughtModel
 from headcount_models.errors import HeadcountError
 
 KEPT_EVENTS = 10_000
@@ -139,6 +140,18 @@ class History(Protocol):
         """Give the `now_s` of the last expiry."""
 
 
+class TaughtModels(Protocol):
+    """The models that were taught, by name. Each is there whole, or not at all."""
+
+    def listed(self) -> Mapping[str, TaughtModel]: ...
+
+    def archive(self, name: str) -> bytes | None: ...
+
+    def add(self, model: TaughtModel, archive: bytes) -> None: ...
+
+    def delete(self, name: str) -> None: ...
+
+
 class Store(Protocol):
     @property
     def catalogue(self) -> Catalogue: ...
@@ -155,6 +168,9 @@ class Store(Protocol):
     @property
     def area_history(self) -> HistoryBuffer:
         """Give the place where the monitor notes the counts of areas."""
+
+    @property
+    def models(self) -> TaughtModels: ...
 
     @property
     def damaged(self) -> DamagedRecords: ...

@@ -54,6 +54,8 @@ def migrate(source: SqliteStore, fleet: RedisStore, most: int, *, dry_run: bool)
     check()
     series = source.history.series()
     if not dry_run:
+        for name, model in source.models.listed().items():
+            fleet.models.add(model, source.models.archive(name) or b"")
         for each in series:
             fleet.client.run(list(_days(source, fleet, each)))
         for camera in {each.camera for each in series}:

@@ -11,6 +11,7 @@ from headcount.store.redis.catalogue import RedisCatalogue
 from headcount.store.redis.client import Client
 from headcount.store.redis.events import RedisEvents
 from headcount.store.redis.history import RedisHistory
+from headcount.store.redis.models import RedisModels
 from headcount.store.redis.publisher import Publisher
 from headcount.store.redis.totals import RedisLedger, RedisTotals
 from headcount.store.redis.writes import Fence
@@ -25,6 +26,7 @@ class RedisStore:
             raise HeadcountError("redis_url: is needed to reach a fleet")
         client = self.client = Client(settings.redis_url, settings.redis_prefix)
         self.damaged, self.publisher = client.damaged, Publisher(client)
+        self.models = RedisModels(client)
         self.catalogue = RedisCatalogue(client, settings, configures=configures)
         self._retention = Retention(settings.history_days, settings.detail_days)
         self._put_behind(None)

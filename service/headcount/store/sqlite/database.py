@@ -54,6 +54,7 @@ _MIGRATIONS = (
     CREATE TABLE damaged_heat (camera TEXT, start INTEGER, cells BLOB);
     CREATE TABLE expiry (ran REAL);
     INSERT INTO expiry SELECT max(written) FROM counters;
+    CREATE TABLE models (name TEXT PRIMARY KEY, record TEXT NOT NULL, archive BLOB NOT NULL);
     CREATE TABLE alerts (event TEXT NOT NULL);
     INSERT INTO alerts SELECT event FROM (
         SELECT event, max(id) FROM events WHERE json_valid(event) GROUP BY

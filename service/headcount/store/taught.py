@@ -1,0 +1,56 @@
+"""A taught model as it is stored: a record, and its folder in one archive."""
+
+import io
+import zipfile
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from headcount.settings.fields import Identifier
+from headcount_models.errors import HeadcountError
+from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, MANIFEST, REFERENCE, WEIGHTS
+
+# Each takes up to 10 MB of the database or of Redis.
+MAX_TAUGHT = 50
+_FILES = (MANIFEST, WEIGHTS, ENCODER_GRAPH, HEAD_GRAPH, REFERENCE)
+
+
+class FrameScore(BaseModel):
+    """How a model did on the frames that were kept apart."""
+
+    model: str
+    mae: float = Field(description="By how many people a frame's count is off, on average")
+    right: int
+    false: int
+    missed: int
+
+
+class TaughtModel(BaseModel):
+    """Its name is never used again, so a name always means the same weights."""
+
+    version: Literal[1] = 1
+    name: Identifier
+    camera: str = Field(description="Where it was taught")
+    time: str
+    previous: str | None = Field(description="The camera's `model` when it was taught")
+    steps: int
+    trained_frames: int
+    apart_frames: int
+    old: FrameScore
+    new: FrameScore
+
+
+def packed(folder: Path) -> bytes:
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as files:
+        for name in _FILES:
+            files.write(folder / name, name)
+    return archive.getvalue()
+
+
+def unpack(archive: bytes, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(io.BytesIO(archive)) as files:
+            files.extractall(folder, _FILES)
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise HeadcountError("its stored files are damaged") from error
