@@ -2,8 +2,8 @@ PYTHON ?= python3
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 DATA ?= ../shared/data
 BIN := .venv/bin
-SERVERS := mediamtx prometheus redis-server etcd kube-apiserver kustomize docker-compose
-export PATH := $(PATH):$(CURDIR)/.tools/bin
+SERVERS := mediamtx mosquitto prometheus redis-server etcd kube-apiserver kustomize docker-compose
+export PATH := $(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin
 # Many images set this, and then each process that a test starts would compile its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
 

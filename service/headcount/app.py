@@ -13,6 +13,7 @@ from headcount.fleet.workers import FleetWorkers
 from headcount.inference.backend import Model
 from headcount.outputs import metrics
 from headcount.outputs.feed import MemoryFeeds
+from headcount.outputs.mqtt.sink import Mqtt
 from headcount.outputs.redis_streams import RedisStreams
 from headcount.outputs.sink import Sink
 from headcount.outputs.webhook import Webhook
@@ -79,6 +80,8 @@ def _outputs(settings: ServerSettings, repeat: Repeat) -> Iterator[Sink]:
         yield RedisStreams(settings.redis_url, settings.redis_prefix, repeat)
     if settings.webhook_url:
         yield Webhook(settings.webhook_url, repeat)
+    if settings.mqtt_url:
+        yield Mqtt(settings, repeat)
 
 
 def _pictures(settings: ServerSettings) -> PictureStore | None:

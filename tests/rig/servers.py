@@ -1,6 +1,7 @@
-"""Starts real mediamtx, Redis and Prometheus on free loopback ports."""
+"""Starts real mediamtx, Redis, Mosquitto and Prometheus on free loopback ports."""
 
 import base64
+import getpass
 import hashlib
 import os
 import shutil
@@ -41,7 +42,8 @@ def _accepts(port):
 
 @contextmanager
 def _running(folder, port, program, *arguments):
-    path = shutil.which(program, path=f"{os.environ['PATH']}{os.pathsep}{ROOT / '.tools' / 'bin'}")
+    tools = (str(ROOT / ".tools" / each) for each in ("bin", "sbin"))
+    path = shutil.which(program, path=os.pathsep.join([os.environ["PATH"], *tools]))
     assert path, f"{program} is missing; run `make servers`"
     log = folder / f"{program}.log"
     with log.open("w") as file:
@@ -49,7 +51,7 @@ def _running(folder, port, program, *arguments):
     try:
         eventually(lambda: _accepts(port) or process.poll() is not None)
         assert process.poll() is None, log.read_text()
-        yield
+        yield process
     finally:
         process.kill()
         process.wait()
@@ -69,6 +71,16 @@ def sentinel(folder, config):
     (folder / "sentinel.conf").write_text(f"port {port}\nbind 127.0.0.1\n{config}")
     with _running(folder, port, "redis-server", "sentinel.conf", "--sentinel"):
         yield f"127.0.0.1:{port}"
+
+
+@contextmanager
+def mosquitto(folder, port, *more):
+    """Give its process. It forgets all when it ends. `more` are further lines of its config."""
+    # As root, it would change to a user who cannot read the folder.
+    lines = f"user {getpass.getuser()}", f"listener {port} 127.0.0.1", "allow_anonymous true", *more
+    (folder / "mosquitto.conf").write_text("\n".join([*lines, ""]))
+    with _running(folder, port, "mosquitto", "-c", "mosquitto.conf") as process:
+        yield process
 
 
 @contextmanager

@@ -65,6 +65,17 @@ PicturesMb = Annotated[
     int | None, Option(show_default=str(limits.PICTURES_MB), help="Their cap. 0 allows none.")
 ]
 WebhookUrl = Annotated[str | None, Option(metavar="URL", help="Also post alerts here.")]
+MqttUrl = Annotated[
+    str | None, Option(metavar="URL", help="Also publish to this broker: mqtt:// or mqtts://.")
+]
+MqttCaFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Trust the broker by this certificate authority.")
+]
+MqttPrefix = Annotated[str | None, Option(show_default="headcount", help="Starts every topic.")]
+MqttDiscovery = Annotated[
+    bool | None, Option(show_default="mqtt-discovery", help="Announce sensors to Home Assistant.")
+]
+MqttDiscoveryPrefix = Annotated[str | None, Option(show_default="homeassistant")]
 RoleOption = Annotated[
     Role | None, Option(show_default="all", help="`api` and `worker` make a fleet, on Redis.")
 ]
@@ -106,6 +117,11 @@ def serve(
     pictures_days: PicturesDays = None,
     pictures_mb: PicturesMb = None,
     webhook_url: WebhookUrl = None,
+    mqtt_url: MqttUrl = None,
+    mqtt_ca_file: MqttCaFile = None,
+    mqtt_prefix: MqttPrefix = None,
+    mqtt_discovery: MqttDiscovery = None,
+    mqtt_discovery_prefix: MqttDiscoveryPrefix = None,
     role: RoleOption = None,
     capacity: Capacity = None,
     advertise_url: AdvertiseUrl = None,

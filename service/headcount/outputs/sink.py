@@ -1,10 +1,29 @@
 """What every output is. `app.py` has the list of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from prometheus_client.core import Metric
 
-from headcount.events import Event, Update
+from headcount.analytics.area import AreaFigures
+from headcount.events import AlertKey, Event, Update
+from headcount.results import Totals
+from headcount.settings.area import AreaSettings
+from headcount.status import CameraEntry
+
+
+class AreaEntry(NamedTuple):
+    settings: AreaSettings
+    figures: AreaFigures
+    totals: Totals
+
+
+class Overview(NamedTuple):
+    """How everything stands. An alert that fires has its event."""
+
+    cameras: Sequence[CameraEntry]
+    areas: Sequence[AreaEntry]
+    alerts: Mapping[AlertKey, Event | None]
 
 
 class Sink:
@@ -15,6 +34,9 @@ class Sink:
 
     def on_event(self, event: Event) -> None:
         """Hear of an alert or a change of status. In a fleet, one worker hears of them all."""
+
+    def on_overview(self, overview: Overview) -> None:
+        """Hear of all cameras and areas, several times a second. In a fleet, that worker does."""
 
     def metrics(self) -> Iterable[Metric]:
         return ()

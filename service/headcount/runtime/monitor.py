@@ -14,7 +14,7 @@ from headcount.analytics.alerts import Alerts, Reading
 from headcount.analytics.area import LineTotals
 from headcount.analytics.tally import Series, Tally
 from headcount.events import Event, new_event
-from headcount.outputs.sink import Sink
+from headcount.outputs.sink import AreaEntry, Overview, Sink
 from headcount.results import FrameResult
 from headcount.runtime.areas import Area
 from headcount.runtime.registry import Registry
@@ -37,6 +37,7 @@ class Monitor:
         self._clock = registry.clock
         self._stored: tuple[Alerts, Mapping[str, Health]] | None = None
         self._events: list[Event] = []
+        self._areas: list[AreaEntry] = []
         self._failing: set[_Owner] = set()
         self._checked_s, self._lasts_s = self._clock.steady_s(), 0.0
 
@@ -44,6 +45,7 @@ class Monitor:
         now_s = self._clock.steady_s()
         self._checked_s, self._lasts_s = now_s, min(now_s - self._checked_s, _LONGEST_GAP_S)
         stored, self._stored, self._events = self._stored, None, []
+        self._areas = []
         watched, reported = stored or (Alerts(self._emit, self._log.alerts()), self._log.statuses())
         cameras, before = self._registry.cameras(), watched.firing
         statuses = {camera.settings.id: camera.state.health for camera in cameras}
@@ -61,6 +63,8 @@ class Monitor:
                 _log.log(level, "%s", event["text"])
             for sink in self._sinks:
                 sink.on_event(event)
+        for sink in self._sinks:
+            sink.on_overview(Overview(cameras, self._areas, watched.firing))
 
     def _emit(self, kind: str, **details: object) -> Event:
         number = self._events[-1]["id"] + 1 if self._events else self._log.next_id()
@@ -100,8 +104,9 @@ class Monitor:
     def _of_area(
         self, area: Area, lines: LineTotals, results: Mapping[str, FrameResult]
     ) -> Iterable[Reading]:
-        figures = self._registry.areas.advance(area, lines).figures(results)
-        settings, lasts_s = area.settings, self._lasts_s
+        area = self._registry.areas.advance(area, lines)
+        settings, figures, lasts_s = area.settings, area.figures(results), self._lasts_s
+        self._areas.append(AreaEntry(settings, figures, area.doors.totals))
         if (count := figures.count) is not None:
             series, tally = Series.of_area(settings.id), Tally(lasts_s, count * lasts_s, count)
             self._registry.store.area_history.note(self._clock.wall_s(), {series: tally})

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")
+MQTT_SCHEMES = ("mqtt", "mqtts")
 _MASK = "***"
 _ENCODE_HINT = "give a password in its own field, or percent-encode it"
 _SECRET_SEGMENT = re.compile(r"(?i)[=&;:%]|pass|pwd|token|secret|key|auth|^[\w-]{16,}(\.\w+)?$")
@@ -28,10 +29,10 @@ def _exists(path: str) -> bool:
         return False
 
 
-def split_url(url: str) -> SplitResult:
-    """Parse a network video URL, or raise ValueError."""
-    if not url.lower().startswith(tuple(f"{scheme}://" for scheme in SCHEMES)):
-        raise ValueError(f"must start with one of {', '.join(f'{s}://' for s in SCHEMES)}")
+def split_url(url: str, schemes: tuple[str, ...] = SCHEMES) -> SplitResult:
+    """Parse a URL, by default one of network video, or raise ValueError."""
+    if not url.lower().startswith(tuple(f"{scheme}://" for scheme in schemes)):
+        raise ValueError(f"must start with one of {', '.join(f'{s}://' for s in schemes)}")
     if not url.isprintable():
         raise ValueError("must not hold control characters")
     # Brackets in a password would be taken for an IPv6 address.
@@ -46,9 +47,11 @@ def split_url(url: str) -> SplitResult:
     return parts
 
 
-def login_of(url: str, username: str | None, password: str | None) -> tuple[bytes, bytes]:
+def login_of(
+    url: str, username: str | None, password: str | None, schemes: tuple[str, ...] = SCHEMES
+) -> tuple[bytes, bytes]:
     """The fields win over credentials in the URL."""
-    parts = split_url(url)
+    parts = split_url(url, schemes)
     user, secret = (
         unquote_to_bytes(in_url or "") if field is None else field.encode()
         for field, in_url in ((username, parts.username), (password, parts.password))

@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 from pydantic import Field, PlainValidator, StringConstraints, field_validator, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
-from headcount.settings.addresses import split_url
+from headcount.settings.addresses import MQTT_SCHEMES, split_url
 from headcount.settings.area import MAX_AREAS, AreaSettings
 from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES, CameraSettings
 from headcount.settings.config_file import explaining_settings, read_config
@@ -31,6 +31,9 @@ Role = Literal["all", "api", "worker"]
 LogFormat = Literal["text", "json"]
 _Secret = Annotated[
     Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None, Field(repr=False)
+]
+_TopicPrefix = Annotated[
+    str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100)
 ]
 
 
@@ -72,6 +75,12 @@ class ServerSettings(BaseSettings):
     pictures_days: Annotated[Number, Field(gt=0, le=3660)] = PICTURES_DAYS
     pictures_mb: Annotated[int, Field(ge=0)] = PICTURES_MB
     webhook_url: str | None = Field(default=None, repr=False)
+    mqtt_url: _Secret = None
+    mqtt_password: _Secret = None
+    mqtt_ca_file: Path | None = None
+    mqtt_prefix: _TopicPrefix = "headcount"
+    mqtt_discovery: bool = True
+    mqtt_discovery_prefix: _TopicPrefix = "homeassistant"
     role: Role = "all"
     capacity: Annotated[int, Field(ge=1, le=MAX_CAMERAS)] = CAPACITY
     advertise_url: str | None = None
@@ -109,6 +118,14 @@ class ServerSettings(BaseSettings):
             split_url(url)
         return url
 
+    @field_validator("mqtt_url")
+    @classmethod
+    def _of_a_broker(cls, url: str | None) -> str | None:
+        # A password with a raw / ? or # would otherwise be logged as the host and the port.
+        if url is not None and "".join(split_url(url, MQTT_SCHEMES)[2:]) not in ("", "/"):
+            raise ValueError("must end after the port; percent-encode the password")
+        return url
+
     @model_validator(mode="after")
     def _token_beyond_loopback(self) -> Self:
         if self.token is None and not is_loopback(self.host):
@@ -121,6 +138,8 @@ class ServerSettings(BaseSettings):
     def _consistent(self) -> Self:
         if self.role != "all" and not self.redis_url:
             raise ValueError(f"role: `{self.role}` keeps its state in Redis; give --redis-url")
+        if self.mqtt_ca_file and self.mqtt_url and not self.mqtt_url.lower().startswith("mqtts"):
+            raise ValueError("mqtt_ca_file: is for TLS, so mqtt_url must start with mqtts://")
         if len(self.cameras) > self.max_cameras:
             raise ValueError(f"cameras: there may be at most {self.max_cameras}; see max_cameras")
         urls = {f"cameras.{index}.url": camera.url for index, camera in enumerate(self.cameras)}

@@ -1,0 +1,1 @@
+"""Publishes counts and events to an MQTT broker."""
