@@ -190,8 +190,7 @@ def test_the_late_will_of_the_worker_that_led_before_is_undone(stage, port):
     with Subscriber(port) as heard, publishing(stage, port):
         heard.wait_for(SERVICE, "online")
         heard.client.publish(SERVICE, "offline", retain=True)
-        eventually(lambda: stage.after(1) or heard.all(SERVICE) == ["online", "offline", "online"])
-        assert stage.clock.run_s < 60
+        eventually(lambda: heard.all(SERVICE) == ["online", "offline", "online"])
 
 
 @pytest.fixture

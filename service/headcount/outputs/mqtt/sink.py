@@ -113,7 +113,7 @@ class Mqtt(Sink):
         _log.info("publishing to the MQTT broker %s", self._broker.name)
         self._problem, self._retained, self._unsent, self._refused = "", {}, {}, False
         if leads:
-            self._compare(live=True, again=True)
+            self._compare(self._clock(), live=True, again=True)
             patterns = [self._topics.availability, *self._topics.owned]
             for pattern in patterns + ([self._discovery.owned] if self._discovery else []):
                 connection.subscribe(pattern)
@@ -132,15 +132,15 @@ class Mqtt(Sink):
                 self._unsent[topic] = Message(topic, "", retain=True)
             elif not was_retained and (topic, payload) == (self._topics.availability, OFFLINE):
                 # The last words of the worker that led before can come after our first.
-                self._repeated_s = -math.inf
+                self._compared_s = self._repeated_s = -math.inf
 
     def _compare_when_due(self) -> None:
         if (now_s := self._clock()) - self._compared_s >= _EVERY_S:
-            self._compare(live=True, again=now_s - self._repeated_s >= _AGAIN_S)
+            self._compare(now_s, live=True, again=now_s - self._repeated_s >= _AGAIN_S)
 
-    def _compare(self, *, live: bool, again: bool) -> None:
+    def _compare(self, now_s: float, *, live: bool, again: bool) -> None:
         """Find what has changed. What expires is also sent `again` if it has not."""
-        overview, before, self._compared_s = self._overview, self._retained, self._clock()
+        overview, before, self._compared_s = self._overview, self._retained, now_s
         configs = self._discovery.retained(overview) if self._discovery else []
         states = self._topics.retained(overview, live=live)
         self._retained = {each.topic: each for each in (*configs, *states)}
@@ -150,7 +150,7 @@ class Mqtt(Sink):
             if message != before.get(topic) or (again and message.expires_s):
                 self._unsent[topic] = message
         if again:
-            self._repeated_s = self._compared_s
+            self._repeated_s = now_s
 
     def _send(self, connection: Connection) -> None:
         while connection.has_room and (message := self._take()):
@@ -169,7 +169,7 @@ class Mqtt(Sink):
             return not connection.unanswered
 
         if connection.will:
-            self._compare(live=False, again=False)
+            self._compare(self._clock(), live=False, again=False)
         with suppress(BrokerError):
             connection.exchange_until(all_is_sent, _FAREWELL_S)
         self._disconnect()

@@ -29,7 +29,7 @@ class Topics:
 
     def retained(self, overview: Overview, *, live: bool) -> Iterator[Message]:
         """Unless the service is `live`, no count is known. Its availability comes last."""
-        firing = defaultdict(list)
+        firing = defaultdict[tuple[str | None, str | None], list[str]](list)
         for key, event in overview.alerts.items():
             firing[key.camera, key.area] += [key.alert] if event else []
         for camera in overview.cameras:
