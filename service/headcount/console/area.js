@@ -1,4 +1,4 @@
-// One area: its figures, its parts, its alerts and its settings.
+// One area: its figures, its parts, its alerts, its history and its settings.
 
 import { access, call, change, list, mayChange, watch } from "./api.js";
 import { partsOf, warningsOf } from "./area-parts.js";
@@ -7,6 +7,7 @@ import { confirmed } from "./dialog.js";
 import { button, fill, h, heading, link, notice, refill, status } from "./dom.js";
 import { idNote, number } from "./fields.js";
 import { Form, Slot } from "./form.js";
+import { historyPanel } from "./history.js";
 import { rulesPanel } from "./rules.js";
 import { removeAndLeave } from "./settings.js";
 import { quoted, title } from "./words.js";
@@ -17,11 +18,13 @@ export async function areaPage(root, signal, id) {
   const path = `areas/${id}`;
   const load = (options) => Promise.all([call(path, options), list("cameras", options)]);
   let [area, cameras] = await load();
+  if (signal.aborted) return;
   const [name, notices, figures, parts] = [h("h1.grow"), h(".stack"), h(".stack"), h(".rows")];
   const [editing, resetting] = [new Slot(), new Slot()];
   editing.element.classList.add("card", "narrow");
   const save = async (changesTo) => show([await change(path, changesTo), cameras]);
   const [rules, showRules] = rulesPanel(area, save);
+  const [history, offerParts] = historyPanel(path, signal);
   const correct = access.write && button("Reset", () => resetting.open(resetForm));
 
   function show(now, error) {
@@ -32,6 +35,7 @@ export async function areaPage(root, signal, id) {
     refill(parts, partsOf(area, cameras).map((part) => partRow(part, now)));
     if (correct) correct.hidden = !area.doors.length;
     showRules(area);
+    offerParts(area);
   }
 
   function editForm() {
@@ -68,6 +72,7 @@ export async function areaPage(root, signal, id) {
     notices,
     editing.element,
     h(".grid.even", h("section.card", heading("Now", correct), figures, resetting.element), h("section.card", heading("Counted at"), parts), rules),
+    history,
     access.write && area.read_only && h("p.quiet", "This area is set in the config file, so it cannot be changed here."),
   );
   show([area, cameras]);

@@ -1,7 +1,8 @@
 // History as uPlot charts. A period that was not observed is a gap, and one that was seen only in part is shaded.
 
-export const COLOURS = { mean: "#2f86e0", peak: "#8593a5", in: "#22a06b", out: "#a565d8", earlier: "#8593a5" };
+export const COLOURS = { mean: "#2f86e0", peak: "#8593a5", in: "#22a06b", out: "#a565d8", value: "#2f86e0", earlier: "#9aa6b5" };
 const [GREY, AMBER] = ["#7c8a9c", "#f0a03238"];
+const SHADES = { low: AMBER, gap: `${GREY}24` };
 const FONT = "12px system-ui, sans-serif";
 const LOW_COVERAGE = 0.8;
 const [HOUR_S, DAY_S] = [3600, 86_400];
@@ -9,7 +10,9 @@ const fromZero = { range: (_, __, most) => [0, Math.max(4, Math.ceil(1.1 * most)
 const WHOLE_NUMBERS = [0, 1, 2, 3, 4, 5, 6].flatMap((power) => [1, 2, 5].map((each) => each * 10 ** power));
 
 export const isLow = (period) => period.observed_s > 0 && (period.coverage ?? 1) < LOW_COVERAGE;
-export const startOf = (period) => Date.parse(period.start) / 1000;
+// A report has worked out the `doubt` of its periods.
+const doubtOf = (period) => period.doubt ?? (isLow(period) ? "low" : null);
+const startOf = (period) => Date.parse(period.start) / 1000;
 const endOf = (period) => startOf(period) + period.length_s;
 const format = (options) => new Intl.DateTimeFormat(undefined, options);
 
@@ -22,7 +25,7 @@ function plot(root, signal, optionsOf) {
     ...options.series.slice(1).map(({ key }) => periods.map((period) => period[key] ?? null)),
   ];
   const x = { range: () => (periods.length ? [startOf(periods[0]), endOf(periods.at(-1))] : [null, null]) };
-  const hooks = { ...options.hooks, drawClear: [(chart) => shade(chart, periods.filter(isLow))] };
+  const hooks = { ...options.hooks, drawClear: [(chart) => shade(chart, periods.filter(doubtOf))] };
   const chart = new uPlot({ width: root.clientWidth || 100, ...options, scales: { x, ...options.scales }, hooks }, columns(), root);
   const observer = new ResizeObserver(() => root.clientWidth && chart.setSize({ width: root.clientWidth, height: options.height }));
   observer.observe(root);
@@ -38,8 +41,8 @@ function plot(root, signal, optionsOf) {
 
 function shade(chart, periods) {
   chart.ctx.save();
-  chart.ctx.fillStyle = AMBER;
   for (const period of periods) {
+    chart.ctx.fillStyle = SHADES[doubtOf(period)];
     const [left, right] = [startOf(period), endOf(period)].map((seconds) => Math.round(chart.valToPos(seconds, "x", true)));
     chart.ctx.fillRect(left, chart.bbox.top, Math.max(1, right - left), chart.bbox.height);
   }
@@ -51,16 +54,16 @@ const lone = (chart, series) => {
   const values = chart.data[series];
   return values.flatMap((value, n) => (value !== null && (values[n - 1] ?? values[n + 1] ?? null) === null ? n : []));
 };
-const value = (_, number) => number?.toLocaleString() ?? "–";
+const value = (_, number) => number?.toLocaleString(undefined, { maximumFractionDigits: 2 }) ?? "–";
 
 export function line(key, label, more) {
   const stroke = COLOURS[key];
   return { key, label, stroke, value, width: 2, points: { show: false, filter: lone, size: 6, fill: stroke }, ...more };
 }
 
-/** `align` is -1 for the left bar of a pair, and 1 for the right one. */
+/** `align` is -1 for the left bar of a pair, 1 for the right one, and 0 for one alone. */
 export function bars(key, label, align) {
-  return { key, label, value, fill: COLOURS[key], stroke: COLOURS[key], width: 0, points: { show: false }, paths: uPlot.paths.bars({ align, size: [0.4, 36] }) };
+  return { key, label, value, fill: COLOURS[key], stroke: COLOURS[key], width: 0, points: { show: false }, paths: uPlot.paths.bars({ align, size: [align ? 0.4 : 0.7, 48] }) };
 }
 
 export const meanLine = () => line("mean", "Mean", { fill: `${COLOURS.mean}26` });
@@ -81,7 +84,7 @@ function ticks(_, splits, __, ___, stepS) {
   });
 }
 
-export function periodName(period) {
+function periodName(period) {
   if (period.length_s > 2 * HOUR_S) return format({ dateStyle: "medium" }).formatRange(1000 * startOf(period), 1000 * endOf(period) - 1);
   return format({ dateStyle: "medium", timeStyle: "short" }).formatRange(1000 * startOf(period), 1000 * endOf(period));
 }

@@ -1,5 +1,6 @@
 // The fields of a form. Each is an element whose `field` reads it, sets it and shows its problem.
 
+import { WEEKDAYS, weekdayName } from "./calendar.js";
 import { h, refill } from "./dom.js";
 
 let made = 0;
@@ -52,6 +53,17 @@ export function choice(label, name, options, { hint, ...properties } = {}) {
   const element = field(label, name, select, { hint, get, set, word });
   offer(options);
   element.field.offer = offer;
+  return element;
+}
+
+/** Its value lists the weekdays that are ticked. It is null if all are. */
+export function weekdaysField(label, name) {
+  const boxes = WEEKDAYS.map((value) => h("input", { type: "checkbox", value }));
+  const group = h(".row.weekdays", { tabIndex: -1, role: "group", ariaLabel: label }, boxes.map((box) => h("label.check", box, weekdayName(box.value))));
+  const get = () => (boxes.every((box) => box.checked) ? null : boxes.filter((box) => box.checked).map((box) => box.value));
+  const set = (days) => boxes.forEach((box) => (box.checked = days?.includes(box.value) ?? true));
+  const element = field(label, name, group, { get, set, word: null });
+  element.classList.add("whole");
   return element;
 }
 

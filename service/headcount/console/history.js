@@ -2,7 +2,7 @@
 
 import { list, request, watch } from "./api.js";
 import { bars, isLow, line, meanLine, timeChart } from "./chart.js";
-import { button, download, h, heading, refill } from "./dom.js";
+import { button, download, h, heading, link, refill } from "./dom.js";
 import { choice } from "./fields.js";
 import { attempt } from "./form.js";
 import { moment, sentence, timezone, title } from "./words.js";
@@ -92,7 +92,8 @@ export function historyPanel(path, signal) {
 
   load();
   const zooms = [button("Zoom in", () => scale(1 / 2)), button("Zoom out", () => scale(2)), whole];
-  const controls = h(".row.inline", subject, span, h(".row.tools", zooms, button("Download CSV", () => attempt(problem, () => downloadCsv(query())))));
+  const toReport = link("Report", `#/reports?of=${path}`, ".button");
+  const controls = h(".row.inline", subject, span, h(".row.tools", zooms, button("Download CSV", () => attempt(problem, () => downloadCsv(query()))), toReport));
   return [h("section.card", heading("History", controls), summary, h(".grid.even.charts", counts, flow), caveat, problem), offer];
 }
 

@@ -10,26 +10,29 @@ import { eventsPage } from "./events.js";
 import { mayDiscard, unsaved } from "./form.js";
 import { overviewPage } from "./overview.js";
 import { referencePage } from "./reference.js";
+import { reportsPage } from "./reports.js";
 import { startSession } from "./session.js";
 import { sentence } from "./words.js";
 
-const PAGES = new Map(Object.entries({ add: addPage, areas: areasPage, events: eventsPage, api: referencePage }));
+const PAGES = new Map(Object.entries({ add: addPage, areas: areasPage, reports: reportsPage, events: eventsPage, api: referencePage }));
 const PAGES_OF_ONE = new Map(Object.entries({ cameras: cameraPage, areas: areaPage }));
 const RETRY_MS = 2000;
 const main = document.querySelector("main");
-let [showing, shownHash] = [new AbortController(), null];
+let showing = null;
 
 async function show() {
-  showing.abort();
+  showing?.abort();
   const { signal } = (showing = new AbortController());
-  const [, name, id] = (shownHash = location.hash).split("/");
+  const [path, query] = location.hash.split("?");
+  const [, name, id] = path.split("/");
   for (const each of document.querySelectorAll("nav a")) {
     each.ariaCurrent = each.dataset.pages.split(" ").includes(name || "cameras") ? "page" : null;
   }
   const root = h(".stack");
   fill(main, root);
   try {
-    await ((id && PAGES_OF_ONE.get(name)) || PAGES.get(name) || overviewPage)(root, signal, id);
+    if (id && PAGES_OF_ONE.has(name)) await PAGES_OF_ONE.get(name)(root, signal, id);
+    else await (PAGES.get(name) ?? overviewPage)(root, signal, new URLSearchParams(query));
   } catch (error) {
     if (error.status === undefined) throw error;
     fill(root, notice("bad", sentence(error.message)), link("All cameras", "#/"));
@@ -37,10 +40,10 @@ async function show() {
   }
 }
 
-addEventListener("hashchange", async () => {
-  if (shownHash === null || location.hash === shownHash) return;
+addEventListener("hashchange", async ({ oldURL }) => {
+  if (!showing) return;
   if (await mayDiscard(main)) show();
-  else history.pushState(null, "", shownHash || "#/");
+  else history.pushState(null, "", oldURL);
 });
 addEventListener("beforeunload", (event) => unsaved(main) && event.preventDefault());
 

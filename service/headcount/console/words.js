@@ -1,5 +1,7 @@
 // How names, times and causes are put to the reader.
 
+import { weekdayName } from "./calendar.js";
+
 export const OVERLOADED = "The machine is overloaded and skips frames, so people may be missed.";
 export const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -12,6 +14,8 @@ export const titleIn = (items, id) => title(items?.find((each) => each.id === id
 
 export const listed = (items) => new Intl.ListFormat("en").format(items);
 
+export const weekdaysName = (weekdays) => listed(weekdays.map(weekdayName));
+
 export const quoted = (text) => `“${text}”`;
 
 export const people = (count) => (count === 1 ? "person" : "people");
@@ -23,7 +27,7 @@ export function duration(seconds) {
   if (whole < 90) return `${whole}\u00a0s`;
   const [minutes, rest] = [Math.floor(whole / 60), whole % 60];
   if (minutes < 90) return rest ? `${minutes} min ${rest} s` : `${minutes} min`;
-  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
 }
 
 /** Makes a sentence of a message of the service, which marks the names of settings as code. */
