@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.rig.browser import WATCH_CANVASES, field, press
 from tests.rig.servers import free_port
+from tests.rig.web_camera import under_path
 
 ALL = [(0, 0), (1, 0), (1, 1), (0, 1)]
 FIGURE = re.compile(r"\d")
@@ -129,3 +130,18 @@ def test_zooming_into_a_chart_opens_days_into_hours_and_minutes(service, tab):
             press(page, "Zoom in")
     with page.expect_request(re.compile("step=day")):
         press(page, "Reset zoom")
+
+
+def test_the_console_and_the_apis_reference_work_under_a_proxys_path(service, browser):
+    service.add("gate", f"rtsp://127.0.0.1:{free_port()}/live", name="Gate")
+    with under_path("/headcount", service) as url, browser.new_context() as context:
+        page, refused = context.new_page(), []
+        page.on("response", lambda reply: reply.status == 404 and refused.append(reply.url))
+        page.goto(url)
+        page.locator("a.card").click()
+        expect(page.locator("h1")).to_have_text("Gate")
+        page.get_by_role("link", name="API").click()
+        expect(page.get_by_text("List Cameras")).to_be_visible()
+        page.goto(f"{url}docs")
+        expect(page.get_by_text("List Cameras")).to_be_visible()
+    assert refused == []

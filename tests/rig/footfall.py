@@ -1,0 +1,28 @@
+"""Writes made-up history of a door into a data folder, before a service opens it."""
+
+from contextlib import closing
+from datetime import timedelta
+
+from headcount.analytics.periods import QUARTER_S
+from headcount.analytics.tally import Series, Tally
+from headcount.store.buffer import HistoryBatch
+from headcount.store.sqlite.store import SqliteStore
+
+
+def quarter(came, *, people=2, coverage=1.0):
+    """A quarter of an hour in which as many left as came."""
+    frames = round(5 * QUARTER_S * coverage)
+    missed = 5 * QUARTER_S - frames
+    return Tally(QUARTER_S, people * QUARTER_S, people, came, came, frames, missed)
+
+
+def write_footfall(folder, series, first, last, tally_at):
+    """`tally_at` takes the start of a quarter of an hour, and gives None for a gap."""
+    batch, moment = HistoryBatch(), first
+    while moment < last:
+        if tally := tally_at(moment):
+            for each in series:
+                batch.minutes[Series(*each), int(moment.timestamp())] = tally
+        moment += timedelta(seconds=QUARTER_S)
+    with closing(SqliteStore(folder / "data")) as store:
+        store.history.add(batch)
