@@ -4,22 +4,26 @@ import re
 import signal
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.rig import media
 from tests.rig.browser import WATCH_CANVASES, field, press
 from tests.rig.servers import free_port
 from tests.rig.web_camera import under_path
 
 ALL = [(0, 0), (1, 0), (1, 1), (0, 1)]
 FIGURE = re.compile(r"\d")
-# The share of the first canvas that is painted over. Only a picture fills it.
-PAINTED = """() => {
+# The share of the first canvas whose pixels pass a test.
+_SHARE = """() => {
     const canvas = document.querySelector("main canvas");
     if (!canvas?.width) return 0;
     const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    return data.filter((value, n) => n % 4 === 3 && value).length / (data.length / 4);
+    return data.filter((alpha, n) => n % 4 === 3 && TEST).length / (data.length / 4);
 }"""
+PAINTED = _SHARE.replace("TEST", "alpha")
+BLACK = _SHARE.replace("TEST", "alpha && data[n - 2] < 40")
 
 
 def expect_picture(pages, *, shown):
@@ -51,6 +55,23 @@ def test_the_picture_goes_with_privacy_the_stream_or_the_camera(
     service.http.delete("/v1/cameras/gate")
     expect_picture(pages, shown=False)
     expect(pages[0].locator("main")).to_contain_text("This camera has been deleted")
+
+
+def test_blur_covers_what_moves_although_it_is_not_taken_for_a_head(
+    service, tab, mediamtx, tmp_path
+):
+    frames = np.tile(np.linspace(110, 200, 256, dtype=np.uint8)[:, None], (20, 192, 1, 3))
+    stripes = np.where(np.arange(40) // 4 % 2, 255, 0)[:, None]
+    for number, frame in enumerate(frames):
+        frame[70:110, 10 + 10 * number : 50 + 10 * number] = stripes
+    clip = media.write_video(tmp_path / "hat.mp4", list(frames), fps=10)
+    with mediamtx.publishing("console-hat", clip) as url:
+        service.add("gate", url, fps=2, threshold=0.99)
+        page = tab("cameras/gate")
+        page.wait_for_function(f"() => ({BLACK})() > 0.005", polling=100)
+        service.http.patch("/v1/cameras/gate", json={"privacy": "blur"})
+        page.wait_for_function(f"() => ({PAINTED})() > 0.5 && ({BLACK})() === 0", polling=100)
+        expect(page.locator(".count")).to_have_text("0")
 
 
 def test_within_ten_seconds_of_losing_the_service_no_figure_is_live(service, tab, walkers):

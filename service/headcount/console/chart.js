@@ -14,6 +14,7 @@ export const isLow = (period) => period.observed_s > 0 && (period.coverage ?? 1)
 const doubtOf = (period) => period.doubt ?? (isLow(period) ? "low" : null);
 const startOf = (period) => Date.parse(period.start) / 1000;
 const endOf = (period) => startOf(period) + period.length_s;
+const isDaily = (periods) => periods[0]?.length_s > 2 * HOUR_S;
 const format = (options) => new Intl.DateTimeFormat(undefined, options);
 
 /** Gives a function that draws periods. `options` is a function of those shown, and each series names its `key`. */
@@ -27,6 +28,10 @@ function plot(root, signal, optionsOf) {
   const x = { range: () => (periods.length ? [startOf(periods[0]), endOf(periods.at(-1))] : [null, null]) };
   const hooks = { ...options.hooks, drawClear: [(chart) => shade(chart, periods.filter(doubtOf))] };
   const chart = new uPlot({ width: root.clientWidth || 100, ...options, scales: { x, ...options.scales }, hooks }, columns(), root);
+  // A day is named under its middle, where its figure is, and not at the midnight before it.
+  const { splits } = chart.axes[0];
+  const noons = (all) => all.filter((seconds) => !new Date(1000 * seconds).getHours()).map((seconds) => seconds + DAY_S / 2).filter((seconds) => seconds < endOf(periods.at(-1)));
+  chart.axes[0].splits = (...given) => (isDaily(periods) ? noons(splits(...given)) : splits(...given));
   const observer = new ResizeObserver(() => root.clientWidth && chart.setSize({ width: root.clientWidth, height: options.height }));
   observer.observe(root);
   signal.addEventListener("abort", () => {
@@ -75,7 +80,7 @@ export function trend(root, signal) {
 }
 
 /** A tick names its day where that differs from the one before it. */
-function ticks(_, splits, __, ___, stepS) {
+function ticks(splits, stepS) {
   const [time, day, month] = [{ timeStyle: "short" }, { day: "numeric", month: "short" }, { month: "short", year: "numeric" }].map(format);
   return splits.map((seconds, n) => {
     const [ms, beforeMs] = [1000 * seconds, 1000 * splits[n - 1]];
@@ -85,7 +90,7 @@ function ticks(_, splits, __, ___, stepS) {
 }
 
 function periodName(period) {
-  if (period.length_s > 2 * HOUR_S) return format({ dateStyle: "medium" }).formatRange(1000 * startOf(period), 1000 * endOf(period) - 1);
+  if (isDaily([period])) return format({ dateStyle: "medium" }).formatRange(1000 * startOf(period), 1000 * endOf(period) - 1);
   return format({ dateStyle: "medium", timeStyle: "short" }).formatRange(1000 * startOf(period), 1000 * endOf(period));
 }
 
@@ -103,7 +108,7 @@ export function timeChart(root, signal, label, series, zoom) {
     height: 230,
     scales: { y: fromZero, share: { range: [0, 1] } },
     axes: [
-      { ...axis, label: "Time", values: ticks, space: 76, size: 42 },
+      { ...axis, label: "Time", values: (_, splits, __, ___, stepS) => ticks(splits, Math.max(stepS, isDaily(shown()) ? DAY_S : 0)), space: 76, size: 42 },
       { ...axis, label, incrs: WHOLE_NUMBERS, size: 46, values: (_, splits) => splits.map((each) => each.toLocaleString()) },
     ],
     cursor: { y: false, drag: { x: Boolean(zoom), setScale: false }, points: { show: false } },

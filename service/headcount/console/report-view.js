@@ -7,25 +7,25 @@ import { busiest, byDay, byHour, sideBySide, summed, typical } from "./report-su
 import { duration } from "./words.js";
 
 export const SHOWN = { in: "People in", out: "People out", mean: "People present" };
-const DOUBTS = { gap: ["†", "It has gaps"], low: ["‡", "Low coverage"], running: ["…", "Not over yet"] };
+const DOUBTS = { gap: ["†", "It has gaps"], low: ["‡", "Low coverage"], running: ["*", "Not over yet"] };
 const [HOUR_S, DAY_S] = [3600, 86_400];
 
 const amount = (value) => value?.toLocaleString(undefined, { maximumFractionDigits: value < 10 ? 1 : 0 }) ?? "–";
-const marked = (value, doubt) => `${amount(value)}${value !== null && doubt ? DOUBTS[doubt][0] : ""}`;
+const marked = (value, doubt) => [amount(value), value !== null && doubt && h("sup", { title: DOUBTS[doubt][1] }, DOUBTS[doubt][0])];
 const hourName = ({ day, hour }) => `${dayName(day)}, ${timeName(hour)}`;
 const card = (title, ...parts) => h("section.card", h("h2", title), parts);
 const tile = (label, value, note) => h(".card.tile", h("span.quiet", label), h("span.count", value), h("span.quiet", note));
 
 /** Gives the element, and a function that takes a report. `zoom` gets the first and last day that the reader drags over. */
 export function reportView(signal, zoom) {
-  const [caveats, tiles, verdict, comparedTitle, grid, table] = [h(".stack"), h(".grid.tiles"), h("p"), h("h2"), h(".stack"), h(".scroll")];
+  const [caveats, tiles, verdict, comparedTitle, gridTitle, grid, table] = [h(".stack"), h(".grid.tiles"), h("p"), h("h2"), h("h2"), h(".stack"), h(".scroll")];
   const [compared, daily] = [h(".chart"), h(".chart")];
   const dailyCard = card("By day", daily);
   const element = h(
     ".stack",
     caveats,
     tiles,
-    h(".columns.halves", h(".stack", h("section.card", comparedTitle, verdict, compared), dailyCard), card("By weekday and hour", grid)),
+    h(".columns.halves", h(".stack", h("section.card", comparedTitle, verdict, compared), dailyCard), h("section.card", gridTitle, grid)),
     card("Each day", table),
   );
   // The charts are in the browser's time zone, so they are given times with no offset.
@@ -43,6 +43,7 @@ export function reportView(signal, zoom) {
     dailyCard.hidden = days.length < 2;
     drawCompared(pairedHours(byHour(lastDay), byHour(weekBefore), key));
     drawDaily(days.map((each) => ({ ...each, start: `${each.day}T00:00`, length_s: DAY_S, value: each[key] })));
+    refill(gridTitle, `${SHOWN[key]}, by weekday and hour`);
     refill(grid, gridOf(hours, key));
     refill(table, tableOf(days, hours, key));
   }
@@ -60,18 +61,18 @@ function caveatsOf({ observed_s, gap_s, low_s }, rows) {
 
 function tilesOf(whole, days, hours, key) {
   const [hour, day, usual] = [busiest(hours, key), busiest(days, key), typical(days, key)];
-  const figureOf = (period) => `${marked(period[key], period.doubt)} ${SHOWN[key].toLowerCase()}`;
+  const figureOf = (period) => [marked(period[key], period.doubt), ` ${SHOWN[key].toLowerCase()}`];
   return [
     tile(SHOWN[key], marked(whole[key], whole.doubt), key === "mean" ? "on average" : "in all"),
     days.length > 1 && key !== "mean" && tile("A typical day", marked(usual.value, usual.doubt), usual.doubt ? "no day was seen whole" : "the mean of the whole days"),
-    tile("Busiest hour", hour ? timeName(hour.hour) : "–", hour && `${dayName(hour.day)}: ${figureOf(hour)}`),
+    tile("Busiest hour", hour ? timeName(hour.hour) : "–", hour && [figureOf(hour), ` on ${dayName(hour.day)}`]),
     days.length > 1 && tile("Busiest day", day ? dayName(day.day) : "–", day && figureOf(day)),
     whole.peak !== null && tile("Most at once", amount(whole.peak), whole.peak > 0 && hourName(busiest(hours, "peak"))),
   ];
 }
 
 function verdictOf({ now, before, until }, key) {
-  const figures = h("b", `${marked(now[key], now.doubt)} against ${marked(before[key], before.doubt)}`);
+  const figures = h("b", marked(now[key], now.doubt), " against ", marked(before[key], before.doubt));
   const comparable = now[key] !== null && before[key] > 0 && !now.doubt && !before.doubt;
   const change = comparable && (now[key] / before[key] - 1).toLocaleString(undefined, { style: "percent", signDisplay: "exceptZero" });
   const doubtful = (now.doubt || before.doubt) && " The days cannot be compared, as they were not both seen whole.";
@@ -98,14 +99,14 @@ function gridOf(hours, key) {
   function cell(place) {
     if (!cells.has(place)) return h("td");
     const { value, doubt } = cells.get(place);
-    const element = h(`td${doubt ? `.${doubt}` : ""}`, { title: value === null ? "Nothing was observed" : (DOUBTS[doubt]?.[1] ?? "") }, marked(value, doubt));
+    const element = h(`td${doubt ? `.${doubt}` : ""}`, marked(value, doubt));
     if (value) element.style.backgroundColor = `color-mix(in srgb, ${COLOURS.value} ${Math.round(6 + (64 * value) / most)}%, transparent)`;
     return element;
   }
   const body = [...times].map((time) => h("tr", h("th", { scope: "row" }, timeName(time)), weekdays.map((weekday) => cell(`${weekday} ${time}`))));
   return [
     h("table.week", h("thead", h("tr", h("td"), weekdays.map((weekday) => h("th", weekdayName(weekday))))), h("tbody", body)),
-    h("p.hint", `${SHOWN[key]} in a typical hour. An hour that has gaps (†) or low coverage (‡), or is not over (…), counts only where there is no other. A dash is an hour that was never observed.`),
+    h("p.hint", "Each figure is the mean of such hours. One that has gaps (†) or low coverage (‡), or is not over (*), counts only where there is no other. A dash means that none was observed."),
   ];
 }
 
@@ -116,7 +117,7 @@ function tableOf(days, hours, key) {
   function row(day) {
     const hour = busiest(hoursOf.get(day.day), key);
     const notes = day.observed_s ? [day.gap_s && `† ${duration(day.gap_s)} not observed`, day.low_s && `‡ ${duration(day.low_s)} of low coverage`, day.running && "Not over yet"] : ["Not observed"];
-    const cells = [...columns.map(([name]) => amount(day[name])), hour ? timeName(hour.hour) : "–"];
+    const cells = [...columns.map(([name]) => marked(day[name], name === key && day.doubt)), hour ? timeName(hour.hour) : "–"];
     return h("tr", h("th", { scope: "row" }, dayName(day.day)), cells.map((text) => h("td", text)), h("td.quiet", notes.filter(Boolean).join(" · ")));
   }
   const head = ["Day", ...columns.map(([, label]) => label), "Busiest hour", "Notes"].map((text) => h("th", text));
