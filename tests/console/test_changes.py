@@ -252,8 +252,10 @@ def test_a_cameras_settings_can_be_set_and_are_refused_in_the_forms_words(servic
     enter(page, {"Threshold": "0.4", "Group": "", "Address": url, "Aspect ratio": "16:9"})
     field(page, "Turn the picture").select_option("270")
     field(page, "Tell people apart by their looks").uncheck()
+    expect(field(page, "Economy")).to_be_checked()
+    field(page, "Economy").uncheck()
     save_settings(page)
-    wanted = {"threshold": 0.4, "aspect": "16:9", "rotate": 270, "reid": False}
+    wanted = {"threshold": 0.4, "aspect": "16:9", "rotate": 270, "reid": False, "economy": False}
     assert wanted.items() <= service.camera("gate").items()
 
 

@@ -81,7 +81,7 @@ def test_a_week_has_its_total_its_busiest_hour_and_its_doubts(browser, shop, sub
         expect(grid_row(page, "11:00")).to_have_text(["8", "8", "8", "8", "8", "40", "8"])
         expect(grid_row(page, "10:00").nth(3)).to_have_text("\N{EN DASH}")
         expect(grid_row(page, "15:00").nth(4)).to_have_text("8‡")
-        expect(page.locator(".notice.gap")).to_contain_text("Nothing was observed for 60 min")
+        expect(page.locator(".notice.gap")).to_contain_text("Results are missing for 60 min")
         expect(page.locator(".notice.warn")).to_contain_text("Coverage was low for 60 min")
         expect(page.locator(".days tr", has_text="Thu")).to_contain_text("60 min not observed")
         assert page.evaluate("[...filled].some((each) => each.includes('240, 160, 50'))")

@@ -1,6 +1,6 @@
 // History as uPlot charts. A period that was not observed is a gap, and one that was seen only in part is shaded.
 
-export const COLOURS = { mean: "#2f86e0", peak: "#8593a5", in: "#22a06b", out: "#a565d8", value: "#2f86e0", earlier: "#9aa6b5" };
+export const COLOURS = { mean: "#2f86e0", peak: "#8593a5", in: "#22a06b", out: "#a565d8", median_dwell_s: "#2f86e0", p90_dwell_s: "#8593a5", value: "#2f86e0", earlier: "#9aa6b5" };
 const [GREY, AMBER] = ["#7c8a9c", "#f0a03238"];
 const SHADES = { low: AMBER, gap: `${GREY}24` };
 const FONT = "12px system-ui, sans-serif";

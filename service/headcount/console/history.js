@@ -36,12 +36,13 @@ export async function downloadCsv(path) {
 export function historyPanel(path, signal) {
   const span = choice("Period", null, Object.keys(SPANS).map((text) => [text, text]), { onchange: () => zoomTo(null) });
   const subject = choice("Of", null, [], { onchange: () => load() });
-  const [counts, flow, summary, caveat, problem] = [h(".chart"), h(".chart"), h("p"), h("p.warning"), h("p.problem")];
+  const [counts, flow, visits, summary, caveat, problem] = [h(".chart"), h(".chart", { hidden: true }), h(".chart", { hidden: true }), h("p"), h("p.warning"), h("p.problem")];
   const whole = button("Reset zoom", () => zoomTo(null));
   let [zoomed, loading, owner, periods] = [null, new AbortController(), null, []];
   const draws = [
     timeChart(counts, signal, "People", [meanLine(), line("peak", "Peak", { width: 1.5 })], zoomTo),
     timeChart(flow, signal, "People in and out", [bars("in", "In", -1), bars("out", "Out", 1)], zoomTo),
+    timeChart(visits, signal, "Seconds a visit", [line("median_dwell_s", "Median"), line("p90_dwell_s", "9 in 10 within", { width: 1.5 })], zoomTo),
   ];
   const range = () => zoomed ?? [SPANS[span.field.get()](), Date.now()];
 
@@ -77,6 +78,7 @@ export function historyPanel(path, signal) {
     if (items) draws.forEach((draw) => draw((periods = items)));
     counts.hidden = Boolean(subject.field.get()?.startsWith("&line"));
     flow.hidden = !subject.field.get() && !(owner.lines ?? owner.doors).length && !periods.some((period) => period.in || period.out);
+    visits.hidden = !periods.some((period) => period.median_dwell_s);
     refill(summary, periods.length > 0 && summarise(periods, !flow.hidden));
     refill(caveat, periods.some(isLow) && "In the shaded periods coverage was low: many frames were not analysed, so people may have been missed.");
   }
@@ -94,7 +96,7 @@ export function historyPanel(path, signal) {
   const zooms = [button("Zoom in", () => scale(1 / 2)), button("Zoom out", () => scale(2)), whole];
   const toReport = link("Report", `#/reports?of=${path}`, ".button");
   const controls = h(".row.inline", subject, span, h(".row.tools", zooms, button("Download CSV", () => attempt(problem, () => downloadCsv(query()))), toReport));
-  return [h("section.card", heading("History", controls), summary, h(".grid.even.charts", counts, flow), caveat, problem), offer];
+  return [h("section.card", heading("History", controls), summary, h(".grid.even.charts", counts, flow, visits), caveat, problem), offer];
 }
 
 function summarise(periods, withFlow) {

@@ -54,7 +54,7 @@ function caveatsOf({ observed_s, gap_s, low_s }, rows) {
   if (!rows.length) return notice("warn", "None of the opening hours has come yet on these days.");
   if (!observed_s) return notice("warn", "Nothing was observed on these days.");
   return [
-    gap_s > 0 && notice("gap", `† Nothing was observed for ${duration(gap_s)}, so the figures lack whoever came then. The charts are grey there.`),
+    gap_s > 0 && notice("gap", `† Results are missing for ${duration(gap_s)}, so the figures lack whoever came then. The charts are grey there.`),
     low_s > 0 && notice("warn", `‡ Coverage was low for ${duration(low_s)}: many frames were not analysed, so people may have been missed. The charts are amber there.`),
   ];
 }
