@@ -3,12 +3,14 @@
 import csv
 import re
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 from playwright.sync_api import expect
 
+from headcount.analytics.stays import Stay
 from tests.rig.browser import WATCH_CANVASES, console, enter, field, press, problem_at
 from tests.rig.footfall import quarter, write_footfall
 from tests.rig.servers import free_port
@@ -41,9 +43,13 @@ def footfall(moment):
 def shop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
     write_footfall(folder, [("gate",), ("gate", "line", "door")], MONDAY, NOW, footfall)
+    waiting = replace(quarter(1), stays=(Stay(90),))
+    write_footfall(folder, [("gate", "zone", "till")], NOW - timedelta(1), NOW, lambda _: waiting)
     with Service(folder) as service:
         door = {"id": "door", "name": "=1+1", "points": [(0, 0.5), (1, 0.5)]}
-        service.add("gate", f"rtsp://127.0.0.1:{free_port()}/live", name="Gate", lines=[door])
+        till = {"id": "till", "name": "Till", "points": [(0, 0), (1, 0), (1, 1)]}
+        url = f"rtsp://127.0.0.1:{free_port()}/live"
+        service.add("gate", url, name="Gate", lines=[door], zones=[till])
         area = {"id": "shop", "name": "Shop", "doors": [{"camera": "gate", "line": "door"}]}
         assert service.http.post("/v1/areas", json=area).is_success
         yield service
@@ -130,3 +136,17 @@ def test_a_report_prints_without_its_controls_and_fits_a_phone(browser, shop):
         page.emulate_media(media="screen")
         page.set_viewport_size({"width": 390, "height": 760})
         page.wait_for_function("() => document.documentElement.scrollWidth <= 390")
+
+
+def test_an_area_charts_its_history_and_a_zone_the_length_of_its_visits(browser, shop):
+    with console(browser, shop, "areas/shop") as page:
+        field(page, "Period").select_option("Last 30 days")
+        expect(page.locator("main")).to_contain_text(re.compile(r"[1-9]\d\d in, [1-9]\d\d out"))
+        page.get_by_role("link", name="Report", exact=True).click()
+        expect(field(page, "Report on")).to_have_value("areas/shop")
+
+        page.goto(f"{shop.url}/#/cameras/gate")
+        field(page, "Of").select_option(label="Till")
+        expect(page.get_by_text("Median")).to_be_hidden()
+        field(page, "Period").select_option("Last 30 days")
+        expect(page.get_by_text("Median")).to_be_visible()

@@ -9,11 +9,13 @@ from tests.rig.service import Service
 TOKEN, READ_TOKEN = "sésame", "only-looking"
 LONG, MARK_UP = "x" * 90, "<img src=x onerror=alert(1)>"
 POINTS = [(0.1, 0.1), (0.9, 0.1), (0.9, 0.9)]
+ONLY_READING = {"Zoom in", "Zoom out", "Download CSV", "Report", "CSV of all, by day", "Print"}
 PAGES = {
     "": "1 of 1 online",
     "cameras/gate": "inside",
     "areas": "inside",
     "areas/hall": "Counted at",
+    "reports": "Busiest hour",
     "events": "online",
 }
 
@@ -66,7 +68,7 @@ def test_the_read_token_sees_no_control_that_changes_anything(browser, guarded):
         for path, text in (PAGES | {"add": "may only read"}).items():
             visit(page, guarded, path, text)
             controls = page.locator("main :is(button, .button, summary):visible").all_inner_texts()
-            assert set(controls) <= {"Zoom in", "Zoom out", "Download CSV"}, path
+            assert set(controls) <= ONLY_READING, path
 
 
 def test_the_apis_reference_opens_and_calls_with_the_token(browser, guarded):
