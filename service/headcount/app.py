@@ -7,6 +7,8 @@ from contextlib import ExitStack, closing, contextmanager
 from av.codec.hwaccel import HWAccel
 from prometheus_client.core import Metric
 
+from headcount.auditing.filming import Filming
+from headcount.auditing.trials import Trials
 from headcount.fleet.duty import Duty
 from headcount.fleet.worker import Worker
 from headcount.fleet.workers import FleetWorkers
@@ -168,6 +170,13 @@ class _Parts:
 
         self.process.metrics.sources.append(of_tasks)
 
+    def _audits(self, analyser: Analyser, pictures: PictureStore) -> None:
+        filming, trials = Filming(analyser, pictures, self._clock), Trials(analyser)
+        self.process.parts |= {Filming: filming, Trials: trials}
+        analyser.observers.append(filming.observe)
+        self.process.supervisor.repeat("recordings", _MONITOR_S, filming.tend)
+        self.process.supervisor.repeat("trials", _MONITOR_S, trials.work)
+
     def _join(self) -> RedisStore:
         """A wrong password, secret or format stops the start. A Redis that is down does not."""
         self._keep(store := RedisStore(self._settings, configures=True))
@@ -211,6 +220,8 @@ class _Parts:
             process.supervisor.repeat(
                 "pictures", _WRITE_S, lambda: pictures.expire(cameras, now_s())
             )
+            self._audits(analyser, pictures)
+        process.parts[Clock] = self._clock
         if sheds:
             process.supervisor.repeat("shedding", _WRITE_S, analyser.shed)
         process.metrics.sources.append(lambda: [metrics.of_shedding(analyser.shedding.level)])

@@ -11,6 +11,7 @@ from fastapi_offline import FastAPIOffline
 
 from headcount.api import (
     areas,
+    audits,
     cameras,
     console,
     crossings,
@@ -53,8 +54,9 @@ _OF_REGISTRY = [
     for each in (cameras, results, history, crossings, report, areas, events, groups, models)
 ]
 _OF_ANALYSER = [snapshot.router, probe.router, locate.router, groups.galleries]
-# Routes of one camera that its worker answers, and that even to read need the token that may write.
-_OF_PICTURES = [pictures.router]
+# Routes of one camera that its worker answers. The second kind need the token that may write.
+_OF_HOLDER = [audits.of_figures]
+_OF_PICTURES = [pictures.router, audits.router]
 # An API process answers with the stand-ins, and has the routes behind them for its schema.
 _ROUTERS = {
     "all": [*_OF_REGISTRY, *_OF_ANALYSER],
@@ -84,9 +86,10 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
     documented = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
     for router in _ROUTERS[settings.role]:
         app.include_router(router, dependencies=documented)
-    stand_ins = map(forwarding.to_holder, _OF_PICTURES) if settings.role == "api" else ()
-    for router in (*stand_ins, *_OF_PICTURES):
-        app.include_router(router, dependencies=[*documented, pictures.WRITE_TOKEN])
+    for routers, guards in ((_OF_HOLDER, []), (_OF_PICTURES, [pictures.WRITE_TOKEN])):
+        stand_ins = map(forwarding.to_holder, routers) if settings.role == "api" else ()
+        for router in (*stand_ins, *routers):
+            app.include_router(router, dependencies=[*documented, *guards])
     app.include_router(operations.router)
     app.include_router(reference.router)
     if settings.role != "worker":

@@ -26,6 +26,15 @@ TheRegistry = Annotated[Registry, _of_app("registry")]
 TheAnalyser = Annotated[Analyser, _of_app("analyser")]
 
 
+def part(kind: type) -> object:
+    """Ask for one of the process's `parts`."""
+
+    async def read(process: TheProcess) -> object:
+        return process.parts[kind]
+
+    return Depends(read)
+
+
 def _camera(camera_id: str, registry: TheRegistry) -> CameraEntry:
     return registry.get(camera_id)
 

@@ -18,7 +18,7 @@ def patched(
     """`None` restores a default. Fields that only the `view` reports are passed over."""
     settings = current.model_dump()
     merged = settings | changes
-    if merged["id"] != settings["id"]:
+    if merged.get("id") != settings.get("id"):
         raise invalid("cannot be changed", "body", "id")
     shown = {field.alias or name for name, field in view.model_fields.items()}
     left_out = {key for key in settings if merged[key] is None} | (shown - settings.keys())

@@ -17,6 +17,7 @@ class Process:
 
     Attributes:
         pictures: A process of a fleet has them only if it was given a shared folder.
+        parts: By their classes, what else routes need, such as the parts built on the analyser.
         check_store: Raises if the process cannot work with its store as it is.
         winding_down: Ends open streams and hands over cameras, before the server stops.
     """
@@ -26,5 +27,6 @@ class Process:
     registry: Registry | None = None
     analyser: Analyser | None = None
     pictures: PictureStore | None = None
+    parts: dict[type, object] = field(default_factory=dict)
     check_store: Callable[[], None] = lambda: None
     winding_down: ExitStack = field(default_factory=ExitStack)

@@ -1,0 +1,243 @@
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import pytest
+
+from headcount.auditing.counting import with_lines
+from headcount.auditing.recordings import recordings_of
+from headcount.settings.shapes import Line
+from tests.rig.painted import DOOR, scene, square_finder, walk
+from tests.rig.site import SetClock, Site
+from tests.rig.waiting import eventually
+
+NOWHERE, CAMERA = "rtsp://127.0.0.1:1/live", "/v1/cameras/door"
+PLAIN = {"lines": [DOOR], "reid": False, "carry": False, "frozen_after_s": 0, "threshold": 0.9}
+# One comes in, a faint one goes out, and one turns back a little beyond the line.
+WALKS = [*walk(80, 24, 216), *walk(160, 216, 24, 200), *walk(240, 24, 144), *walk(240, 132, 24)]
+TALLY = [{"time": 1.6, "direction": "in"}, {"time": 5, "direction": "out"}]
+pytestmark = pytest.mark.usefixtures("no_readers")
+
+
+class Door:
+    """The camera `door` of a running service, at 5 frames a second."""
+
+    def __init__(self, service, clock):
+        self.service, self.http, self.clock, self.pts_s = service, service.worker.http, clock, 50.0
+
+    def add(self, **settings):
+        self.service.add("door", NOWHERE, **PLAIN | settings)
+        self.service.running("door")
+        return self
+
+    def record(self, **order):
+        reply = self.http.post(f"{CAMERA}/recordings", json=order)
+        assert reply.status_code == 201, reply.text
+        self.path = f"{CAMERA}/recordings/{reply.json()['id']}"
+        return reply.json()
+
+    def play(self, places):
+        for place in places:
+            self.pts_s += 0.2
+            self.service.show("door", scene(place), self.pts_s)
+
+    def tallied(self):
+        self.record()
+        self.play(WALKS)
+        assert self.http.post(f"{self.path}/stop").json()["state"] == "done"
+        assert self.http.put(f"{self.path}/tally", json={"crossings": TALLY}).is_success
+        return self
+
+    def get(self, part=""):
+        return self.http.get(self.path + part).json()
+
+    def ended(self):
+        return eventually(lambda: (now := self.get())["state"] in ("done", "failed") and now)
+
+    def tried(self, **changes):
+        assert self.http.post(f"{self.path}/trial", json=changes).status_code == 202
+        return eventually(lambda: (trial := self.get("/trial"))["state"] != "running" and trial)
+
+    def later(self, seconds):
+        return datetime.fromtimestamp(self.clock.now_s + seconds, UTC).isoformat()
+
+
+@pytest.fixture
+def start(tmp_path, model):
+    """Gives a running single process. Each further call restarts it."""
+    site, clock, running = Site(tmp_path), SetClock(), []
+
+    def restart(**own):
+        if running:
+            running.pop().__exit__(None, None, None)
+        running.append(site.running(square_finder(model), clock, **own))
+        return Door(running[0].__enter__(), clock)
+
+    yield restart
+    running.pop().__exit__(None, None, None)
+
+
+def counts(score):
+    return score["right"], score["false"], score["missed"]
+
+
+def test_a_recording_is_scored_by_what_the_camera_counted(site, model, tmp_path):
+    with site.running(square_finder(model), pictures_dir=tmp_path) as service:
+        door = Door(service, None).add(password="sesame")
+        assert door.http.get(f"{CAMERA}/audit").status_code == 404
+        score = door.tallied().get("/score")
+        assert counts(score) == (1, 2, 1)
+        kinds = [(each["kind"], each["direction"]) for each in score["disagreements"]]
+        assert kinds == [("missed", "out"), ("false", "in"), ("false", "out")]
+        assert door.get("/frames")["times"] == [round(n / 5, 1) for n in range(len(WALKS) - 1)]
+        (frame,) = door.get("/heads?time=1.6&within=0")["items"]
+        assert [(head["x"], head["y"]) for head in frame["heads"]] == [(80, 120)]
+        stored = b"".join(path.read_bytes() for path in tmp_path.glob("*/*.json*"))
+        assert b"sesame" not in stored
+        assert b"rtsp" not in stored
+
+
+def test_other_settings_are_tried_on_the_same_recording(start):
+    door = start().add().tallied()
+    lower = [DOOR | {"points": [[0.05, 0.7], [0.95, 0.7]]}]
+    moved = door.tried(lines=lower)
+    assert (moved["reanalysed"], counts(moved["score"])) == (False, (1, 0, 1))
+    both = door.tried(lines=lower, threshold=0.5)
+    assert (both["reanalysed"], counts(both["score"])) == (True, (2, 0, 0))
+    assert both["changes"].keys() == {"lines", "threshold"}
+    assert door.tried(max_side=1000)["score"] == door.get("/score")
+    assert door.service.camera("door")["threshold"] == 0.9
+
+    (recording,) = recordings_of(door.service.process.pictures)
+    recounted = with_lines(recording, [Line(**DOOR | {"id": "same"})])
+    assert [each._replace(line="door") for each in recounted] == recording.counted()
+    for field, value in {"rotate": 90, "fps": 10, "lines": [], "threshold": 2}.items():
+        reply = door.http.post(f"{door.path}/trial", json={field: value})
+        assert (reply.status_code, reply.json()["detail"][0]["loc"]) == (422, ["body", field])
+
+
+def test_a_turned_camera_is_not_turned_twice_in_a_trial(start):
+    door = start().add(rotate=180).tallied()
+    assert door.tried(max_side=1000)["score"] == door.get("/score")
+    assert door.get("/score")["in"]["counted"] == 1
+
+
+def test_the_last_audit_outlasts_its_pictures_and_tells_what_has_changed(start):
+    door = start(token="all", read_token="reads").add().tallied()
+    reader = {"Authorization": "Bearer reads"}
+    assert door.http.get(door.path, headers=reader).status_code == 403
+
+    def audit():
+        return door.http.get(f"{CAMERA}/audit", headers=reader).json()
+
+    named = {"name": "Door", "privacy": "blur", "lines": [DOOR | {"name": "Front"}]}
+    door.http.patch(CAMERA, json=named)
+    assert (counts(audit()), audit()["changed_settings"]) == ((1, 2, 1), [])
+    assert (audit()["recording"], audit()["model_changed"]) == (door.get()["id"], False)
+    door.http.patch(CAMERA, json={"max_side": 640})
+    door.http.delete(f"{CAMERA}/pictures")
+    assert (audit()["changed_settings"], audit()["recording"]) == (["max_side"], None)
+
+
+def test_a_tally_may_be_unfinished_or_cover_a_part_and_a_bad_one_loses_nothing(start):
+    door = start().add().tallied()
+
+    def put(**tally):
+        return door.http.put(f"{door.path}/tally", json={"crossings": TALLY} | tally)
+
+    put(finished=False)
+    assert (door.get()["tally"], door.http.get(f"{door.path}/score").status_code) == ("begun", 409)
+    put(until=3)
+    assert counts(door.get("/score")) == (1, 0, 0)
+    for wrong in ({"time": 99}, {"time": -1}, {"line": "gate"}, {"direction": "up"}):
+        reply = put(crossings=[TALLY[0], TALLY[1] | wrong])
+        assert reply.json()["detail"][0]["loc"] == ["body", "crossings", 1, *wrong]
+    assert door.get("/tally")["until"] == 3
+
+
+def test_a_set_time_outlasts_a_restart_and_only_its_frames_are_stored(start):
+    door = start().add()
+    planned = door.record(start=door.later(600), seconds=60)
+    door.play(WALKS[:3])
+    clash = door.http.post(f"{CAMERA}/recordings", json={})
+    assert (planned["state"], clash.status_code) == ("waiting", 409)
+    path, door = door.path, start()
+    door.path = path
+    door.clock.wait(601)
+    eventually(lambda: door.play(WALKS[:1]) or door.get()["frames"])
+    door.clock.wait(60)
+    frames = door.ended()["frames"]
+    door.play(WALKS[:3])
+    assert (door.get()["frames"], door.get()["error"]) == (frames, None)
+
+
+def test_a_restart_ends_a_recording_with_the_rows_that_are_whole(start, tmp_path):
+    door = start().add()
+    door.record()
+    door.play(WALKS[:6])
+    eventually(lambda: door.get()["frames"] == 5)
+    with next(tmp_path.rglob("frames.jsonl")).open("a") as file:
+        file.write("[1.0,0")
+    path, door = door.path, start()
+    door.path = path
+    door.clock.wait(2)
+    ended = door.ended()
+    assert (ended["state"], ended["frames"], "restarted" in ended["error"]) == ("done", 5, True)
+
+
+def test_a_lost_connection_is_a_gap_and_a_camera_that_stays_away_fails(start):
+    door = start().add()
+    door.record()
+    door.play(WALKS[:3])
+    door.service.running("door")._connection.on_failure("lost")
+    door.clock.wait(20)
+    door.pts_s = 0
+    door.play(WALKS[:3])
+    door.http.post(f"{door.path}/stop")
+    assert (door.get("/frames")["times"], door.get()["missing_s"]) == ([0, 0.2, 20.2, 20.4], 20)
+    door.record(seconds=5)
+    door.clock.wait(6)
+    assert (door.ended()["state"], "no pictures" in door.get()["error"]) == ("failed", True)
+
+
+@pytest.mark.parametrize("cause", ["settings", "privacy", "disk"])
+def test_a_recording_ends_early_with_its_cause_and_the_camera_counts_on(start, monkeypatch, cause):
+    door = start().add()
+    door.record()
+    door.play(WALKS[:4])
+    eventually(lambda: door.get()["frames"] == 3)
+    if cause == "disk":
+        monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    else:
+        changes = {"max_side": 640} if cause == "settings" else {"privacy": "no_pictures"}
+        door.http.patch(CAMERA, json=changes)
+    door.play(WALKS[4:17])
+    assert (door.ended()["frames"], cause in door.get()["error"]) == (3, True)
+    assert door.service.results("door")[-1]["lines"]["door"]["in"] == 1
+
+
+def test_a_recording_that_is_deleted_under_way_leaves_nothing(start, tmp_path):
+    door = start().add()
+    door.record()
+    door.play(WALKS[:3])
+    assert door.http.delete(door.path).status_code == 204
+    door.play(WALKS[3:6])
+    assert door.http.get(door.path).status_code == 404
+    eventually(lambda: not list(tmp_path.rglob("*.jpg")))
+    door.record()
+    door.play(WALKS[6:9])
+    assert door.http.post(f"{door.path}/stop").json()["frames"] == 3
+
+
+def test_a_recording_is_refused_with_the_reason(start):
+    door = start(pictures_mb=0).add()
+
+    def refusal(**order):
+        return door.http.post(f"{CAMERA}/recordings", json=order).status_code
+
+    times = door.later(-3600), door.later(40 * 86_400), door.later(60)[:19]
+    assert {refusal(seconds=901), *(refusal(start=each) for each in times)} == {422}
+    assert refusal() == 507
+    door.http.patch(CAMERA, json={"lines": []})
+    assert refusal() == 409
+    door.http.patch(CAMERA, json={"privacy": "no_pictures"})
+    assert refusal() == 403
