@@ -11,6 +11,7 @@ from headcount.inference.loading import load_model
 from headcount.inference.nvidia import missing_gpu
 from tests.rig import media
 from tests.rig.fleet import Fleet
+from tests.rig.installed import run_with_only
 from tests.rig.servers import MediaServer, redis_server
 from tests.rig.service import Service, headcount
 from tests.rig.site import Site
@@ -35,7 +36,7 @@ LONG_TESTS = (
 SLOW_TESTS = ("tests/console", "tests/deploy", "tests/export", "test_variants", "test_training")
 SLOW_FIXTURES = {"mediamtx", "redis_url", "shared_data"}
 # A file that imports any of these starts other processes.
-STARTERS = (Service, Fleet, MediaServer, redis_server, headcount, subprocess)
+STARTERS = (Service, Fleet, MediaServer, redis_server, headcount, run_with_only, subprocess)
 
 
 def is_slow(item):

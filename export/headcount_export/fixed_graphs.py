@@ -1,5 +1,6 @@
 """The network in the form that GPU compilers take: half precision, and few, fixed shapes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,20 +14,40 @@ from headcount_models.gnanet.sampling import inference_draw
 Graph = Callable[..., tuple[Tensor, ...]]
 # Takes a module and example inputs to a graph for inputs of just those shapes.
 Compiler = Callable[[nn.Module, tuple[Tensor, ...]], Graph]
+Size = tuple[int, int]
+
+# Padding may add this share to a picture's work. Beyond it, the picture runs at its own size.
+_MAX_PADDING = 0.25
 
 
 @dataclass(frozen=True)
 class Buckets:
-    """The (width, height) and batch sizes that are compiled, each from small to large."""
+    """The shapes that are compiled.
 
-    sizes: tuple[tuple[int, int], ...] = ((640, 480), (1280, 720), (1280, 960))
-    batches: tuple[int, ...] = (1, 4)
+    Attributes:
+        sizes: Each is a (width, height). The defaults are what common cameras come to under the
+            default `max_side`.
+        batches: From 1 upwards.
+        max_batch_px: No batch of several pictures has more pixels than this.
+    """
 
-    def size_for(self, width: int, height: int) -> tuple[int, int] | None:
-        return next((size for size in self.sizes if width <= size[0] and height <= size[1]), None)
+    sizes: tuple[Size, ...] = ((640, 368), (640, 480), (768, 576), (1280, 720), (1280, 960))
+    batches: tuple[int, ...] = (1, 8, 64)
+    max_batch_px: float = math.inf
 
-    def batch_for(self, count: int) -> int:
-        return next(batch for batch in self.batches if count <= batch)
+    def size_for(self, width: int, height: int) -> Size | None:
+        holding = (size for size in self.sizes if width <= size[0] and height <= size[1])
+        least = min(holding, key=math.prod, default=None)
+        return least if least and math.prod(least) <= (1 + _MAX_PADDING) * width * height else None
+
+    def batches_for(self, size: Size) -> list[int]:
+        most = max(self.max_batch_px / math.prod(size), 1)
+        return [batch for batch in self.batches if batch <= most]
+
+    def batch_for(self, size: Size, count: int) -> int:
+        """Give the batch to run next, when `count` pictures wait. They fill over half of it."""
+        batch = max(each for each in self.batches_for(size) if each < 2 * count)
+        return batch if size in self.sizes else min(batch, count)
 
 
 def halve(network: GNANet) -> GNANet:
@@ -58,4 +79,8 @@ class FixedHead(nn.Module):
 
 def compile_in_torch(module: nn.Module, example: tuple[Tensor, ...]) -> Graph:
     """A `Compiler`. torch takes the shapes from the first call."""
-    return torch.compile(module, fullgraph=True, dynamic=False)
+    # Otherwise torch counts all shapes of a module together, and refuses the ninth.
+    compiled: Graph = torch.compile(  # type: ignore[call-overload]
+        module, fullgraph=True, dynamic=False, isolate_recompiles=True
+    )
+    return compiled

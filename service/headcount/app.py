@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 from av.codec.hwaccel import HWAccel
 from prometheus_client.core import Metric
@@ -13,6 +14,7 @@ from headcount.fleet.duty import Duty
 from headcount.fleet.worker import Worker
 from headcount.fleet.workers import FleetWorkers
 from headcount.inference.backend import Model
+from headcount.inference.batching import max_batch
 from headcount.outputs import metrics
 from headcount.outputs.feed import MemoryFeeds
 from headcount.outputs.mqtt.sink import Mqtt
@@ -32,6 +34,7 @@ from headcount.runtime.scheduler import Scheduler
 from headcount.runtime.shedding import Shedding
 from headcount.runtime.sole_worker import SoleWorker
 from headcount.runtime.supervisor import Supervisor
+from headcount.runtime.turns import take_turns
 from headcount.settings.server import ServerSettings
 from headcount.store.outbox import Repeat
 from headcount.store.pictures import PictureStore
@@ -197,11 +200,12 @@ class _Parts:
         cache = settings.data_dir / "taught-models"
         models = Models(model, settings.model, store.models, cache, self._clock.steady_s)
         rules = GalleryRules(60 * settings.gallery_minutes, settings.gallery_likeness)
+        inference = process.supervisor.task("inference", self_contained=True)
         resources = Resources(
             model,
             Groups(store.totals.person_ids, rules),
-            Scheduler(model.workers),
-            process.supervisor.task("inference", self_contained=True),
+            Scheduler(model.workers, partial(take_turns, inference), max_batch(model)),
+            inference,
             self._sinks,
             observe,
             decoder,

@@ -48,9 +48,27 @@ def test_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx, tm
             assert time.time() - datetime.fromisoformat(newest["time"]).timestamp() < 3
 
 
+def call_each(jobs):
+    for job in jobs:
+        job()
+
+
+def test_one_thread_takes_the_jobs_that_piled_up_in_batches_and_in_order():
+    batches, release = [], threading.Event()
+    scheduler = Scheduler(1, lambda jobs: batches.append(jobs) or release.wait(), 64)
+    with closing(scheduler):
+        scheduler.submit(0, 0)
+        eventually(lambda: batches)
+        for owner in range(100):
+            scheduler.submit(owner, owner)
+        release.set()
+        eventually(lambda: len(batches) == 3)
+    assert batches == [[0], list(range(64)), list(range(64, 100))]
+
+
 def test_an_eager_owner_gets_one_turn_with_its_newest_job():
     done, release = [], threading.Event()
-    with closing(Scheduler(1)) as scheduler:
+    with closing(Scheduler(1, call_each)) as scheduler:
         scheduler.submit("busy", release.wait)
         displaced = [
             scheduler.submit(job[0], lambda job=job: done.append(job))
@@ -68,7 +86,7 @@ def test_owners_run_side_by_side_but_none_beside_itself():
     def job(name):
         return lambda: (started.append(name), release.wait())
 
-    with closing(Scheduler(3)) as scheduler:
+    with closing(Scheduler(3, call_each)) as scheduler:
         scheduler.submit("a", job("a1"))
         eventually(lambda: started)
         scheduler.submit("a", job("a2"))

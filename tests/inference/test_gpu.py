@@ -1,7 +1,6 @@
 """These need an NVIDIA GPU, and each back end's GPU libraries. Run them with `pytest -m gpu`."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 
 import av
 import numpy as np
@@ -9,9 +8,11 @@ import pytest
 
 from headcount.bundled import SAMPLE_CLIP
 from headcount.inference.backends import engine_folder
+from headcount.inference.batching import Query
 from headcount.inference.loading import load_model, model_folder
 from headcount.inference.torch_loading import in_float
 from headcount.ingest.nvdec import nvdec
+from headcount_models.gnanet.counting import MIN_SCORE
 from headcount_models.patches import likeness, resized
 from tests.rig import media
 from tests.rig.heads import agreement, peaks, sample_clips
@@ -30,9 +31,13 @@ def test_cuda_finds_the_heads_of_the_cpu_alone_and_in_a_batch(backend):
     model, clips = load_model(backend=backend, device="cuda", live=True), sample_clips()
     reference = in_float(model_folder("default"))
     assert agreement(model.backend, reference, clips, model.threshold) >= 0.9
-    with ThreadPoolExecutor(6) as pool:
-        together = list(pool.map(peaks, [model.backend] * 6, clips * 2))
-    for found, clip in zip(together, clips * 2, strict=True):
+    if backend == "onnxruntime":
+        return
+    clips *= 20
+    encoded = zip(*map(model.backend.encode_all, zip(*clips, strict=True)), strict=True)
+    size = clips[0][0].shape[1::-1]
+    together = model.backend.locate_all([Query(clip, size, MIN_SCORE) for clip in encoded])
+    for found, clip in zip(together, clips, strict=True):
         assert found.score[:4] == pytest.approx(peaks(model.backend, clip).score[:4], abs=0.03)
 
 
@@ -62,7 +67,8 @@ def test_corrupt_engines_are_rebuilt(caplog, tmp_path, monkeypatch):
     assert caplog.text.count("is damaged") == len(engines) > 0
 
 
-def test_nvdec_gives_the_pictures_of_the_cpu():
+def test_nvdec_gives_the_pictures_of_the_cpu_beside_torch():
+    load_model(backend="torch", device="cuda")
     with av.open(SAMPLE_CLIP, hwaccel=nvdec()) as sample:
         assert sample.streams.video[0].codec_context.is_hwaccel
         picture = next(sample.decode(video=0)).to_ndarray(format="rgb24")

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,7 +33,6 @@ def pad(picture: NDArray[np.uint8], size: tuple[int, int] | None = None) -> NDAr
     below, beside = height - picture.shape[0], width - picture.shape[1]
     if not below and not beside:
         return np.ascontiguousarray(picture)
-    padded = cv2.copyMakeBorder(
-        picture, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=[_GREY] * 3
-    )
-    return np.asarray(padded, np.uint8)
+    padded = np.full((height, width, 3), _GREY, np.uint8)
+    padded[: picture.shape[0], : picture.shape[1]] = picture
+    return padded

@@ -1,13 +1,13 @@
 """Reads heads out of the network's maps."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from headcount_models.gnanet.config import (
     FOOT_STEP_SIZES,
@@ -16,6 +16,7 @@ from headcount_models.gnanet.config import (
     SIZE_UNIT_PX,
     USUAL_FOOT,
 )
+from headcount_models.gnanet.maxima import MIN_HEAT_LOGIT, Maxima
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 ArrayT = TypeVar("ArrayT", NDArray[np.float64], "Tensor")
 Indices = NDArray[np.intp]
 
-MIN_HEAT_LOGIT = float(logit(0.1))
 _HEAT_GAIN = 2.5
 _HEAT_BIAS = 1.5
 # Two peaks nearer than this share of the stronger one's size are one head.
@@ -62,13 +62,6 @@ class Peaks(Heads):
 
     merged: NDArray[np.float64]
     foot: NDArray[np.float64] | None = None
-
-
-class Maxima(NamedTuple):
-    """Local maxima of the first map: `cells` is (2, n) rows and columns, `values` is (maps, n)."""
-
-    cells: Indices
-    values: NDArray[np.float32]
 
 
 def sizes_px(log_sizes: NDArray[np.floating]) -> NDArray[np.float64]:

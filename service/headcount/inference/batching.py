@@ -1,62 +1,59 @@
-"""Joins the calls that several threads make at about one time into one batch."""
+"""Does the models' share of many cameras' frames at once, on a back end that takes batches."""
 
-import threading
-from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, runtime_checkable
 
-ItemT = TypeVar("ItemT")
-ResultT = TypeVar("ResultT")
-
-
-@dataclass
-class _Batch(Generic[ItemT, ResultT]):
-    items: list[ItemT] = field(default_factory=list)
-    closed: threading.Event = field(default_factory=threading.Event)
-    results: Future[Sequence[ResultT]] = field(default_factory=Future)
+from headcount.inference.backend import Model
+from headcount.inference.detecting import detect_crowd, detections_at
+from headcount.inference.jobs import Inferred, Job, infer
+from headcount_models.gnanet.counting import MIN_SCORE
+from headcount_models.gnanet.peaks import Peaks
+from headcount_models.patches import Picture
 
 
-class Batcher(Generic[ItemT, ResultT]):
-    """A batch's first caller runs it: once it is full or has waited, and the device is free.
+class Query(NamedTuple):
+    """The arguments of one `Backend.locate`."""
 
-    Args:
-        run: Gives a result for each item, in order.
-        limit: The most items in a batch.
-        wait_s: How long a batch waits for more. It also fills while the device is busy.
-        device: Held while `run` runs.
-    """
+    clip: Sequence[object]
+    size: tuple[int, int]
+    threshold: float
 
-    def __init__(
-        self,
-        run: Callable[[Sequence[ItemT]], Sequence[ResultT]],
-        limit: int,
-        wait_s: float,
-        device: threading.Lock,
-    ) -> None:
-        self._run, self._limit, self._wait_s, self._device = run, limit, wait_s, device
-        self._open: dict[Hashable, _Batch[ItemT, ResultT]] = {}
-        self._changing = threading.Lock()
 
-    def submit(self, kind: Hashable, item: ItemT) -> ResultT:
-        """Wait for an item's result. Only items of one `kind` share a batch."""
-        with self._changing:
-            batch = self._open.setdefault(kind, _Batch())
-            place = len(batch.items)
-            batch.items.append(item)
-            if len(batch.items) == self._limit:
-                self._open.pop(kind).closed.set()
-        if place == 0:
-            self._lead(kind, batch)
-        return batch.results.result()[place]
+@runtime_checkable
+class BatchBackend(Protocol):
+    """A `Backend` that also takes lists, of any length and of mixed sizes."""
 
-    def _lead(self, kind: Hashable, batch: _Batch[ItemT, ResultT]) -> None:
-        batch.closed.wait(self._wait_s)
-        with self._device:
-            with self._changing:
-                if not batch.closed.is_set():
-                    self._open.pop(kind).closed.set()
-            try:
-                batch.results.set_result(self._run(batch.items))
-            except Exception as error:  # noqa: BLE001 - Each caller raises it.
-                batch.results.set_exception(error)
+    max_batch: int
+
+    def encode_all(self, pictures: Sequence[Picture]) -> Sequence[object]: ...
+
+    def locate_all(self, queries: Sequence[Query]) -> list[Peaks]: ...
+
+
+def max_batch(model: Model) -> int:
+    """Give the most jobs that are worth doing at once."""
+    return model.backend.max_batch if isinstance(model.backend, BatchBackend) else 1
+
+
+def infer_batch(model: Model, jobs: Sequence[Job]) -> list[Inferred]:
+    """Give what `infer` gives for each job. A batch always takes whole frames."""
+    backend = model.backend
+    if len(jobs) == 1 or not isinstance(backend, BatchBackend):
+        return [infer(model, job) for job in jobs]
+
+    new = {at: job.frame.picture for at, job in enumerate(jobs) if job.frame}
+    encoded = dict(zip(new, backend.encode_all(list(new.values())), strict=True))
+    results = [Inferred(encoded.get(at)) for at in range(len(jobs))]
+
+    waiting = {at: job.pending for at, job in enumerate(jobs) if job.pending}
+    queries = []
+    for at, pending in waiting.items():
+        after = results[at].features if jobs[at].adjoins else pending.features
+        height, width = pending.frame.picture.shape[:2]
+        queries.append(Query((pending.before, pending.features, after), (width, height), MIN_SCORE))
+    for (at, pending), peaks in zip(waiting.items(), backend.locate_all(queries), strict=True):
+        job = jobs[at]
+        found = detections_at(model, job.settings, pending.frame, peaks)
+        crowd = detect_crowd(model, job.settings, pending.frame, found, was_dense=job.was_dense)
+        results[at] = results[at]._replace(found=found, crowd=crowd)
+    return results

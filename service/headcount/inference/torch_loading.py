@@ -1,16 +1,18 @@
 """Puts a model folder's checkpoint on a device, and checks it there."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from platformdirs import user_cache_path
 
 from headcount.inference import self_check
+from headcount.inference.camera_sizes import CameraSizes
 from headcount.inference.torch_backend import TorchBackend
 from headcount.inference.torch_embedder import TorchEmbedder
-from headcount_export.fixed_graphs import Buckets, Compiler, compile_in_torch, halve
+from headcount_export.fixed_graphs import Buckets, Compiler, Size, compile_in_torch, halve
+from headcount_models.cores import usable_cores
 from headcount_models.embedders import load_for_inference
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import REFERENCE
@@ -19,6 +21,10 @@ from headcount_models.gnanet.peaks import Heads
 from headcount_models.hardware import fit_torch_to_cores
 
 _UNCOMPILED = Buckets(sizes=(), batches=(1,))
+# A batch needs about 70 bytes for each pixel, and each size's engines keep theirs. This leaves the
+# largest batch of each size under a tenth of the GPU's memory.
+_GPU_BYTES_PER_BATCH_PX = 800
+_MAX_WORKERS = 8
 
 
 def in_float(folder: Path) -> TorchBackend:
@@ -40,23 +46,25 @@ def on_cuda(
     _require_cuda()
     fit_torch_to_cores()
     network = halve(load_network(folder)).cuda()
-    # One source has no other to share a batch with.
-    buckets = Buckets() if live else replace(Buckets(), batches=(1,))
-    if engines:
-        backend = TorchBackend(network, buckets, engines, torch.contiguous_format)
-    else:
-        backend = TorchBackend(network, buckets, compile_in_torch)
+    compiler = engines or compile_in_torch
+    layout = torch.contiguous_format if engines else torch.channels_last
+    clip = self_check.reference_clip()
+    if not live:
+        # One source shares no batch, and its results must not depend on what ran before it.
+        backend = TorchBackend(network, Buckets(batches=(1,)), compiler, layout)
+        self_check.check(_expected(folder), [next(backend.rehearse(clip))])
+        return backend, 1
+    cameras = CameraSizes(user_cache_path("headcount") / "camera-sizes.json")
+    sizes = tuple(dict.fromkeys([*Buckets.sizes, *cameras.remembered()]))
+    backend = TorchBackend(network, _fitting_the_gpu(sizes), compiler, layout, cameras.note)
     # Compiling while cameras run would stall them all.
-    if live:
-        self_check.check(_expected(folder), backend.rehearse(self_check.reference_clip()))
-    else:
-        self_check.check(_expected(folder), [self_check.reference_heads(backend)])
-    # One batch fills while another runs.
-    return backend, 2 * max(buckets.batches)
+    self_check.check(_expected(folder), backend.rehearse(clip))
+    # While one batch is on the GPU, other threads scale the next ones and track the last.
+    return backend, min(usable_cores() + 1, _MAX_WORKERS)
 
 
 def uncompiled_on_cuda(folder: Path) -> TorchBackend:
-    backend = TorchBackend(halve(load_network(folder)).cuda(), _UNCOMPILED)
+    backend = TorchBackend(halve(load_network(folder)).cuda(), _fitting_the_gpu(()))
     self_check.check(_expected(folder), [self_check.reference_heads(backend)])
     return backend
 
@@ -75,6 +83,11 @@ def embedder(folder: Path, engines: Compiler | None = None, *, cuda: bool) -> To
         embed = TorchEmbedder(load_for_inference(folder).half().cuda(), engines)
     self_check.check_features(expected, self_check.reference_features(folder, embed))
     return embed
+
+
+def _fitting_the_gpu(sizes: tuple[Size, ...]) -> Buckets:
+    _, memory_bytes = torch.cuda.mem_get_info()
+    return Buckets(sizes, max_batch_px=memory_bytes / _GPU_BYTES_PER_BATCH_PX)
 
 
 def _require_cuda() -> None:

@@ -3,15 +3,15 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from av.codec.hwaccel import HWAccel
 
 from headcount.analytics.tally import Series
 from headcount.events import Update, crossing
 from headcount.inference.backend import Model
+from headcount.inference.jobs import Inferred, Job
 from headcount.ingest.frames import Decoded, FrameShaper
 from headcount.outputs.sink import Sink
 from headcount.pipeline import MAX_CLIP_GAP_S, Analysed, Pipeline
@@ -26,6 +26,7 @@ from headcount.runtime.recorder import Recorder
 from headcount.runtime.scheduler import Scheduler
 from headcount.runtime.shedding import Shedding
 from headcount.runtime.supervisor import Task
+from headcount.runtime.turns import Turn
 from headcount.settings.camera import DEFAULT_FPS, AnalysisSettings, CameraSettings
 from headcount.settings.hosts import AllowedHosts
 from headcount.stages import timed
@@ -53,7 +54,7 @@ class Resources:
 
     model: Model
     groups: Groups
-    scheduler: Scheduler
+    scheduler: Scheduler[Turn]
     inference: Task
     sinks: Sequence[Sink]
     observe_latency: Callable[[float], None]
@@ -78,7 +79,7 @@ class Camera:
             ledger.tracks,
             ledger.totals,
         )
-        self._has_model = False
+        self._model, self._has_model = shared.model, False
         self._stopped = self._frame_waits = self._sheds = False
         # Held while a frame is analysed, so that none is published after a stop or a change.
         self._working = FairLock()
@@ -191,7 +192,7 @@ class Camera:
         """While a model is being loaded, the one before it counts on. Tell whether there is one."""
         if choice := self._shared.models.choice(self.settings.model):
             self._pipeline.use(choice.model)
-            self._has_model = True
+            self._model, self._has_model = choice.model, True
         return self._has_model
 
     def _connect(self) -> None:
@@ -216,19 +217,19 @@ class Camera:
             self.pace.note_drop()
 
     def _offer(self, connection: Connection, decoded: Decoded) -> None:
-        job = partial(self._analyse, connection, connection.session, decoded)
-        if self._shared.scheduler.submit(self, job):
+        turn = self._analyse(connection, connection.session, decoded)
+        if self._shared.scheduler.submit(self, turn):
             self._drop("overload")
 
-    def _analyse(self, connection: Connection, session: int, decoded: Decoded) -> None:
+    def _analyse(self, connection: Connection, session: int, decoded: Decoded) -> Turn:
         inference = self._shared.inference
-        with self._working, inference.running():
+        with self._working:
             if connection is not self._connection or self._stopped or not self._take_model():
                 return
             try:
                 if (sheds := self._shared.shedding.level > 0) != self._sheds:
                     self._configure(sheds=sheds)
-                for analysed in self._results(connection, session, decoded):
+                for analysed in (yield from self._results(connection, session, decoded)):
                     self._errors_in_a_row = 0
                     with timed("analytics"):
                         self._recorder.record(analysed, self.settings, self._fresh_s)
@@ -240,7 +241,9 @@ class Camera:
                 self._errors_in_a_row += 1
                 self._drop("error")
 
-    def _results(self, connection: Connection, session: int, decoded: Decoded) -> list[Analysed]:
+    def _results(
+        self, connection: Connection, session: int, decoded: Decoded
+    ) -> Generator[tuple[Model, Job], Inferred, list[Analysed]]:
         previous, self._previous = self._previous, (connection, session, decoded.pts_s)
         goes_on = previous is not None and previous[:2] == (connection, session)
         gap_s = decoded.pts_s - previous[2] if previous and goes_on else 0.0
@@ -250,9 +253,12 @@ class Camera:
         # Scaling waits until now, so that a dropped frame costs only its decoding.
         frame = connection.shaper.shape(decoded)
         usable = connection.can_use(frame, self.settings.frozen_after_s, people=self._occupied)
-        if not usable:
+        finished = []
+        if usable:
+            job = self._pipeline.prepare(frame)
+            finished = self._pipeline.finish(job, (yield self._model, job))
+        else:
             self._drop("degraded")
-        finished = self._pipeline.push(frame) if usable else []
         # When turns are far apart, or none can be used, waiting only makes a result old.
         self._frame_waits = usable and gap_s <= MAX_CLIP_GAP_S
         return finished if self._frame_waits else finished + self._pipeline.flush()

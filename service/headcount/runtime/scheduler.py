@@ -1,17 +1,24 @@
 """The inference threads. Cameras take turns, and each keeps only its newest waiting job."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from itertools import islice
+from typing import Generic, TypeVar
 
-Job = Callable[[], None]
+JobT = TypeVar("JobT")
 
 
-class Scheduler:
-    """Runs up to `workers` jobs at once, and never two of one owner. A job must not raise."""
+class Scheduler(Generic[JobT]):
+    """Each of `workers` threads hands `run` up to `batch` of the waiting jobs. It must not raise.
 
-    def __init__(self, workers: int) -> None:
+    Two jobs of one owner never run at once. No job waits for a batch to fill: batches grow by
+    themselves while all threads are busy.
+    """
+
+    def __init__(self, workers: int, run: Callable[[Sequence[JobT]], None], batch: int = 1) -> None:
+        self._run_jobs, self._batch = run, batch
         # A replaced job keeps its place in the dict's order, which is what makes the turns fair.
-        self._waiting: dict[Hashable, Job] = {}
+        self._waiting: dict[Hashable, JobT] = {}
         self._busy: set[Hashable] = set()
         self._changed = threading.Condition()
         self._stopped = False
@@ -22,7 +29,7 @@ class Scheduler:
         for thread in self._threads:
             thread.start()
 
-    def submit(self, owner: Hashable, job: Job) -> bool:
+    def submit(self, owner: Hashable, job: JobT) -> bool:
         """Queue a job, and tell whether it displaced one of the same owner."""
         with self._changed:
             displaced = owner in self._waiting
@@ -46,10 +53,11 @@ class Scheduler:
             self._changed.wait_for(lambda: self._stopped or self._waiting.keys() - self._busy)
             if self._stopped:
                 return False
-            owner = next(each for each in self._waiting if each not in self._busy)
-            job = self._waiting.pop(owner)
-            self._busy.add(owner)
-        job()
+            free = (owner for owner in self._waiting if owner not in self._busy)
+            owners = list(islice(free, self._batch))
+            jobs = [self._waiting.pop(owner) for owner in owners]
+            self._busy.update(owners)
+        self._run_jobs(jobs)
         with self._changed:
-            self._busy.remove(owner)
+            self._busy.difference_update(owners)
         return True
