@@ -80,7 +80,8 @@ def read_the_report(page):
     first, last = (day.date().isoformat() for day in (SATURDAY - timedelta(5), SATURDAY))
     enter(page, {"From": first, "To": last, "Opens": "09:00", "Closes": "19:00"})
     expect(page.locator(".week tbody tr")).to_have_count(10)
-    grid = page.locator("section", has=page.locator(".week")).bounding_box()
+    field(page, "Closes").blur()
+    grid = page.locator(".columns").bounding_box()
     top = page.locator(".controls").bounding_box()["y"] - 8
     part = {"x": 0, "y": top, "width": 1040, "height": grid["y"] + grid["height"] + 8 - top}
     save("report", page.screenshot(clip=part, full_page=True))

@@ -237,6 +237,38 @@ def test_an_alert_is_edited_in_place_with_its_errors_at_their_fields(service, ga
     assert (rule["id"], rule["clear_at"]) == ("full", 30)
 
 
+def test_an_alert_can_be_for_too_few_at_certain_times_and_for_a_wait(service, gate, tab):
+    gate(zones=[QUEUE])
+    page = tab(PAGE, locale="en-GB", timezone_id="Europe/Berlin")
+    press(page, "New alert")
+    enter(page, {"Over": "3", "Or under": "1"})
+    page.get_by_text("Only at certain times").click()
+    field(page, "From").fill("22:00")
+    for day in "Sat", "Sun":
+        field(page, day).uncheck()
+    press(page, "Add alert")
+    expect(problem_at(page, "Over")).to_contain_text("For both, make two alerts")
+    expect(problem_at(page, "Hours")).to_have_text("Give both times, or neither.")
+    enter(page, {"Over": "", "Until": "06:00"})
+    press(page, "Add alert")
+    expect(page.locator(".rule")).to_contain_text(
+        re.compile(r"Under 1 person for 5\ss, from 22:00 to 06:00 on Mon, .* and Fri\.")
+    )
+    times = {"hours": "22:00-06:00", "timezone": "Europe/Berlin"}
+    assert (times | {"below": 1}).items() <= service.camera("gate")["alerts"][0].items()
+
+    press(page.locator(".rule"), "Edit")
+    field(page, "Where").select_option("queue")
+    field(page, "Measure").select_option("wait")
+    enter(page, {"Over": "300", "Or under": ""})
+    for day in "Sat", "Sun":
+        field(page, day).check()
+    press(page, "Save alert")
+    expect(page.locator(".rule")).to_contain_text("Over a wait of 5 min in Queue")
+    wanted = times | {"above": 300, "below": None, "weekdays": None}
+    assert wanted.items() <= service.camera("gate")["alerts"][0].items()
+
+
 def test_a_cameras_settings_can_be_set_and_are_refused_in_the_forms_words(service, gate, tab):
     gate()
     page = open_settings(tab(PAGE))
@@ -268,7 +300,7 @@ def test_a_floor_a_crop_and_a_shortest_visit_are_set_and_drawn(service, gate, ta
     field(page, "Metres, 3 to 4").fill("4")
     press(page, "Save")
     expect(problem_at(page, "Metres, 1 to 3, if no rectangle")).to_contain_text("no rectangle")
-    field(page, "Metres, 3 to 4").fill("6")
+    enter(page, {"Metres, 3 to 4": "6", "Camera's height, m": "3.5"})
     press(page, "Save")
     page.wait_for_function("() => ['Floor', '6 m', '8 m'].every((text) => written.has(text))")
 
@@ -283,4 +315,5 @@ def test_a_floor_a_crop_and_a_shortest_visit_are_set_and_drawn(service, gate, ta
     camera = service.camera("gate")
     assert np.array(camera["crop"]) == pytest.approx([0.3, 0.1, 0.9, 0.7], abs=0.01)
     assert camera["floor"]["distances_m"] == [6, 8, 6, 8]
+    assert camera["floor"]["camera_height_m"] == 3.5
     assert camera["zones"][0]["min_visit_s"] == 2.5

@@ -84,7 +84,7 @@ def test_the_apis_reference_opens_and_calls_with_the_token(browser, guarded):
 
 def test_every_page_and_form_fits_a_phone(browser, guarded):
     forms = {
-        "cameras/gate": ["Settings", "New alert", "Measure floor"],
+        "cameras/gate": ["Settings", "New alert", "Only at certain times", "Measure floor"],
         "areas": ["New area"],
         "areas/hall": ["Edit area", "Reset", "New alert"],
         "add": ["More settings"],

@@ -4,7 +4,7 @@ import { create } from "./add.js";
 import { access, list, watch } from "./api.js";
 import { partsField, warningsOf } from "./area-parts.js";
 import { button, figure, fill, h, keyed, link, refill } from "./dom.js";
-import { idField, nameField, text } from "./fields.js";
+import { idField, nameField, text, timezoneField } from "./fields.js";
 import { Form, Slot, newId } from "./form.js";
 import { byTitle, duration, moment, people, timezone, title } from "./words.js";
 
@@ -46,6 +46,7 @@ export function figuresOf(area) {
     hasDoors && area.since && `In and out since ${moment(area.since)}`,
     typeof area.density === "number" && `Up to ${area.density} people a m²`,
     area.dwell_s > 0 && `Longest stay ${duration(area.dwell_s)}`,
+    area.wait_s > 0 && `Expected wait ${duration(area.wait_s)}`,
   ];
   return [
     h(".row.figures", figure(area.count, `${people(area.count)} inside`), hasDoors && [figure(area.in, "in", ".lesser"), figure(area.out, "out", ".lesser")]),
@@ -54,15 +55,11 @@ export function figuresOf(area) {
 }
 
 export function areaFields(cameras, { isNew = false } = {}) {
-  const zone = text("Time zone", "timezone", { placeholder: "the service's" });
-  const zones = h("datalist", { id: "time-zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })));
-  zone.field.control.setAttribute("list", zones.id);
   return [
     nameField("Area name", { required: isNew, placeholder: "Shop" }),
     h("p.quiet", "Choose the doors, and the area counts those who came in less those who went out. Tick zones or whole pictures, and it sums the people in them instead."),
     partsField(cameras),
-    h(".fields", text("Reset daily at", "reset_at", { type: "time", hint: "Choose a time when the area is empty, so that errors at doors do not add up." }), zone),
+    h(".fields", text("Reset daily at", "reset_at", { type: "time", hint: "Choose a time when the area is empty, so that errors at doors do not add up." }), timezoneField("the service's")),
     isNew && idField(),
-    zones,
   ];
 }

@@ -41,6 +41,7 @@ function detailOf(event) {
   if (event.type !== "alert") return event.text ? sentence(event.text) : cause;
   if (event.measure === "status") return `${event.state === "firing" ? "is" : "is no longer"} ${event.alert}. ${cause}`;
   if (!MEASURES[event.measure]) return "";
-  const value = typeof event.value === "number" ? `had ${MEASURES[event.measure].worded(event.value)}` : "no longer has this rule";
+  const ended = event.value === null ? "is outside the hours of this rule" : "no longer has this rule";
+  const value = typeof event.value === "number" ? `had ${MEASURES[event.measure].worded(event.value)}` : ended;
   return `${value} (${[event.name, limitOf(event)].filter(Boolean).join(": ")}).`;
 }

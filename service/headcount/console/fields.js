@@ -56,15 +56,31 @@ export function choice(label, name, options, { hint, ...properties } = {}) {
   return element;
 }
 
+/** Its value is such as "22:00-06:00". */
+export function hoursField(label, name, { hint } = {}) {
+  const inputs = ["From", "Until"].map((ariaLabel) => h("input.grow", { type: "time", ariaLabel }));
+  const group = h(".row", { tabIndex: -1, role: "group", ariaLabel: label }, inputs[0], "to", inputs[1]);
+  const get = () => (inputs.some((input) => input.value) ? inputs.map((input) => input.value).join("-") : null);
+  const set = (hours) => inputs.forEach((input, n) => (input.value = hours?.split("-")[n] ?? ""));
+  return field(label, name, group, { hint, get, set });
+}
+
+export function timezoneField(placeholder) {
+  const element = text("Time zone", "timezone", { placeholder });
+  const { control } = element.field;
+  const zones = h("datalist", { id: `${control.id}-zones` }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })));
+  control.setAttribute("list", zones.id);
+  element.append(zones);
+  return element;
+}
+
 /** Its value lists the weekdays that are ticked. It is null if all are. */
 export function weekdaysField(label, name) {
   const boxes = WEEKDAYS.map((value) => h("input", { type: "checkbox", value }));
   const group = h(".row.weekdays", { tabIndex: -1, role: "group", ariaLabel: label }, boxes.map((box) => h("label.check", box, weekdayName(box.value))));
   const get = () => (boxes.every((box) => box.checked) ? null : boxes.filter((box) => box.checked).map((box) => box.value));
   const set = (days) => boxes.forEach((box) => (box.checked = days?.includes(box.value) ?? true));
-  const element = field(label, name, group, { get, set, word: null });
-  element.classList.add("whole");
-  return element;
+  return field(label, name, group, { get, set, word: null });
 }
 
 /** A value that the page itself sets, such as the points of a shape. `changed` hears of each. */

@@ -6,11 +6,12 @@ import { duration, people, titleIn } from "./words.js";
 export const MEASURES = {
   count: { label: "People", key: "count", worded: (value) => `${value} ${people(value)}` },
   density: { label: "People a m²", key: "density", worded: (value) => `${value} people a m²` },
-  dwell: { label: "Seconds of the longest stay", key: "dwell_s", worded: (value) => `a stay of ${duration(value)}` },
+  dwell: { label: "Longest stay, s", key: "dwell_s", worded: (value) => `a stay of ${duration(value)}` },
+  wait: { label: "Expected wait, s", key: "wait_s", worded: (value) => `a wait of ${duration(value)}` },
 };
 
 /** Takes a rule, or the event of one. */
-export const limitOf = ({ measure, above }) => `over ${MEASURES[measure].worded(above)}`;
+export const limitOf = ({ measure, above, below }) => `${below ? "under" : "over"} ${MEASURES[measure].worded(below ?? above)}`;
 
 /** Names an alert's camera or area, and its zone. `owner` is undefined if that is not known. */
 export function placeOf(event, owner) {

@@ -12,7 +12,10 @@ export function paint(canvas, { width, height }, frame, shapes, heat) {
   pen.font = `600 ${13 * devicePixelRatio}px system-ui, sans-serif`;
   if (frame?.picture) pen.drawImage(frame.picture, 0, 0, canvas.width, canvas.height);
   if (heat) pen.drawImage(heat, 0, 0, canvas.width, canvas.height);
+  // The shadow keeps a light line in sight on a light floor.
+  Object.assign(pen, { shadowColor: "#000", shadowBlur: 2 * devicePixelRatio });
   for (const shape of shapes) paintShape(pen, shape);
+  pen.shadowBlur = 0;
   if (frame) paintPeople(pen, frame, canvas.width / width);
 }
 
@@ -64,11 +67,16 @@ function paintShape(pen, { kind, points: fractions, label, chosen, ...metres }) 
   if (label) write(pen, label, x, y - 26 * unit);
 }
 
+function fillFlat(pen, fillStyle) {
+  pen.save();
+  Object.assign(pen, { fillStyle, shadowBlur: 0 }).fill("evenodd");
+  pen.restore();
+}
+
 function paintOutline(pen, points, filling) {
   trace(pen, points);
   pen.closePath();
-  pen.fillStyle = filling;
-  pen.fill();
+  fillFlat(pen, filling);
   pen.stroke();
 }
 
@@ -77,8 +85,7 @@ function paintCrop(pen, [x1, y1], [x2, y2]) {
   pen.beginPath();
   pen.rect(0, 0, pen.canvas.width, pen.canvas.height);
   pen.rect(x1, y1, x2 - x1, y2 - y1);
-  pen.fillStyle = "#00000080";
-  pen.fill("evenodd");
+  fillFlat(pen, "#00000080");
   pen.strokeRect(x1, y1, x2 - x1, y2 - y1);
 }
 
@@ -88,7 +95,7 @@ function paintArrow(pen, [x1, y1], [x2, y2]) {
   pen.save();
   pen.translate((x1 + x2) / 2, (y1 + y2) / 2);
   pen.rotate(Math.atan2(y2 - y1, x2 - x1));
-  trace(pen, [[0, 0], [0, 22], [-6, 15], [0, 22], [6, 15]].map(([x, y]) => [x * unit, y * unit]));
+  trace(pen, [[0, 0], [0, 28], [-8, 19], [0, 28], [8, 19]].map(([x, y]) => [x * unit, y * unit]));
   pen.stroke();
   pen.restore();
 }

@@ -136,7 +136,8 @@ export async function reportsPage(root, signal, asked) {
     button("CSV of all, by day", () => shown && attempt(problem, () => downloadCsv(ofAll(shown)))),
     button("Print", () => print()),
   ];
-  const controls = h("section.card.controls", { onchange: changed }, h(".fields", Object.values(elements)));
+  const { opens, closes, weekdays: days, ...others } = elements;
+  const controls = h("section.card.controls", { onchange: changed }, h(".fields", Object.values(others)), h(".row.hours", opens, closes, days));
   fill(root, h(".row", h("h1.grow", "Reports"), h(".row.tools", actions)), controls, caption, problem, view);
 
   const { weekdays, ...given } = Object.fromEntries(asked);

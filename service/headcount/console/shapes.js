@@ -134,7 +134,7 @@ export class Shapes {
 
 function fieldsOf(kind) {
   if (kind === "floor") {
-    const height = number("Camera’s height, m", "camera_height_m", { min: 1.8, max: 10_000, placeholder: "Estimated", hint: "Give it if the camera looks straight down." });
+    const height = number("Camera's height, m", "camera_height_m", { min: 1.8, max: 10_000, placeholder: "estimated", hint: "Give it if the camera looks straight down." });
     return [...DISTANCES.map((text, n) => number(`Metres, ${text}`, `d${n}`, { min: 0.01, max: 10_000, required: n < 4 })), height];
   }
   return [
@@ -150,13 +150,14 @@ function describe(shape, result) {
   if (shape.kind === "floor") return `Sides of ${[shape.d0, shape.d1, shape.d2, shape.d3].join(", ")} m`;
   const figures = result?.[shape.kind][shape.id];
   if (!figures) return "–";
-  const { count, density, dwell_s, mean_dwell_s } = figures;
+  const { count, density, dwell_s, mean_dwell_s, wait_s } = figures;
   const parts = [
     count !== undefined && `${count} inside`,
     typeof density === "number" && `${density} people a m²`,
     `${figures.in} in, ${figures.out} out`,
     dwell_s && `longest stay ${duration(dwell_s)}`,
     mean_dwell_s && `a visit takes ${duration(mean_dwell_s)}`,
+    wait_s && `expected wait ${duration(wait_s)}`,
   ];
   return parts.filter(Boolean).join(" · ");
 }

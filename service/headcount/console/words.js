@@ -36,4 +36,4 @@ export function sentence(message) {
   return text.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.…])$/, ".");
 }
 
-const SETTINGS = { transport: "Transport", tls_verify: "Check its certificate", above: "Over", below: "Under" };
+const SETTINGS = { transport: "Transport", tls_verify: "Check its certificate", above: "Over", below: "Or under" };
