@@ -1,6 +1,7 @@
 """Times what analytics and history add to a frame, and queries and reports on a year of history.
 
 python -m bench.analytics_cost DATA
+python -m bench.analytics_cost       (only the report, on a month of history)
 """
 
 import argparse
@@ -27,6 +28,8 @@ from tests.rig.service import Service
 
 CAMERAS = 100
 PACE_S = 20
+A_YEAR = {MINUTE_S: DETAIL_DAYS, QUARTER_S: 365, HOUR_S: 365}
+A_MONTH = {QUARTER_S: 32, HOUR_S: 32}
 QUERIES = {"day": 365, "hour": 365, "minute": 7}
 FLOOR = [(0.3, 0.3), (0.7, 0.3), (0.9, 0.9), (0.1, 0.9)]
 SHAPES = {
@@ -52,7 +55,7 @@ def frame_cost(video):
     return f"{added_ms:.2f} ms on {rest_ms:.1f} ms a frame, or {added_ms / rest_ms:.1%}"
 
 
-def fill(folder, now_s):
+def fill(folder, now_s, kept_days):
     """Write what the cameras would have left at the default retention, with a zone and a line each.
 
     Ten visits of different lengths end in each zone in each quarter of an hour of the last month.
@@ -61,7 +64,7 @@ def fill(folder, now_s):
         shapes = "", "zone:far", "line:down"
         series = [(f"cam{n}", shape) for n in range(CAMERAS) for shape in shapes]
         connection.executemany("INSERT INTO series VALUES (NULL, ?, ?)", series)
-        for step_s, days in ((MINUTE_S, DETAIL_DAYS), (QUARTER_S, 365), (HOUR_S, 365)):
+        for step_s, days in kept_days.items():
             first = int(now_s - days * DAY_S) // step_s * step_s
             connection.execute(
                 "WITH RECURSIVE t(s) AS (SELECT :first UNION ALL SELECT s + :step FROM t"
@@ -84,15 +87,15 @@ def fill(folder, now_s):
             connection.execute("INSERT INTO cameras VALUES (?, ?)", (camera.id, camera.to_record()))
 
 
-def query_times(folder):
+def query_times(folder, kept_days):
     now_s = time.time()
-    fill(folder / "data", now_s)
+    fill(folder / "data", now_s, kept_days)
     yield f"{(folder / 'data' / FILE_NAME).stat().st_size / 1e6:.0f} MB for {CAMERAS} cameras"
     live = {"id": "live", "url": str(SAMPLE_CLIP), "max_side": 256}
     (folder / "live.yaml").write_text(json.dumps({"cameras": [live]}))
     with Service(folder, "--config", str(folder / "live.yaml")) as service:
         service.wait_for("live", "online")
-        for step, days in QUERIES.items():
+        for step, days in QUERIES.items() if kept_days is A_YEAR else ():
             query = {"step": step, "from": int(now_s - days * DAY_S), "timezone": "Europe/Berlin"}
             reply = service.http.get("/v1/cameras/cam57/history", params=query)
             filled = sum(period["mean"] is not None for period in reply.json()["items"])
@@ -130,9 +133,10 @@ def report_times(service, month):
         time.sleep(5)
         used_s, reply = cpu_s(), report(timezone=zone, format=form)
         took_s = reply.elapsed.total_seconds()
+        own_s = cpu_s() - used_s - cores * took_s
         yield (
             f"a month's report by the hour, {form}, {zone}: {len(reply.content) / 1e6:.0f} MB in"
-            f" {took_s:.2f} s, with {cpu_s() - used_s:.2f} s of the service's processor time"
+            f" {took_s:.2f} s, for {own_s:.2f} s of processor time beyond the cameras'"
         )
     yield f"a live camera alone: {alone_fps:.2f} FPS, with the service on {cores:.2f} cores"
     yield f"beside one report after another: {pace(report)[0]:.2f} FPS"
@@ -140,10 +144,12 @@ def report_times(service, month):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="has mall")
-    print("analytics and history:", frame_cost(parser.parse_args().data / "mall" / "mall.mp4"))
+    parser.add_argument("data", type=Path, nargs="?", help="has mall")
+    if data := parser.parse_args().data:
+        print("analytics and history:", frame_cost(data / "mall" / "mall.mp4"))
     with TemporaryDirectory() as folder:
-        print(*query_times(Path(folder)), sep="\n")
+        for line in query_times(Path(folder), A_YEAR if data else A_MONTH):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -33,13 +33,18 @@ def merged(stays: Iterable[tuple[float, int]]) -> tuple[Stay, ...]:
 def dwell_s(stays: StayRecords, periods: int) -> NDArray[np.float64]:
     """Give the mean, the median and the 90th percentile as rows, with a column for each `at`."""
     figures = np.full((3, periods), np.nan)
-    stays = stays[np.lexsort((stays["length_s"], stays["at"]))]
-    at, lengths_s, visits = stays["at"], stays["length_s"].astype(float), stays["visits"]
-    counts = np.bincount(at, visits, periods)
-    some = counts > 0
-    figures[0, some] = np.bincount(at, lengths_s * visits, periods)[some] / counts[some]
+    if not len(stays):
+        return figures
+    # Positive floats sort as their bits do. This sort is quick on runs that are in order already.
+    keys = stays["at"].astype(np.int64) << 32 | stays["length_s"].view("<u4")
+    stays = stays.take(keys.argsort(kind="stable"))
+    at, lengths_s, visits = (stays[name].astype(float) for name in ("at", "length_s", "visits"))
+    firsts = at.searchsorted(np.arange(periods + 1))
+    some = np.diff(firsts) > 0
+    counts = np.add.reduceat(visits, firsts[:-1][some])
+    figures[0, some] = np.add.reduceat(lengths_s * visits, firsts[:-1][some]) / counts
     # A percentile that falls between two visits lies in proportion between their lengths.
-    ranks = (counts.cumsum() - counts)[some] + np.outer((0.5, 0.9), counts[some] - 1)
+    ranks = counts.cumsum() - counts + np.outer((0.5, 0.9), counts - 1)
     lower, upper = lengths_s[visits.cumsum().searchsorted([ranks // 1, np.ceil(ranks)], "right")]
     figures[1:, some] = lower + (upper - lower) * (ranks % 1)
     return figures

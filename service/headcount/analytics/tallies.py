@@ -42,7 +42,7 @@ class Tallies:
         np.maximum.at(sums[_PEAK], at, rows[:, 1 + _PEAK])
         at = (bounds // MINUTE_S).searchsorted(stays["at"], "right") - 1
         within = (at >= 0) & (at < periods)
-        (stays := stays[within])["at"] = at[within]
+        (stays := stays.compress(within))["at"] = at[within]
         return cls(sums, stays)
 
     def column(self, field: str) -> Floats:

@@ -149,10 +149,14 @@ class SqliteHistory:
         return ran_s
 
     def _rows(self, series: Series, step_s: int, rows: list[tuple[object, ...]]) -> Floats:
-        kinds = {*map(type, cells := list(chain.from_iterable(rows)))}
-        if not kinds <= {int, float}:
-            cells = [each if isinstance(each, int | float) else math.nan for each in cells]
-        numbers = np.array(cells, float).reshape(-1, 1 + len(FIELDS))
+        try:
+            cells = np.fromiter(chain.from_iterable(rows), float)
+        except ValueError:
+            stored = chain.from_iterable(rows)
+            cells = np.array(
+                [each if type(each) in (int, float) else None for each in stored], float
+            )
+        numbers = cells.reshape(-1, 1 + len(FIELDS))
         sound = np.isfinite(numbers).all(1)
         for start in numbers[~sound, 0]:
             key = series.camera, series.shape, step_s, int(np.nan_to_num(start))
