@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from bench.command import run
+from headcount_models.reid.config import Metric
 
 PEOPLE_TO_ADAPT_ON = 400
 # Of each person's ten pictures, the first five are from one camera.
@@ -44,7 +45,8 @@ def main():
         )
 
     report("before:", "default")
-    for name, flags in {"fused": [], "euclidean": ["--metric", "euclidean"]}.items():
+    fused = [f"--metric={metric}" for metric in Metric]
+    for name, flags in {"fused": fused, "euclidean": []}.items():
         started_s = time.monotonic()
         run("adapt", site, "--out", options.out / name, *flags)
         report(f"{name}, {time.monotonic() - started_s:.0f} s:", options.out / name)

@@ -69,7 +69,7 @@ def analyze(
         backend: `auto`, `onnxruntime`, `torch` or `tensorrt`.
         device: `auto`, `cpu` or `cuda`.
         reid: Tell people apart by their looks where motion leaves doubt. On by default.
-        carry: Follow heads that were missed, with ACSiam. On by default.
+        carry: Follow heads that were missed, with ACSiam. Off by default.
         reid_model: As `model`, for re-identification.
         acsiam_model: As `model`, for carrying.
         macn_model: As `model`, for density.

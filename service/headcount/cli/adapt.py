@@ -34,7 +34,7 @@ def adapt(
         int, Option(min=2, max=NEIGHBOURS, help="DBSCAN's: the crops that start a cluster.")
     ] = 4,
     metric: Annotated[
-        list[Metric] | None, Option(show_default="all four", help="A distance to fuse. Repeat it.")
+        list[Metric] | None, Option(show_default="euclidean", help="Repeat it to fuse several.")
     ] = None,
     steps: Annotated[
         int | None, Option(min=1, show_default="two epochs", help="Of each round.")
@@ -67,7 +67,7 @@ def adapt(
 
     network = load_embedder(start)
     assert isinstance(network, MMF)
-    how = adapting.Adaptation(rounds, metric or list(Metric), min_size, radius, steps, seed)
+    how = adapting.Adaptation(rounds, metric or [Metric.EUCLIDEAN], min_size, radius, steps, seed)
     out.parent.mkdir(parents=True, exist_ok=True)
     with console.status("gathering crops") as status:
         finder = cache(lambda: load_model(model or "default"))

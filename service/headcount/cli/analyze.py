@@ -74,7 +74,7 @@ def analyze(
         bool | None, Option(show_default="reid", help="Tell people apart by their looks.")
     ] = None,
     carry: Annotated[
-        bool | None, Option(show_default="carry", help="Follow missed heads with ACSiam.")
+        bool | None, Option(show_default="no-carry", help="Follow missed heads with ACSiam.")
     ] = None,
     model: ModelOption = None,
     reid_model: ReidModelOption = None,

@@ -89,7 +89,7 @@ class AnalysisSettings(Strict):
         Number, Field(ge=0, le=86_400, description="With no change; 0 never takes it as frozen")
     ] = 20
     reid: Annotated[bool, Field(description="Tell people apart by their looks")] = True
-    carry: Annotated[bool, Field(description="Follow missed heads with ACSiam")] = True
+    carry: Annotated[bool, Field(description="Follow missed heads with ACSiam")] = False
     group: Annotated[
         Identifier | None, Field(description="Cameras of one group recognise the same people")
     ] = None
