@@ -9,23 +9,26 @@ from scripts.training_set.mannequin import TEXTURE_PX, Camera, Canvas, Mannequin
 from scripts.training_set.staging import SIDE_PX, Figure
 
 SCENES = 1800
-MOVING_SHARE = 0.3
+MOVING_SHARE = 0.45
 MIN_GAP_M = 0.45
 
 
 def drawn(job):
     scenes, rng = empty_scenes.for_training(job.sources), job.rng
     scenes += 6 * empty_scenes.cctv(job.sources, "train")
-    cloths = [*filter(lambda each: each is not None, map(_cloth, cutouts.people(job.sources)))]
-    clips = []
+    cloths, clips = real_cloths(job.sources), []
     for name in range(SCENES):
-        camera = _camera(rng)
+        camera = random_camera(rng)
         times = (0, -1, 1) if rng.random() < MOVING_SHARE else (0,)
         things = [_thing(camera, cloths, rng) for _ in range(rng.integers(3))]
         walks = _walks(camera, cloths, times, rng)
         frames = [things + [walk[index] for walk in walks] for index in range(len(times))]
-        clips.append(staging.clip(job.folder, name, _floor(scenes, rng), frames))
+        clips.append(staging.clip(job.folder, name, random_floor(scenes, rng), frames))
     return clips
+
+
+def real_cloths(sources):
+    return [cloth for cloth in map(_cloth, cutouts.people(sources)) if cloth is not None]
 
 
 def _cloth(person):
@@ -34,7 +37,7 @@ def _cloth(person):
     return cv2.resize(chest[..., :3], (TEXTURE_PX,) * 2) if chest[..., 3].min() else None
 
 
-def _camera(rng):
+def random_camera(rng):
     tilt = rng.uniform(0, 0.25) if rng.random() < 0.55 else rng.uniform(0.25, 0.9)
     cos, sin = np.cos(tilt), np.sin(tilt)
     axes = np.array([[1, 0, 0], [0, -cos, -sin], [0, sin, -cos]])
@@ -43,12 +46,12 @@ def _camera(rng):
     return Camera(height_m, axes, rng.uniform(190, 380), light.astype(np.float32))
 
 
-def _floor(scenes, rng):
+def random_floor(scenes, rng):
     """A photo, or tiles with mats and rails that have a photo's stains."""
     photo = staging.patch_of(rng.choice(scenes), rng, 0.25)
     if rng.random() < 0.55:
         return photo
-    floor = np.full_like(photo, rng.uniform(30, 200)) * np.float32(rng.uniform(0.85, 1.15, 3))
+    floor = np.full_like(photo, rng.uniform(3.5, 14.5) ** 2) * np.float32(rng.uniform(0.8, 1.2, 3))
     tile_px, joint = rng.integers(12, 110, 2), rng.uniform(0.5, 1.3)
     floor[:: tile_px[0]] *= joint
     floor[:, :: tile_px[1]] *= joint
@@ -80,7 +83,7 @@ def _walks(camera, cloths, times, rng):
     shadow = rng.normal(0, 14, 2), rng.uniform(2, 12), rng.uniform(0, 0.55)
     for _ in range(rng.integers(1, 2 + int(1.5 * camera.height_m))):
         person = Mannequin(cloths, rng)
-        place = camera.ground(rng.uniform(5, SIDE_PX - 5, 2), person.height_m)
+        place = camera.ground(rng.uniform(0, SIDE_PX, 2), person.height_m)
         if any(np.linalg.norm(place - other) < MIN_GAP_M for other in places):
             continue
         places.append(place)

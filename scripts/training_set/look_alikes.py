@@ -9,9 +9,9 @@ from scripts.training_set import empty_scenes, sheets
 PATCH_PX = 144
 SHEET_PATCHES = 4
 MAX_PATCHES = 4
-MIN_SCORE = 0.15
+MIN_SCORE = 0.2
 SIDES_PX = (224, 320, 448, 640)
-ROOMS = 600
+ROOMS = 900
 NOBODY = Labels.of_points([])
 
 
@@ -26,7 +26,7 @@ def scenes(job):
 
 def mined(job):
     found = []
-    for path in empty_scenes.cctv(job.sources, "train") + _photos(job):
+    for path in 3 * empty_scenes.cctv(job.sources, "train") + _photos(job):
         picture = read_rgb(path)
         factor = job.rng.choice(SIDES_PX) / max(picture.shape)
         scaled = cv2.resize(picture, None, None, factor, factor, cv2.INTER_AREA)

@@ -11,6 +11,7 @@ TEXTURE_PX = 128
 HEAD_RADIUS_M = 0.1
 SKINS = np.float32([(236, 196, 170), (214, 164, 130), (176, 126, 92), (110, 74, 54)])
 HAIRS = np.float32([(22, 20, 20), (52, 38, 30), (104, 72, 46), (186, 156, 108), (168, 166, 162)])
+DARK_COAT_SHARE = 0.25
 HEADWEAR = {"hair": 0.5, "long": 0.16, "bald": 0.08, "cap": 0.08, "hat": 0.07, "hood": 0.11}
 
 
@@ -71,8 +72,10 @@ class Mannequin:
 
     def __init__(self, cloths, rng):
         self.height_m = rng.uniform(1.5, 1.9) if rng.random() < 0.93 else rng.uniform(1.1, 1.4)
-        self._width, self._lean = rng.uniform(0.85, 1.2), rng.uniform(0, 0.13)
+        self._width, self._lean = rng.uniform(0.85, 1.3), rng.uniform(0, 0.17)
         self._top, self._legs = _cloth(cloths, rng), _cloth(cloths, rng)
+        if rng.random() < DARK_COAT_SHARE:
+            self._top = self._top * rng.uniform(20, 60) / (self._top.mean() + 1)
         self._other, self._ragged = _cloth(cloths, rng), grain(rng, (9, 9))[..., 0]
         self._skin = _plain(SKINS[rng.integers(len(SKINS))] * rng.uniform(0.7, 1.05), rng, 0.04)
         self._wear = rng.choice([*HEADWEAR], p=[*HEADWEAR.values()])

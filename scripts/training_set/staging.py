@@ -37,13 +37,13 @@ def patch_of(path, rng, least=0.4):
 def clip(folder, name, background, frames):
     """`frames` lists the figures, furthest first, of the centre frame and any neighbours."""
     paths = [
-        sheets.saved(folder, f"{name}-{index}", _composed(background, figures))
+        sheets.saved(folder, f"{name}-{index}", composed(background, figures))
         for index, figures in enumerate(frames)
     ]
     return LabelledPicture(paths[0], _labels(frames[0]), tuple(paths[1:]) or None)
 
 
-def _composed(background, figures):
+def composed(background, figures):
     picture = background
     for figure in figures:
         picture = picture * (1 - figure.layer[..., 3:]) + figure.layer[..., :3]

@@ -13,6 +13,7 @@ Picture = NDArray[np.uint8]
 
 _DARK_SHARE = 0.35
 _INFRARED_SHARE = 0.15
+_CRUSHED_SHARE = 0.25
 _CAST_SHARE = 0.25
 _SMEARED_SHARE = 0.25
 _COARSE_SHARE = 0.3
@@ -74,6 +75,9 @@ def _harsh_camera(rng: np.random.Generator) -> CameraEffects:
     if infrared:
         # Dark hair and cloth shine under an infrared lamp.
         tones = tones + rng.uniform(0, 0.6) * (1 - tones) ** 4
+    if not dark and rng.random() < _CRUSHED_SHARE:
+        # Cheap cameras lose all that is darker than some level.
+        tones = (tones - (black := rng.uniform(0.05, 0.25))).clip(0) / (1 - black)
     gain = rng.uniform(0.22, 0.55) if dark else rng.uniform(0.6, 1.5)
     tones = gain * tones + rng.uniform(-0.015, 0.06 if dark else 0.15)
     return replace(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from headcount_models.data.labels import Floats, Labels
 
 _BORDER = (114, 114, 114)
-_ANY_ANGLE_SHARE = 0.25
+_ANY_ANGLE_SHARE = 0.2
 _SQUEEZED_SHARE = 0.1
 _FISHEYE_SHARE = 0.08
 _LENS_STEPS = 24

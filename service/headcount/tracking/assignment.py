@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
@@ -16,6 +17,8 @@ NOBODY = -1
 
 # Weighing only its nearest heads for each track keeps the cost of a crowd near linear.
 _CANDIDATES = 8
+# For these, setting up the sparse solver takes longer than the dense one runs.
+_FEW_TRACKS = 64
 _GATE_SIGMAS = 3.5
 _MAX_SIZE_RATIO = 2.5
 _SIZE_SIGMA = 0.25
@@ -56,11 +59,16 @@ class Candidates:
         columns = np.column_stack([self.heads, heads + np.arange(count)])
         costs = np.column_stack([self.cost, np.full(count, unmatched_cost)])
         allowed = np.column_stack([allowed, np.ones(count, bool)])
-        starts = np.concatenate([[0], allowed.sum(1).cumsum()])
-        # Whole numbers from 1, because the solver can loop for ever on rounding errors.
+        # Whole numbers from 1, because the sparse solver can loop for ever on rounding errors.
         weights = np.ceil((costs[allowed] - costs.min()) * 100) + 1
-        graph = csr_array((weights, columns[allowed], starts), shape=(count, heads + count))
-        paired = min_weight_full_bipartite_matching(graph)[1]
+        if count <= _FEW_TRACKS:
+            table = np.full((count, heads + count), np.inf)
+            table[allowed.nonzero()[0], columns[allowed]] = weights
+            paired = linear_sum_assignment(table)[1]
+        else:
+            starts = np.concatenate([[0], allowed.sum(1).cumsum()])
+            graph = csr_array((weights, columns[allowed], starts), shape=(count, heads + count))
+            paired = min_weight_full_bipartite_matching(graph)[1]
         return np.where(paired < heads, paired, NOBODY).astype(np.intp)
 
     def in_doubt(self, paired: Indices, margin: float) -> Indices:
