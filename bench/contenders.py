@@ -18,13 +18,24 @@ class Headcount:
     settings = asdict(Tuning())
     space = {
         "jitter": (0.18, 0.25, 0.35, 0.5, 0.65),
-        "first_speed": (2.0, 3.5, 5.0, 7.0),
+        "first_speed": (3.5, 5.0, 6.0, 7.5, 9.0),
+        "swerve": (0.15, 0.3, 0.5),
+        "moving_proof": (1.0, 1.3, 1.6, 2.0),
+        "travel": (1.0, 1.2, 1.5, 2.0),
+        "clearest": (0.3, 0.4, 0.5, 0.6),
+        "body_reach": (1.0, 1.5, 2.0),
+        "backtrack_s": (0.0, 0.1, 0.2),
+        "weak_weight": (0.5, 0.75, 1.0),
+        "start_score": (0.12, 0.2, 0.3),
+        "new_lifetime_s": (0.3, 0.5, 0.7),
+        "stray": (0.5, 1.0, 1.5),
+        "resume_reach": (0.7, 1.0, 1.5),
         "drift": (0.7, 1.2, 1.8, 2.5, 3.5),
-        "unmatched_cost": (3.3, 4.0, 5.0, 7.0, 9.0),
+        "unmatched_cost": (3.3, 4.0, 4.5, 5.0, 6.0, 7.0),
         "proof": (1.6, 2.1, 2.5, 3.0),
         "lifetime_s": (0.7, 1.1, 1.5, 2.1),
         "return_s": (4.0, 8.0, 15.0),
-        "weak_score": (0.05, 0.15, 0.3),
+        "weak_score": (0.05, 0.1, 0.15, 0.3),
         "carry_likeness": (0.6, 0.7, 0.8, 0.9),
         "doubt": (2.0, 4.0, 7.0),
         "even_likeness": (0.35, 0.45, 0.55, 0.65),
@@ -36,15 +47,17 @@ class Headcount:
         self.reid, self.acsiam = reid, acsiam
 
     def __call__(self, scenes, **settings):
-        tracker, reid, ids = Tracker(itertools.count(1), Tuning(**settings)), self.reid, []
+        return [found.heads.ids for found in self.tracked(scenes, **settings)]
+
+    def tracked(self, scenes, **settings):
+        tracker, reid = Tracker(itertools.count(1), Tuning(**settings)), self.reid
         carrier = self.acsiam and Carrier(self.acsiam.embed, self.acsiam.config)
         for scene in scenes:
             budget = tracker.tuning.looks
             bodies = reid and BodyCrops(
                 reid.embed, reid.config.size, scene.picture, scene.found, budget
             )
-            ids.append(tracker.update(*scene, bodies, carrier).heads.ids)
-        return ids
+            yield tracker.update(*scene, bodies, carrier)
 
 
 class Norfair:

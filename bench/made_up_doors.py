@@ -46,7 +46,7 @@ def detected(pictures, model):
     for index, picture in enumerate(pictures):
         clip = [features[np.clip(index + step, 0, len(pictures) - 1)] for step in (-1, 0, 1)]
         peaks = model.backend.locate(clip, picture.shape[1::-1], MIN_SCORE)
-        counted = np.arange(len(peaks)) < likely_count(peaks, model.threshold)
+        counted = np.arange(len(peaks)) < likely_count(peaks, model.threshold, model.easing)
         scenes.append(Scene(Detections.of(peaks, counted, peaks.foot), picture, index / 5))
     return scenes
 
@@ -71,7 +71,10 @@ def drawn(sets, cloths, rng):
     for number in range(rng.integers(3, 9)):
         person, crossing = Mannequin(cloths, rng), rng.uniform(8, FRAMES - 8)
         place = camera.ground(np.array([rng.uniform(25, SIDE_PX - 25), SIDE_PX / 2]), 1.6)
-        heading, speed = rng.choice([-1, 1]) * np.pi / 2 + rng.normal(0, 0.25), rng.uniform(0.6, 2.2)
+        heading, speed = (
+            rng.choice([-1, 1]) * np.pi / 2 + rng.normal(0, 0.25),
+            rng.uniform(0.6, 2.2),
+        )
         for index in range(FRAMES):
             way = speed * (index - crossing) / 5
             if abs(way) < 0.5 + 0.8 * (camera.height_m - 1.6):

@@ -63,7 +63,7 @@ class Contest:
         """One picture is a still."""
         clip = [runner.encode(pad(each)) for each in pictures] * (3 // len(pictures))
         peaks = find_heads(runner.maps(clip), pictures[0].shape[1::-1], MIN_SCORE)
-        return likely_count(peaks, self.model.threshold)
+        return likely_count(peaks, self.model.threshold, self.model.easing)
 
     def video(self, frames):
         """Give each contender's counts of the middle frame of each turn."""

@@ -2,7 +2,8 @@
 
 python -m bench.tracking SETS DATA [--tune TRIALS]
 
-With --tune it searches each tracker's settings on the training sequences, and reads no test data.
+With --tune it searches each tracker's settings on the training sequences, and headcount's also on
+made-up doors. It then reads no test data.
 """
 
 import argparse
@@ -12,9 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import tracks
+from bench import doors, made_up_doors, tracks
 from bench.contenders import ByteTrack, Headcount, Norfair
 from headcount.inference.loading import load_model
+from scripts.training_set.doorways import real_cloths
 
 MOT20_HALVES = range(215), range(215, 430)
 # MOT16-11 is left out, as its camera moves.
@@ -22,18 +24,33 @@ TRAINING = ("MOT16-09", "KITTI-17", "TUD-Campus")
 # The detector knows these sequences. At the smaller size it errs more, as it does on a new site.
 TUNING_SIDES = (1280, 896, 640)
 SWITCH_COST = 2
+FALSE_COST = 2
+DRAWN_DOORS = 24
+HASTENED = {"MOT16-09": 4, "KITTI-17": 3, "TUD-Campus": 2, "MOT20-01": 3}
 
 
 def scores(contender, clips, settings):
     return [clip.score(contender(clip.scenes, **settings)) for clip in clips]
 
 
-def tune(contender, clips, trials):
+def at_doors(contender, clips, settings):
+    """Like F1, but real doors have more to be mistaken for people than made-up ones."""
+    if not clips:
+        return 0
+    score = doors.together(
+        [each.score(contender.tracked(each.scenes, **settings)) for each in clips]
+    )
+    right = 2 * len(score.right)
+    return right / (right + FALSE_COST * len(score.false) + len(score.missed))
+
+
+def tune(contender, clips, trials, door_clips=()):
     """Climb from the present settings, changing one or two at a time."""
 
     def quality(settings):
         figures = tracks.combined(scores(contender, clips, settings))
-        return figures["IDF1"] - SWITCH_COST * figures["IDSW"] / (figures["IDTP"] + figures["IDFN"])
+        switches = figures["IDSW"] / (figures["IDTP"] + figures["IDFN"])
+        return figures["IDF1"] - SWITCH_COST * switches + at_doors(contender, door_clips, settings)
 
     rng, space, best = np.random.default_rng(0), contender.space, contender.settings
     tried = {str(best): quality(best)}
@@ -77,14 +94,32 @@ def report(name, contender, clips, settings):
 def training_clips(sets, model):
     clips = []
     for side in TUNING_SIDES:
-        clips += [tracks.of_sequence(sets / name, model, max_side=side) for name in TRAINING]
-        clips.append(tracks.of_sequence(sets / "MOT20-01", model, MOT20_HALVES[0], side))
+        clips += [tracks.of_sequence(sequence(sets, n), model, max_side=side) for n in TRAINING]
+        clips.append(tracks.of_sequence(sequence(sets, "MOT20-01"), model, MOT20_HALVES[0], side))
     return clips
+
+
+def sequence(sets, name):
+    return (
+        sets / ("EDB/workloads" if name == "MOT20-01" else "HSE.DeepLearning/data/sequences") / name
+    )
+
+
+def training_doors(sets, model):
+    rng, cloths = np.random.default_rng(1), real_cloths(sets)
+    made = [made_up_doors.drawn(sets, cloths, rng) for _ in range(DRAWN_DOORS)]
+    for name, count in HASTENED.items():
+        numbers = MOT20_HALVES[0] if name == "MOT20-01" else range(10**6)
+        made += [made_up_doors.hastened(sequence(sets, name), numbers, rng) for _ in range(count)]
+    return [
+        made_up_doors.DoorClip(made_up_doors.detected(pictures, model), line, true)
+        for pictures, line, true in made
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", type=Path, help=f"has {', '.join(TRAINING)} and all of MOT20-01")
+    parser.add_argument("sets", type=Path, help="has the public copies, by repository name")
     parser.add_argument("data", type=Path, help="has tracks")
     parser.add_argument("--tune", type=int, metavar="TRIALS")
     options, model = parser.parse_args(), load_model(device="cpu")
@@ -92,13 +127,14 @@ def main():
 
     if options.tune:
         clips = training_clips(options.sets, model)
-        ours = Headcount(remembering(model.reid), remembering(model.acsiam))
+        ours = Headcount(remembering(model.reid))
         for name, contender in ({"headcount": ours} | others).items():
-            settings = tune(contender, clips, options.tune)
+            door_clips = training_doors(options.sets, model) if contender is ours else ()
+            settings = tune(contender, clips, options.tune, door_clips)
             report(f"{name} {settings}", contender, clips, settings)
         return
     clips = [tracks.of_video(each, model) for each in sorted(options.data.glob("tracks/*.mp4"))]
-    clips.append(tracks.of_sequence(options.sets / "MOT20-01", model, MOT20_HALVES[1]))
+    clips.append(tracks.of_sequence(sequence(options.sets, "MOT20-01"), model, MOT20_HALVES[1]))
     ours = {
         "motion only": Headcount(),
         "plus re-ID": Headcount(model.reid),

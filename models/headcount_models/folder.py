@@ -13,7 +13,7 @@ from headcount_models.gnanet.config import GNANetConfig
 from headcount_models.macn.config import MACNConfig
 from headcount_models.reid.config import ReidConfig
 
-# Format 2 added `feet` and the light preset to a GNANet's config. Format 1 reads as it is.
+# Format 2 added a GNANet's `feet`, `easing` and light preset. Format 1 reads as it is.
 FORMAT_VERSION = 2
 MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
@@ -47,19 +47,22 @@ class Manifest:
         config: The network's shape.
         threshold: The lowest score of a head, chosen on validation data.
         training: The data, steps and validation figures behind the weights. For people to read.
+        easing: How much lower the threshold is in a crowd.
     """
 
     name: str
     config: GNANetConfig
     threshold: float
     training: dict[str, object]
+    easing: float = 0.0
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         with _reading(folder) as stored:
             _require(folder, stored["architecture"], "gnanet")
             config = GNANetConfig(**_with_tuples(stored["config"]))
-            return cls(stored["name"], config, float(stored["threshold"]), stored["training"])
+            threshold, easing = float(stored["threshold"]), float(stored.get("easing", 0))
+            return cls(stored["name"], config, threshold, stored["training"], easing)
 
     def write(self, folder: Path) -> None:
         _write(folder, "gnanet", asdict(self))

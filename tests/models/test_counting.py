@@ -46,3 +46,9 @@ def test_every_counted_head_has_a_place(peaks, threshold):
 @given(any_peaks, thresholds, thresholds)
 def test_a_higher_threshold_never_counts_more(peaks, one, other):
     assert likely_count(peaks, max(one, other)) <= likely_count(peaks, min(one, other))
+
+
+@pytest.mark.parametrize(("sure", "more"), [(3, 0), (25, 0), (200, 4)])
+def test_the_threshold_eases_only_in_a_crowd(sure, more):
+    peaks = peaks_of([1.0] * sure + [0.45] * 10)
+    assert likely_count(peaks, 0.65, 0.15) - likely_count(peaks, 0.65) == more

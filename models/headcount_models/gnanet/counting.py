@@ -11,10 +11,17 @@ from headcount_models.gnanet.peaks import Peaks
 
 # No weaker peak is ever taken for a head.
 MIN_SCORE = 0.05
+# From how many heads the threshold begins to ease, and from how many it has fully.
+_CROWD_HEADS = (30, 150)
 
 
-def likely_count(peaks: Peaks, threshold: float) -> int:
-    """Sum the peaks, each by a weight that rises from 0 to 1 and is a half at `threshold`."""
+def likely_count(peaks: Peaks, threshold: float, easing: float = 0.0) -> int:
+    """Sum the peaks, each by a weight that rises from 0 to 1 and is a half at `threshold`.
+
+    In a crowd a doubtful peak is more often a head, so there it is lower by up to `easing`.
+    """
+    likely = np.count_nonzero(peaks.score > 0.5)
+    threshold -= easing * float(np.interp(np.log1p(likely), np.log1p(_CROWD_HEADS), (0, 1)))
     ramp = min(threshold, 1 - threshold)
     weights = ((peaks.score - threshold) / ramp + 0.5).clip(0, 1)
     return min(int(weights @ (1 + peaks.merged) + 0.5), len(peaks))

@@ -88,7 +88,8 @@ class GNANetTask:
     def save(self, folder: Path, step: int, figures: dict[str, float]) -> None:
         plan, shares = self._plan, self._shares.round(3).tolist()
         training = plan.record(step, figures) | {"shares": shares}
-        manifest = Manifest(plan.name, self.network.config, figures["threshold"], training)
+        config, threshold, easing = self.network.config, figures["threshold"], figures["easing"]
+        manifest = Manifest(plan.name, config, threshold, training, easing)
         save_network(self.network, manifest, folder)
 
     def _encode(self, pictures: Sequence[NDArray[np.uint8]]) -> Features:

@@ -1,6 +1,7 @@
 """Scores a network on held-out pictures, and picks the one threshold for all scenes."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from headcount_models.gnanet.peaks import find_heads
 from headcount_models.gnanet.running import FeaturesT, Runner, encode_clip
 from headcount_models.metrics.points import Score, outside, point_in_box, within_radius
 
-_THRESHOLDS = [percent / 100 for percent in range(20, 91)]
+# Pairs of a threshold and its easing.
+_CUTS = [(percent / 100, easing) for easing in (0, 0.05, 0.1, 0.15) for percent in range(20, 91)]
 # With few heads to go by, many thresholds tie. This pulls the choice towards a usual one.
 _USUAL_THRESHOLD = 0.45
 _PULL_HEADS = 20
@@ -18,13 +20,17 @@ _MIN_RADIUS_PX = 8.0
 
 
 def validate(runner: Runner[FeaturesT], sets: Sequence[LabelledSet]) -> dict[str, float]:
-    """Give `threshold`, its `quality` (higher is better), and each set's MAE and F1 there."""
+    """Give `threshold` and `easing`, their `quality`, and each set's MAE and F1 with them."""
     scores = {each.name: _sweep(runner, each.validation) for each in sets if each.validation}
     quality = np.mean([[_quality(score) for score in sweep] for sweep in scores.values()], 0)
     heads = 1 + sum(sweep[0].labelled for sweep in scores.values())
-    pull = _PULL_HEADS / heads * np.subtract(_THRESHOLDS, _USUAL_THRESHOLD) ** 2
+    pull = _PULL_HEADS / heads * (np.subtract(_CUTS, (_USUAL_THRESHOLD, 0)) ** 2).sum(1)
     best = int((quality - pull).argmax())
-    figures = {"threshold": _THRESHOLDS[best], "quality": float(quality[best])}
+    figures = {
+        "threshold": _CUTS[best][0],
+        "easing": _CUTS[best][1],
+        "quality": float(quality[best]),
+    }
     for name, sweep in scores.items():
         figures |= {f"{name} MAE": sweep[best].mae, f"{name} F1": sweep[best].f1}
     return figures
@@ -37,7 +43,7 @@ def _quality(score: Score) -> float:
 
 
 def _sweep(runner: Runner[FeaturesT], pictures: Sequence[LabelledPicture]) -> list[Score]:
-    scores = [Score()] * len(_THRESHOLDS)
+    totals = np.zeros((len(_CUTS), len(astuple(Score()))), np.int64)
     for picture in pictures:
         clip, size = encode_clip(runner, picture)
         heads = find_heads(runner.maps(clip), size, MIN_SCORE)
@@ -46,8 +52,7 @@ def _sweep(runner: Runner[FeaturesT], pictures: Sequence[LabelledPicture]) -> li
         allowed = within_radius(heads.xy, picture.labels.xy, radius)
         if picture.labels.bodies is not None:
             allowed = point_in_box(heads.xy, picture.labels.bodies)
-        scores = [
-            score.add(allowed[: likely_count(heads, threshold)])
-            for score, threshold in zip(scores, _THRESHOLDS, strict=True)
-        ]
-    return scores
+        counts = [likely_count(heads, *cut) for cut in _CUTS]
+        alone = {count: astuple(Score().add(allowed[:count])) for count in set(counts)}
+        totals = totals + np.array([alone[count] for count in counts])
+    return [Score(*row) for row in totals.tolist()]

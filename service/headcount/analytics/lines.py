@@ -10,15 +10,22 @@ from headcount.settings.shapes import Line
 
 # A person is on a side only when this many head sizes clear of the line, so jitter counts nothing.
 _CLEARANCE_SIZES = 0.5
+# Someone who strides this far across it from one frame to the next cannot stop on it.
+_STRIDE_SIZES = 0.7
+_STRIDE_S = 0.3
 _FORGET_AFTER_S = 15.0
 
 
 class _Side(NamedTuple):
-    """Where a track last stood clear of the line: across it in pixels, along it from 0 to 1."""
+    """Where a track last stood clear of the line: across it in pixels, along it from 0 to 1.
+
+    `latest` is how far across it was at `seen_s`, clear or not.
+    """
 
     across: float
     along: float
     seen_s: float
+    latest: float
 
 
 class LineWatch:
@@ -31,7 +38,7 @@ class LineWatch:
         start, end = (complex(x * size[0], y * size[1]) for x, y in self._line.points)
         # As complex numbers, this division turns the line into the segment from 0 to 1.
         places = (people.at(self._line.anchor) @ (1, 1j) - start) / (end - start)
-        columns = places.imag * abs(end - start), places.real, _CLEARANCE_SIZES * people.size
+        columns = places.imag * abs(end - start), places.real, people.size
         sides = {t: each for t, each in self._sides.items() if pts_s - each[2] < _FORGET_AFTER_S}
         # Someone who comes into view at a door may be through it before their track has an id.
         # And where the way to a track's origin is not known, it is no crossing.
@@ -39,21 +46,30 @@ class LineWatch:
             sides.pop(track := int(people.track[row]), None)
             first = places[row] + (people.origin[row] - people.xy[row]) @ (1, 1j) / (end - start)
             if abs(across := first.imag * abs(end - start)) >= _CLEARANCE_SIZES * people.size[row]:
-                sides[track] = _Side(across, first.real, pts_s)
+                sides[track] = _Side(across, first.real, pts_s, np.nan)
         crossings: list[Direction] = []
         rows = zip(people.track.tolist(), *(column.tolist() for column in columns), strict=True)
-        for track, across, along, clearance in rows:
+        for track, across, along, head_px in rows:
             if not track:
                 continue
-            now, before = _Side(across, along, pts_s), sides.get(track)
-            if abs(across) >= clearance:
+            now, before = _Side(across, along, pts_s, across), sides.get(track)
+            if abs(across) >= _CLEARANCE_SIZES * head_px or _strides(before, now, head_px):
                 sides[track] = now
                 if before and _crosses(before, now):
                     crossings.append("in" if across > 0 else "out")
             elif before:
-                sides[track] = _Side(before.across, along, pts_s)
+                sides[track] = _Side(before.across, along, pts_s, across)
         self._sides = sides
         return crossings
+
+
+def _strides(before: _Side | None, now: _Side, head_px: float) -> bool:
+    return (
+        before is not None
+        and before.latest * now.across < 0
+        and abs(now.across - before.latest) >= _STRIDE_SIZES * head_px
+        and now.seen_s - before.seen_s <= _STRIDE_S
+    )
 
 
 def _crosses(before: _Side, now: _Side) -> bool:

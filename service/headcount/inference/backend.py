@@ -75,3 +75,4 @@ class Model:
     reid: Embedding[ReidConfig]
     acsiam: Embedding[ACSiamConfig]
     macn: Embedding[MACNConfig]
+    easing: float = 0.0

@@ -35,7 +35,7 @@ def detections_at(
     if settings.threshold:
         counted = peaks.score >= settings.threshold
     else:
-        counted = np.arange(len(peaks)) < likely_count(peaks, model.threshold)
+        counted = np.arange(len(peaks)) < likely_count(peaks, model.threshold, model.easing)
     return Detections.of(peaks, counted, peaks.foot)
 
 

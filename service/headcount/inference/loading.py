@@ -66,7 +66,8 @@ def load_model(
     def start(name: str, place: str) -> Model:
         gnanet, workers = BACKENDS[name, place].gnanet(folder, live)
         others = start_reid(name, place), start_acsiam(name, place), start_macn(name, place)
-        return Model(manifest.name, manifest.threshold, name, place, gnanet, workers, *others)
+        model = Model(manifest.name, manifest.threshold, name, place, gnanet, workers, *others)
+        return replace(model, easing=manifest.easing)
 
     return _on_first_that_works(backend, device, start)
 
@@ -82,6 +83,7 @@ def load_beside(running: Model, folder: Path) -> Model:
         running,
         name=manifest.name,
         threshold=manifest.threshold,
+        easing=manifest.easing,
         backend_name=name,
         backend=backend,
     )

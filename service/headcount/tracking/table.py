@@ -17,13 +17,14 @@ Mask = NDArray[np.bool_]
 _FOOT_SMOOTHING_S = 0.8
 # An id of 0 stands for "not confirmed". A track is "seen" as a head, and "held" either so or by
 # carrying. `row` is its detection in this frame. `run` sums the scores of its heads in a row, and
-# `proof` those of all its signs. `needs` is how many more signs it must have.
+# `proof` those of all its signs, of which `clearest` is the highest. `needs` is how many more signs it must have.
 _TRACK = np.dtype(
     [
         ("id", np.int64),
         ("row", np.intp),
         ("run", np.float64),
         ("proof", np.float64),
+        ("clearest", np.float64),
         ("needs", np.int64),
         ("born_s", np.float64),
         ("born_xy", np.float64, 2),
@@ -57,17 +58,20 @@ class TrackTable:
     def still(self) -> Mask:
         return self.motion.speed < STILL_SPEED
 
-    @property
-    def proven(self) -> Mask:
-        """The new tracks that have earned an id.
+    def proven(self, found: Detections) -> Indices:
+        """Give the new tracks that have earned an id.
 
-        What a fixed camera mistakes for a head mostly stays put, so one that moves needs less.
+        What a fixed camera mistakes for a head mostly stays put, so one that moves needs less,
+        unless it may be a hand, a shoulder or a bag.
         """
         rows, tuning = self.rows, self._tuning
         travel = np.hypot(*(rows["held_xy"] - rows["born_xy"]).T) / self.motion.size
-        moving = (travel >= tuning.travel) & (rows["proof"] >= tuning.moving_proof) & self.recent
+        moving = (travel >= tuning.travel) & (rows["proof"] >= tuning.moving_proof)
+        moving &= self.recent | (rows["clearest"] >= tuning.clearest)
         new = (rows["id"] == 0) & (rows["row"] != NOBODY) & (rows["needs"] <= 0)
-        return np.asarray(new & (moving | (rows["run"] >= tuning.proof)))
+        doubtful = np.flatnonzero(new & moving & (rows["run"] < tuning.moving_proof))
+        moving[doubtful] = ~_on_a_body(found, rows["row"][doubtful], tuning.body_reach)
+        return np.flatnonzero(new & (moving | (rows["run"] >= tuning.proof)))
 
     def advance(self, now_s: float) -> None:
         self.rows["run"][self.rows["seen_s"] < self.now_s] = 0
@@ -147,4 +151,13 @@ class TrackTable:
         tracks["held_s"][which], tracks["seen_s"][which[counted]] = self.now_s, self.now_s
         tracks["run"][which] += score * counted
         tracks["proof"][which] += score * np.where(counted, 1, self._tuning.weak_weight)
+        tracks["clearest"][which] = np.maximum(tracks["clearest"][which], score)
         tracks["needs"][which] -= 1
+
+
+def _on_a_body(found: Detections, rows: Indices, reach: float) -> Mask:
+    """Mark the peaks that lie near the line from a clearer head to its feet."""
+    body, offsets = found.foot - found.xy, found.xy[rows, None] - found.xy
+    along = ((offsets * body).sum(2) / ((body**2).sum(1) + 1)).clip(0, 1)
+    near = np.linalg.norm(offsets - along[..., None] * body, axis=2) < reach * found.size
+    return np.asarray((near & (found.score > found.score[rows, None])).any(1))

@@ -47,7 +47,7 @@ class Tracker:
         tracks = self._tracks
         self._advance(pts_s, picture)
         self._associate(found, bodies)
-        origins = self._confirm(bodies)
+        origins = self._confirm(found, bodies)
         if bodies:
             self._learn(found, bodies)
         if carrier:
@@ -118,10 +118,10 @@ class Tracker:
                     candidates.cost[row, rank] += tuning.look_weight * against
         return candidates.assign(tuning.unmatched_cost) if bodies.vectors else paired
 
-    def _confirm(self, bodies: BodyCrops | None) -> NDArray[np.float64]:
+    def _confirm(self, found: Detections, bodies: BodyCrops | None) -> NDArray[np.float64]:
         """Give each proven track the id of an absent one, or a new id. Return their origins."""
         tracks, rows = self._tracks, self._tracks.rows
-        ready, origins = np.flatnonzero(tracks.proven), np.full((len(rows), 2), np.nan)
+        ready, origins = tracks.proven(found), np.full((len(rows), 2), np.nan)
         if not len(ready):
             return origins
         missed = tracks.confirmed & (rows["row"] == NOBODY)
@@ -139,7 +139,8 @@ class Tracker:
         rows["id"][ready[returns.new]] = known
         for index in ready[rows["id"][ready] == 0]:
             rows["id"][index] = next(self._ids)
-        origins[ready] = rows["born_xy"][ready]
+        unseen = tracks.motion.velocity[ready] * self.tuning.backtrack_s
+        origins[ready] = rows["born_xy"][ready] - unseen
         origins[ready[returns.new[returns.unbroken]]] = np.nan
         return origins
 

@@ -19,6 +19,9 @@ class Tuning:
         unmatched_cost: A pair that costs more is not made.
         proof: The sum of scores, over sightings in a row, that confirms a track.
         moving_proof: The sum that confirms a track once it has gone as far as `travel`.
+        clearest: The score that one of that track's peaks must reach, if none was a head.
+        body_reach: A doubtful track this near to the body under a clearer head is part of it.
+        backtrack_s: A track is taken to have come the same way for this long before it was seen.
         weak_weight: How much of a weak peak's score goes into that sum.
         start_score: The lowest score of a peak that starts a track.
         lifetime_s: For this long after its last sign, motion can continue a track.
@@ -49,6 +52,9 @@ class Tuning:
     proof: float = 2.1
     moving_proof: float = 1.6
     travel: float = 1.5
+    clearest: float = 0.6
+    body_reach: float = 1.5
+    backtrack_s: float = 0.0
     weak_weight: float = 0.5
     start_score: float = 0.3
     lifetime_s: float = 1.1
