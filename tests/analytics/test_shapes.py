@@ -158,7 +158,10 @@ def test_a_crowd_gives_the_zones_their_counts_and_densities():
     ]
 
 
-@pytest.mark.parametrize(("ys", "expected"), [((88, 100, 112, 124), 1), ((97, 108, 119, 130), 0)])
+@pytest.mark.parametrize(
+    ("ys", "expected"),
+    [((88, 100, 112, 124), 1), ((97, 108, 119, 130), 1), ((109, 120, 131, 142), 0)],
+)
 def test_a_crossing_before_the_track_has_an_id_counts_once_it_has(ys, expected):
     tracker, scene = Tracker(itertools.count(1)), Scene(lines=[ACROSS])
     for frame, y in enumerate(ys):

@@ -92,3 +92,20 @@ def test_someone_seated_who_is_often_missed_makes_one_visit():
 def test_a_stay_under_min_visit_s_is_no_visit(stay_s, visits):
     room = watch([heads_at([(300, 300)])] * 5 * stay_s + [NOBODY] * 70, min_visit_s=5)[2]
     assert (room["in"], room["out"], room["mean_dwell_s"] is not None) == (visits, visits, visits)
+
+
+def faint_and_clear(faint_xy, clear_xy):
+    return heads_at(clear_xy).join(heads_at(faint_xy, score=0.45))
+
+
+@pytest.mark.parametrize(("beside_px", "people"), [(25, 1), (200, 2)])
+def test_a_faint_peak_that_walks_is_a_person_unless_it_is_on_a_body(beside_px, people):
+    ys = MIDDLE + 22 * np.arange(-8, 8)
+    frames = [faint_and_clear([(500 + beside_px, y + 40)], [(500, y)]) for y in ys]
+    assert watch(frames)[0] == (people, 0)
+
+
+@pytest.mark.parametrize(("step_px", "crossings"), [(24, 1), (6, 0)])
+def test_a_last_step_just_over_the_line_counts_only_at_a_pace(step_px, crossings):
+    frames = [heads_at([(500, MIDDLE + 3 - step_px * step)]) for step in range(8, -1, -1)]
+    assert watch(frames)[0] == (crossings, 0)

@@ -33,7 +33,7 @@ def test_two_people_who_pass_each_other_keep_their_ids_at_any_size(scale):
 @pytest.mark.parametrize("fps", [2, 5, 25])
 @pytest.mark.parametrize(("hidden_s", "expected"), [(0.5, 1), (5, 2)])
 def test_a_lifetime_is_in_seconds(fps, hidden_s, expected):
-    frames = [[] if 2 <= n / fps < 2 + hidden_s else [(60 * n / fps, 0)] for n in range(8 * fps)]
+    frames = [[] if 2 <= n / fps < 2 + hidden_s else [(60 * n / fps, 0)] for n in range(9 * fps)]
     assert follow(frames, fps)[-1] == [expected]
 
 

@@ -15,9 +15,12 @@ Mask = NDArray[np.bool_]
 
 # The way from head to feet jitters by much of a head, so a track's is smoothed.
 _FOOT_SMOOTHING_S = 0.8
+# Any two false heads make a straight line.
+_MIN_SIGHTINGS = 3
 # An id of 0 stands for "not confirmed". A track is "seen" as a head, and "held" either so or by
 # carrying. `row` is its detection in this frame. `run` sums the scores of its heads in a row, and
-# `proof` those of all its signs, of which `clearest` is the highest. `needs` is how many more signs it must have.
+# `proof` those of all its signs, of which `clearest` is the highest. `needs` is how many
+# more signs it must have.
 _TRACK = np.dtype(
     [
         ("id", np.int64),
@@ -89,7 +92,7 @@ class TrackTable:
         born, first = np.zeros(len(new), _TRACK), len(self.rows)
         born["born_s"], born["born_xy"] = self.now_s, found.xy[new]
         born["seen_s"] = born["held_s"] = -np.inf
-        born["needs"] = 2
+        born["needs"] = _MIN_SIGHTINGS
         self.rows = np.concatenate([self.rows, born])
         self.motion = self.motion.join(Motion.start(found.xy[new], found.size[new], self._tuning))
         self._note(np.arange(first, len(self.rows)), found, new)
