@@ -61,6 +61,7 @@ class Candidates:
         allowed = np.column_stack([allowed, np.ones(count, bool)])
         # Whole numbers from 1, because the sparse solver can loop for ever on rounding errors.
         weights = np.ceil((costs[allowed] - costs.min()) * 100) + 1
+        paired: NDArray[np.integer]
         if count <= _FEW_TRACKS:
             table = np.full((count, heads + count), np.inf)
             table[allowed.nonzero()[0], columns[allowed]] = weights
