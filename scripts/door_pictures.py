@@ -50,7 +50,7 @@ def shoppers(moment):
     return quarter(came, people=came // 2)
 
 
-def follow_the_guide(page, url):
+def follow_the_guide(page, service, url):
     enter(page, {"Name": "Front door", "Address": url})
     page.get_by_text("More settings").click()
     field(page, "Id").fill("front")
@@ -60,13 +60,20 @@ def follow_the_guide(page, url):
     save("add", page.locator("main .card").screenshot())
     press(page, "Add")
 
-    page.wait_for_selector("canvas[data-frame]", timeout=120_000)
+    expect(page.locator("h1")).to_have_text("Front door")
+    # A busy machine must keep up, or there would be no picture.
+    service.http.patch("/v1/cameras/front", json={"fps": 1, "max_side": 128})
+    page.wait_for_selector("canvas[data-frame]")
     press(page, "Draw line")
     click_on_picture(page, LINE)
     field(page, "Name").fill("Entrance")
+    page.wait_for_selector("canvas[data-frame]")
     save("line", page.locator(".stage").screenshot())
     press(page, "Save")
     expect(page.locator(".entry")).to_be_visible()
+    # The line gets the id that the made-up history has.
+    (line,) = service.camera("front")["lines"]
+    service.http.patch("/v1/cameras/front", json={"lines": [line | {"id": "entrance"}]})
 
     page.get_by_role("link", name="Areas").click()
     enter(page, {"Area name": "Shop", "Reset daily at": "04:00", "Id": "shop"})
@@ -77,6 +84,7 @@ def follow_the_guide(page, url):
 
 
 def read_the_report(page):
+    page.get_by_role("link", name="Reports").click()
     first, last = (day.date().isoformat() for day in (SATURDAY - timedelta(5), SATURDAY))
     enter(page, {"From": first, "To": last, "Opens": "09:00", "Closes": "19:00"})
     expect(page.locator(".week tbody tr")).to_have_count(10)
@@ -92,14 +100,16 @@ def main():
     look = {"viewport": {"width": 1040, "height": 900}, "locale": "en-GB", "timezone_id": "UTC"}
     with TemporaryDirectory() as scratch, chromium() as browser:
         clip = clip_of_the_entrance(browser, (folder := Path(scratch)) / "entrance.mp4")
-        with MediaServer(folder) as server, server.publishing("stream", clip) as url:
-            with Service(folder) as service, console(browser, service, "add", **look) as page:
-                follow_the_guide(page, url)
-                (line,) = service.camera("front")["lines"]
-            series = [("front", "line", line["id"])]
-            write_footfall(folder, series, SATURDAY - timedelta(14), _MIDNIGHT, shoppers)
-            with Service(folder) as service, console(browser, service, "reports", **look) as page:
-                read_the_report(page)
+        series = [("front", "line", "entrance")]
+        write_footfall(folder, series, SATURDAY - timedelta(14), _MIDNIGHT, shoppers)
+        with (
+            MediaServer(folder) as server,
+            server.publishing("stream", clip) as url,
+            Service(folder) as service,
+            console(browser, service, "add", **look) as page,
+        ):
+            follow_the_guide(page, service, url)
+            read_the_report(page)
 
 
 if __name__ == "__main__":
