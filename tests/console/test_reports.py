@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from headcount.analytics.stays import Stay
+from headcount.analytics.tally import Series
 from tests.rig.browser import WATCH_CANVASES, console, enter, field, press, problem_at
 from tests.rig.footfall import quarter, write_footfall
 from tests.rig.servers import free_port
@@ -45,6 +46,8 @@ def shop(tmp_path_factory):
     write_footfall(folder, [("gate",), ("gate", "line", "door")], MONDAY, NOW, footfall)
     waiting = replace(quarter(1), stays=(Stay(90),))
     write_footfall(folder, [("gate", "zone", "till")], NOW - timedelta(1), NOW, lambda _: waiting)
+    # The area is newer than its door.
+    write_footfall(folder, [Series.of_area("shop")], NOW - timedelta(1), NOW, footfall)
     with Service(folder) as service:
         door = {"id": "door", "name": "=1+1", "points": [(0, 0.5), (1, 0.5)]}
         till = {"id": "till", "name": "Till", "points": [(0, 0), (1, 0), (1, 1)]}
@@ -142,6 +145,7 @@ def test_an_area_charts_its_history_and_a_zone_the_length_of_its_visits(browser,
     with console(browser, shop, "areas/shop") as page:
         field(page, "Period").select_option("Last 30 days")
         expect(page.locator("main")).to_contain_text(re.compile(r"[1-9]\d\d in, [1-9]\d\d out"))
+        expect(page.locator("main")).not_to_contain_text("at once")
         page.get_by_role("link", name="Report", exact=True).click()
         expect(field(page, "Report on")).to_have_value("areas/shop")
 

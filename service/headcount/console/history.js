@@ -5,6 +5,7 @@ import { bars, isLow, line, meanLine, timeChart } from "./chart.js";
 import { button, download, h, heading, link, refill } from "./dom.js";
 import { choice } from "./fields.js";
 import { attempt } from "./form.js";
+import { isKnown } from "./report-sums.js";
 import { moment, sentence, timezone, title } from "./words.js";
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
@@ -104,7 +105,8 @@ function summarise(periods, withFlow) {
   if (!seen.length) return h("span.quiet", "Nothing was observed in this period.");
   const sum = (key) => seen.reduce((total, period) => total + (period[key] ?? 0), 0).toLocaleString();
   const peaks = seen.map((period) => period.peak).filter((peak) => peak !== null);
-  const parts = [withFlow && `${sum("in")} in, ${sum("out")} out`, peaks.length > 0 && `at most ${Math.max(...peaks)} at once`];
+  const parts = [withFlow && `${sum("in")} in, ${sum("out")} out`, isKnown(seen, "peak") && `at most ${Math.max(...peaks)} at once`];
+  if (!parts.some(Boolean)) return null;
   const end = Math.min(Date.now(), Date.parse(periods.at(-1).start) + 1000 * periods.at(-1).length_s);
   return [h("b", sentence(parts.filter(Boolean).join(", ")).slice(0, -1)), h("span.quiet", ` from ${moment(periods[0].start)} to ${moment(end)}`)];
 }

@@ -25,14 +25,14 @@ export function openRows(items, { from, to, opens, closes, weekdays }, nowMs) {
     .filter(({ day, time, due_s }) => due_s > 0 && day >= from && day <= to && isOpen(time) && weekdays.includes(weekdayOf(day)));
 }
 
-/** Figures are null if nothing was observed. `doubt` is "gap" or "low" if they may be too small. */
+/** An area has its doors' crossings from before it was made, but not how many were inside then. */
+export const isKnown = (items, key) => items.some((item) => item[key] !== null) && total(items, (item) => (item[key] === null ? item.observed_s : 0)) <= SLACK_S;
+
+/** Figures are null if they are not known. `doubt` is "gap" or "low" if they may be too small. */
 export function summed(rows) {
   const seen = rows.map(({ item }) => item).filter((item) => item.observed_s > 0);
   const observed_s = total(seen, (item) => item.observed_s);
-  const known = (key, combine) => {
-    const items = seen.filter((item) => typeof item[key] === "number");
-    return items.length ? combine(items) : null;
-  };
+  const known = (key, combine) => (isKnown(seen, key) ? combine(seen.filter((item) => item[key] !== null)) : null);
   const sum = (key) => known(key, (items) => total(items, (item) => item[key]));
   const mean = (key) => known(key, (items) => total(items, (item) => item[key] * item.observed_s) / total(items, (item) => item.observed_s));
   const gap_s = total(rows, ({ item, due_s }) => (due_s - item.observed_s > SLACK_S ? due_s - item.observed_s : 0));
