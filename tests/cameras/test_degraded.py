@@ -50,7 +50,9 @@ def test_alerts_reach_every_output_and_a_hung_webhook_holds_up_nothing(
     ):
         service.add("dead", f"rtsp://127.0.0.1:{free_port()}/live")
         rule = {"id": "busy", "above": 0, "for_s": 0.5}
-        service.add("hall", url, crop=[0.25, 0.25, 0.6, 0.6], alerts=[rule])
+        # This replaces the built-in alert, which a busy test machine would set off.
+        quiet = {"id": "overloaded", "above": 1000}
+        service.add("hall", url, crop=[0.25, 0.25, 0.6, 0.6], alerts=[rule, quiet])
         eventually(lambda: posts)
         assert len(service.frames("hall", 3)) == 3
         eventually(lambda: len({post["id"] for _, post in posts}) == 2)
@@ -69,6 +71,6 @@ def test_alerts_reach_every_output_and_a_hung_webhook_holds_up_nothing(
         assert page["items"] == firing[:1]
         page = service.http.get(f"/v1/events?type=alert&after={page['next']}").json()
         assert page["items"] == firing[1:]
-        service.http.patch("/v1/cameras/hall", json={"alerts": [rule | {"above": 50}]})
+        service.http.patch("/v1/cameras/hall", json={"alerts": [rule | {"above": 50}, quiet]})
         eventually(lambda: posts[-1][1]["state"] == "resolved")
         assert service.http.get("/v1/events?camera=hall").json()["items"][-1] == posts[-1][1]

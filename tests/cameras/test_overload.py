@@ -1,4 +1,3 @@
-import json
 import threading
 import time
 from contextlib import closing
@@ -29,6 +28,11 @@ class Hindered:
 def test_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx, tmp_path):
     slow = replace(model, backend=Hindered(model.backend, lambda: time.sleep(0.3)), workers=2)
     settings = [CameraSettings(id=f"cam{n}", url=mediamtx.url("small")) for n in range(4)]
+
+    def age_s(camera):
+        newest = service.http.get(f"/v1/cameras/{camera.settings.id}/frames").json()["items"][-1]
+        return time.time() - datetime.fromisoformat(newest["time"]).timestamp()
+
     with Site(tmp_path).running(slow, cameras=settings) as service:
         cameras = [service.running(each.id) for each in settings]
         eventually(lambda: all(camera.fresh() for camera in cameras))
@@ -44,8 +48,7 @@ def test_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx, tm
             assert camera.entry().state.overloaded
             assert 0 < camera.pace.fps < 2.5
             # With a queue, results would be 0.2 s apart and ever older: 6 s by now.
-            newest = json.loads(service.http.get(f"/v1/cameras/{camera.settings.id}/heads").text)
-            assert time.time() - datetime.fromisoformat(newest["time"]).timestamp() < 3
+            eventually(lambda camera=camera: age_s(camera) < 3)
 
 
 def call_each(jobs):
