@@ -1,15 +1,17 @@
 """A reader knows how late it is, skips ahead, and decodes no more than it must."""
 
 import time
+from functools import partial
 from types import SimpleNamespace
 
 import av
 import numpy as np
 import pytest
 
-from headcount.ingest import decoding
+from headcount.ingest import camera_reader, decoding
 from headcount.ingest.camera_reader import CameraReader
 from headcount.ingest.decoding import VideoTrack
+from headcount.ingest.frames import Decoded
 from headcount.ingest.sampling import Sampler
 from headcount.ingest.skipping import Skipping
 from headcount.settings.camera import CameraSettings
@@ -127,6 +129,30 @@ def test_key_frames_alone_are_whole_and_no_damage(tmp_path, monkeypatch, codec, 
     kept, decoded = kept_of(path, monkeypatch, skips=True, within_s=2)
     assert ([each for each in kept if each >= 1], decoded <= 28) == ([1, 2, 3], True)
     assert kept.items() <= everything.items()
+
+
+@pytest.mark.parametrize(
+    ("source", "age_s", "missed"), [("segments", 0, 0), ("slow decoder", 4, 0), ("file", 0, 20)]
+)
+def test_a_paced_source_is_late_only_by_this_machines_fault(monkeypatch, source, age_s, missed):
+    clock, misses = SimpleNamespace(now_s=100.0), []
+    now = partial(getattr, clock, "now_s")
+    monkeypatch.setattr(camera_reader, "time", SimpleNamespace(monotonic=now, time=now))
+    listener = SimpleNamespace(on_video=lambda: None, on_missed=lambda: misses.append(1))
+    reader = CameraReader(CameraSettings(id="a", url="unused"), listener, None)
+    skipping = None if source == "file" else Skipping(Sampler(5), listener.on_missed, float)
+
+    def frames():
+        """Each second of video takes two to get."""
+        for second in range(5):
+            yield Decoded(None, None, second)
+            clock.now_s += 2
+            if source == "segments":
+                skipping.read_s += 2
+
+    *_, last = reader._paced(frames(), skipping)
+    assert (108 - last.arrival_s, len(misses)) == (age_s, missed)
+    assert skipping is None or skipping.backlog.lag_s == age_s
 
 
 @pytest.mark.slow

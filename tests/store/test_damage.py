@@ -14,6 +14,7 @@ from headcount.settings.camera import CameraSettings
 from headcount.store.buffer import HistoryBatch
 from headcount.store.crossings import LAST_ID, Crossing, first_id_at
 from headcount.store.protocols import Edit
+from tests.rig.site import Site
 from tests.rig.waiting import eventually
 
 HOUR = int(time.time()) // HOUR_S * HOUR_S
@@ -105,3 +106,17 @@ def test_the_other_cameras_run_and_the_damage_is_counted(site, model, no_readers
         assert service.metric("headcount_damaged_records") == 1
         assert service.http.get("/readyz").is_success
         service.add("bad", "rtsp://127.0.0.1:1/")
+
+
+@pytest.mark.parametrize(
+    "spoil", [("HSET", "workers", "bad"), ("SET", "state:bad"), ("SET", "floor")]
+)
+def test_a_fleets_own_records_stop_no_worker(spoil, redis_url, tmp_path, model, no_readers):
+    site, (verb, key, *rest) = Site(tmp_path, redis_url), spoil
+    cameras = [CameraSettings(id=name, url="rtsp://127.0.0.1:1/") for name in NAMES]
+    with site.store(cameras=cameras) as store:
+        store.client.call(verb, store.client.key(key), *rest, BAD)
+    with site.running(model, capacity=1) as service:
+        assert service.http.get("/v1/cameras").is_success
+        eventually(lambda: service.metric("headcount_cameras_unassigned") == 1)
+        assert service.worker.metric("headcount_task_failures_total", task="fleet") == 0

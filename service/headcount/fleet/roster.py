@@ -28,15 +28,17 @@ def leave(client: Client, worker_id: str) -> None:
     client.call("HDEL", client.key("workers"), worker_id)
 
 
-def _roll(client: Client) -> tuple[list[WorkerLoad], list[str], float]:
+def _roll(client: Client) -> tuple[list[WorkerLoad], list[bytes], float]:
     # Redis's clock is the only one that all machines share.
-    (seconds, micros), records = client.run([("TIME",), ("HVALS", client.key("workers"))])
+    (seconds, micros), records = client.run([("TIME",), ("HGETALL", client.key("workers"))])
     now_s, alive, silent = seconds + micros / 1e6, [], []
-    for fields in map(json.loads, records):
-        if abs(now_s - fields["seen_s"]) < TRUSTED_S:
-            alive.append(WorkerLoad(*(fields[name] for name in WorkerLoad._fields)))
-        else:
-            silent.append(fields["id"])
+    for name, record in records.items():
+        with client.damaged.skipping(f"the field {name!r} of the key {client.key('workers')}"):
+            fields = json.loads(record)
+            if abs(now_s - fields["seen_s"]) < TRUSTED_S:
+                alive.append(WorkerLoad(*(fields[each] for each in WorkerLoad._fields)))
+                continue
+        silent.append(name)
     return sorted(alive), silent, now_s
 
 

@@ -17,11 +17,14 @@ def saving_state(client: Client, camera: str, state: CameraState) -> Command:
 
 
 def read_states(client: Client, cameras: Sequence[str]) -> list[CameraState | None]:
-    records = client.values([client.key("state", camera) for camera in cameras])
-    return [_parse(record) if record else None for record in records]
+    keys = [client.key("state", camera) for camera in cameras]
+    records = zip(keys, client.values(keys), strict=True)
+    return [_parse(client, key, record) if record else None for key, record in records]
 
 
-def _parse(record: bytes) -> CameraState:
+def _parse(client: Client, key: str, record: bytes) -> CameraState | None:
     # A later release may add fields.
     known = CameraState.__annotations__
-    return CameraState(**{name: each for name, each in json.loads(record).items() if name in known})
+    with client.damaged.skipping(f"the key {key}"):
+        return CameraState(**{k: each for k, each in json.loads(record).items() if k in known})
+    return None

@@ -22,7 +22,10 @@ _PERSON_IDS = 100_000_000
 
 def floor_of(client: Client) -> int:
     """Give the number that counters start from, which is raised after a loss or a restore."""
-    return int(client.call("GET", client.key("floor")) or 0)
+    record = client.call("GET", key := client.key("floor"))
+    with client.damaged.skipping(f"the key {key}"):
+        return int(record or 0)
+    return beyond_all()
 
 
 def raising_floor(client: Client) -> Command:
