@@ -5,8 +5,10 @@ from fastapi.testclient import TestClient
 
 from headcount.api.app import create_app
 from headcount.runtime.process import Process
+from headcount.runtime.supervisor import Supervisor
 from headcount.settings.camera import NetworkCamera
 from headcount.status import CameraState
+from tests.rig.site import SetClock
 
 UNKNOWN = "X-Headcount-Unknown-Parameters"
 
@@ -14,13 +16,12 @@ UNKNOWN = "X-Headcount-Unknown-Parameters"
 @pytest.fixture
 def http(site):
     """A camera has changed its status at 13:00, 14:00 and 15:00 UTC."""
-    with site.staged() as stage:
+    with site.staged(SetClock("2026-01-05T12:00Z")) as stage:
         stage.registry.add(NetworkCamera(id="gate", url="rtsp://127.0.0.1:9/unused"))
         for status in ("online", "connecting", "online"):
             stage.doing["gate"] = CameraState(status)
             stage.after(3600)
-        process = Process()
-        process.registry = stage.registry
+        process = Process(Supervisor(), registry=stage.registry)
         settings = site.settings(role="api" if site.is_fleet else "all", timezone="Europe/Berlin")
         yield TestClient(create_app(process, settings), "http://localhost")
 

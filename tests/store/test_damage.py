@@ -114,9 +114,9 @@ def test_the_other_cameras_run_and_the_damage_is_counted(site, model, no_readers
 def test_a_fleets_own_records_stop_no_worker(spoil, redis_url, tmp_path, model, no_readers):
     site, (verb, key, *rest) = Site(tmp_path, redis_url), spoil
     cameras = [CameraSettings(id=name, url="rtsp://127.0.0.1:1/") for name in NAMES]
-    with site.store(cameras=cameras) as store:
+    with site.store() as store:
         store.client.call(verb, store.client.key(key), *rest, BAD)
-    with site.running(model, capacity=1) as service:
+    with site.running(model, cameras=cameras, capacity=1) as service:
         assert service.http.get("/v1/cameras").is_success
         eventually(lambda: service.metric("headcount_cameras_unassigned") == 1)
         assert service.worker.metric("headcount_task_failures_total", task="fleet") == 0
