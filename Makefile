@@ -29,6 +29,7 @@ lint: .venv/.dev
 bench: .venv/.dev servers
 	$(BIN)/pip install -q -c constraints.txt -e '.[bench]'
 	$(BIN)/pip install -q -c constraints.txt --no-deps norfair trackers
+	$(BIN)/python -m bench.speed $(DATA)
 	$(BIN)/python -m bench.side_by_side $(DATA)
 	$(BIN)/python -m bench.tracking_cost $(DATA)
 	$(BIN)/python -m bench.analytics_cost $(DATA)

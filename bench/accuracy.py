@@ -12,11 +12,16 @@ import numpy as np
 import headcount
 from bench import doors, hard_views, tracks
 from bench.hard_views import RADIUS_PX, points
+from headcount.inference.loading import load_model
 from headcount_models.data.motchallenge import is_walking, read_rows
 from headcount_models.data.still_sets import read_shanghaitech
-from headcount_models.metrics.points import Score, head_in_box, within_radius
+from headcount_models.gnanet.config import USUAL_FOOT
+from headcount_models.metrics.points import Score, head_in_box, match, within_radius
 
-MIDDLE_LINES = Path(__file__).with_name("middle_lines.yaml")
+MIDDLE_LINES = [
+    {"id": "vertical", "anchor": "foot", "points": [[0.5, 0], [0.5, 1]]},
+    {"id": "horizontal", "anchor": "foot", "points": [[0, 0.5], [1, 0.5]]},
+]
 
 
 def ids(result):
@@ -31,25 +36,42 @@ def shanghaitech(root, model="default"):
     return score
 
 
-def mall(folder, model="default"):
+def mall(folder, model="default", **settings):
     rows = np.loadtxt(folder / "heads.csv", delimiter=",", skiprows=1)
     score = Score()
-    for result in headcount.analyze(folder / "mall.mp4", model=model):
+    for result in headcount.analyze(folder / "mall.mp4", model=model, config=settings):
         labelled = rows[rows[:, 0] == result["source_frame"], 1:]
         score = score.add(within_radius(points(result), labelled, RADIUS_PX))
     return score
 
 
-def bodies(video, model="default"):
+def bodies(video, model="default", **settings):
     """Score heads, tracks and crossings against body boxes. These are not MOTChallenge figures."""
     rows = read_rows(video.with_suffix(".txt"))
-    results = list(headcount.analyze(video, model=model, config=MIDDLE_LINES))
+    results = list(
+        headcount.analyze(video, model=model, config={"lines": MIDDLE_LINES, **settings})
+    )
     labels = [rows.get(result["source_frame"] + 1, tracks.NOBODY) for result in results]
     heads, score = list(map(points, results)), Score()
     for xy, boxes in zip(heads, labels, strict=True):
         score = score.add(head_in_box(xy, boxes[boxes[:, 6] != 0, 2:6]))
     identity = tracks.combined([tracks.score(heads, labels, list(map(ids, results)))])
     return score, identity, crossings(results, rows)
+
+
+def foot_errors(video, model="default"):
+    """Give how far the feet are from the box's bottom middle, in body heights.
+
+    The first column is for the model's feet, and the second for a point straight below the head.
+    """
+    clip, errors = tracks.of_video(video, load_model(model)), []
+    for scene, rows in zip(clip.scenes[::5], clip.labels[::5], strict=True):
+        heads, paired = scene.heads, match(head_in_box(scene.heads.xy, rows[:, 2:6]))
+        heads, boxes = heads.select(paired >= 0), rows[paired[paired >= 0], 2:6]
+        guesses = np.stack([heads.foot, heads.xy + heads.size[:, None] * USUAL_FOOT], 1)
+        true = boxes[:, :2] + boxes[:, 2:] * (0.5, 1)
+        errors.append(np.linalg.norm(guesses - true[:, None], axis=2) / boxes[:, 3:])
+    return np.concatenate(errors)
 
 
 def labelled_crossings(labels, axis, middle):
@@ -111,6 +133,12 @@ def show_tracks(data, _, model):
         print("  crossings, counted and labelled:", crossed)
 
 
+def show_feet(data, _, model):
+    for video in sorted((data / "tracks").glob("*.mp4")):
+        own, fixed = np.median(foot_errors(video, model), 0)
+        print(f"{video.stem}: feet off by {own:.1%} of a body, and by {fixed:.1%} at a fixed step")
+
+
 def show_rooms(data, _, model):
     print(f"car park: mean count {mean_count(data / 'rooms' / 'car-detection.mp4', model):.3f}")
     one, none, visits = one_visitor(data / "rooms" / "one-by-one-person-detection.mp4", model)
@@ -133,6 +161,14 @@ def show_doors(data, sets, model):
         print(f"{name}: {doors.described(score)}")
 
 
+def show_without_economy(data, sets, model):
+    report("mall, without economy", mall(data / "mall", model, economy=False))
+    for video in sorted((data / "tracks").glob("*.mp4")):
+        report(f"{video.stem}, without economy", bodies(video, model, economy=False)[0])
+    scores = [door.score(model, economy=False) for door in doors.listed(data, sets)]
+    print(f"all doors, without economy: {doors.described(doors.together(scores))}")
+
+
 def show_cctv(_, sets, model):
     report("CCTV stills", hard_views.cctv(sets, model))
 
@@ -150,11 +186,18 @@ def show_station(_, sets, model):
 OF_DATA = {
     "crowds": show_crowds,
     "tracks": show_tracks,
+    "feet": show_feet,
     "rooms": show_rooms,
     "night": show_night,
     "haste": show_haste,
 }
-OF_SETS = {"doors": show_doors, "cctv": show_cctv, "empty": show_empty, "station": show_station}
+OF_SETS = {
+    "doors": show_doors,
+    "cctv": show_cctv,
+    "empty": show_empty,
+    "station": show_station,
+    "economy": show_without_economy,
+}
 
 
 def main():

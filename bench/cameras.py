@@ -1,11 +1,12 @@
 """Measures `headcount serve` under real RTSP cameras: pace, latency, memory and fairness.
 
-python -m bench.cameras DATA [--cameras N ...] [--size WIDTH HEIGHT] [--minutes M]
+python -m bench.cameras DATA [--cameras N ...] [--size WIDTH HEIGHT] [--minutes M] [--model NAME]
 
 The media server and this script share the machine with the service.
 """
 
 import argparse
+import itertools
 import time
 from collections import defaultdict
 from datetime import datetime
@@ -20,9 +21,10 @@ from tests.rig import media
 from tests.rig.servers import MediaServer
 from tests.rig.service import Service
 
-LOADS = {(640, 480): (1, 2, 3, 4, 40), (1920, 1080): (1,)}
+LOADS = {(640, 480): (1, 4, 8, 12, 16, 40), (1920, 1080): (1,)}
 BITS_PER_PIXEL = 0.1
 SETTLE_S = 5
+SOURCE_FRAMES = 140
 POLL_S = 0.25
 
 
@@ -31,8 +33,11 @@ def camera_clip(source, size, path):
     with av.open(source) as video:
         pictures = [
             frame.to_ndarray(width=size[0], height=size[1], format="rgb24")
-            for frame in video.decode(video=0)
+            for frame in itertools.islice(video.decode(video=0), SOURCE_FRAMES)
         ]
+        # Frames are repeated, so that people keep their pace.
+        steps = np.arange(0, len(pictures), float(video.streams.video[0].average_rate) / 25)
+    pictures = [pictures[int(step)] for step in steps]
     rate = str(int(BITS_PER_PIXEL * 25 * size[0] * size[1]))
     options = {"g": "50", "maxrate": rate, "bufsize": rate}
     return media.write_video(path, pictures[: len(pictures) // 50 * 50], options=options)
@@ -63,8 +68,8 @@ def watch(service, cameras, seconds):
     return ages_s, replies_s, memory_mb
 
 
-def measure(folder, url, cameras, seconds):
-    with Service(folder) as service:
+def measure(folder, url, cameras, seconds, model):
+    with Service(folder, "--model", model) as service:
         for number in range(cameras):
             service.add(f"cam{number}", url)
         service.frames(f"cam{cameras - 1}", 2)
@@ -93,12 +98,13 @@ def measure(folder, url, cameras, seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="has tracks/tud-stadtmitte.mp4")
+    parser.add_argument("data", type=Path, help="has tracks/pets09-s2l1.mp4")
     parser.add_argument("--cameras", type=int, nargs="+")
     parser.add_argument("--size", type=int, nargs=2, default=(640, 480), help="with --cameras")
     parser.add_argument("--minutes", type=float, default=0.5)
+    parser.add_argument("--model", default="default")
     options = parser.parse_args()
-    source = options.data / "tracks" / "tud-stadtmitte.mp4"
+    source = options.data / "tracks" / "pets09-s2l1.mp4"
 
     chosen = {tuple(options.size): options.cameras} if options.cameras else LOADS
     for size, loads in chosen.items():
@@ -107,7 +113,9 @@ def main():
             with server.publishing("clip", clip) as url:
                 for cameras in loads:
                     with TemporaryDirectory() as folder:
-                        figures = measure(Path(folder), url, cameras, 60 * options.minutes)
+                        figures = measure(
+                            Path(folder), url, cameras, 60 * options.minutes, options.model
+                        )
                     print("{} at {}×{}: {}".format(cameras, *size, figures), flush=True)
 
 

@@ -1,6 +1,6 @@
 """Times headcount and what users would otherwise run, in turns on the same frames, and scores them.
 
-python -m bench.side_by_side DATA
+python -m bench.side_by_side DATA [--model NAME]
 
 Decoding is left out. The slow contenders take every tenth frame, and all are scored on those.
 """
@@ -34,8 +34,8 @@ SETTINGS = SourceSettings()
 
 
 class Contest:
-    def __init__(self):
-        self.model, folder = load_model(device="cpu"), model_folder("default")
+    def __init__(self, model):
+        self.model, folder = load_model(model, device="cpu"), model_folder(model)
         self.bare, self.eager = OnnxRunner(folder), TorchRunner.load(folder)
         self.pipeline, self.shaper = Pipeline("mall", self.model, SETTINGS), FrameShaper(SETTINGS)
         self.nanos = {size: nano.session(*size) for size in ((640, 640), (640, 480))}
@@ -101,7 +101,9 @@ def errors(counts, truth):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="has mall and shanghaitech-b")
-    data, contest = parser.parse_args().data, Contest()
+    parser.add_argument("--model", default="default")
+    options = parser.parse_args()
+    data, contest = options.data, Contest(options.model)
 
     with offline.open_source(str(data / "mall" / "mall.mp4"), SETTINGS, None) as recording:
         frames = list(recording.frames)

@@ -2,7 +2,18 @@
 
 from collections import OrderedDict
 
+import torch
 from torch import Tensor, nn
+
+
+class _Depthwise(nn.Conv2d):
+    """On a CPU, its gradients take up to fifteen times as long in bfloat16 as in float32."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu") or not features.requires_grad:
+            return super().forward(features)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(features.float()).to(features.dtype)
 
 
 def _unit(
@@ -15,7 +26,8 @@ def _unit(
     linear: bool = False,
     norm: str = "bn",
 ) -> nn.Sequential:
-    conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+    kind = nn.Conv2d if groups == 1 else _Depthwise
+    conv = kind(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
     layers: OrderedDict[str, nn.Module] = OrderedDict(conv=conv)
     layers[norm] = nn.BatchNorm2d(outputs)
     if not linear:
@@ -76,3 +88,9 @@ class MobileNetV4(nn.Module):
         for stage in self.blocks:
             features.append(stage(features[-1]))
         return features[1:]
+
+    def freeze(self, *, first_stage: bool) -> None:
+        """Keep the first filters as they are: their gradients are the dearest on a CPU."""
+        self.conv_stem.requires_grad_(False)
+        self.bn1.requires_grad_(False)
+        self.blocks[0].requires_grad_(not first_stage)

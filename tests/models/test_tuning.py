@@ -1,7 +1,8 @@
 import numpy as np
+import pytest
 import torch
 
-from headcount.inference.loading import model_folder
+from headcount.inference.loading import bundled_finders, model_folder
 from headcount_models.data.labels import LabelledSet
 from headcount_models.data.layouts import read_pictures
 from headcount_models.gnanet.checkpoint import load_network
@@ -10,13 +11,14 @@ from headcount_models.training import Plan
 from tests.rig import media
 
 
-def test_tuning_keeps_the_first_stage_and_all_statistics(tmp_path):
+@pytest.mark.parametrize("name", bundled_finders())
+def test_tuning_keeps_the_first_stage_and_all_statistics(tmp_path, name):
     discs = LabelledSet.split(
         "discs", read_pictures(media.write_voc(tmp_path, media.discs(5)), "train")
     )
-    network = load_network(model_folder("default"))
+    network = load_network(model_folder(name))
     before = {name: value.clone() for name, value in network.state_dict().items()}
-    task = GNANetTask(network, [discs], [1], Plan("tuned", "gnanet-compact-1", ["discs"], batch=2))
+    task = GNANetTask(network, [discs], [1], Plan("tuned", name, ["discs"], batch=2))
     optimiser = task.optimiser()
     network.train()
     task.loss(np.random.default_rng(0)).backward()
@@ -25,8 +27,9 @@ def test_tuning_keeps_the_first_stage_and_all_statistics(tmp_path):
     changed = {
         name for name, value in network.state_dict().items() if not value.equal(before[name])
     }
-    assert {"encoder.backbone.layer2.0.bn1.weight", "head.decoder.maps.weight"} <= changed
-    assert not [name for name in changed if "running" in name or "layer1" in name]
+    first, second = ("blocks.0", "blocks.1.0") if "light" in name else ("layer1", "layer2.0")
+    assert {f"encoder.backbone.{second}.bn1.weight", "head.decoder.maps.weight"} <= changed
+    assert not [key for key in changed if "running" in key or first in key]
 
 
 def test_folded_statistics_give_what_the_separate_layers_give():

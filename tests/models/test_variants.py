@@ -1,3 +1,4 @@
+import itertools
 import shutil
 from dataclasses import replace
 from functools import cache
@@ -40,15 +41,18 @@ def noise(*shape):
     return np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
 
 
-@pytest.mark.parametrize("variants", [*VARIANTS, BASELINE], ids=name)
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize(
+    ("preset", "variants"),
+    [("light", ()), *itertools.product(["compact", "paper"], [*VARIANTS, BASELINE])],
+    ids=name,
+)
 def test_forward_and_backward_reach_every_weight_and_the_frames_in_use(preset, variants):
     network = new_network(configure(preset, variants), 0, pretrained=False)
     clip = [network.encoder(torch.from_numpy(frames)) for frames in noise(3, 1, 32, 48)]
     for features in clip:
         features[0].retain_grad()
     maps = network(clip, draw(network.config, grid_of(clip[1]), 1, np.random.default_rng(0)))
-    assert maps.shape == {"compact": (1, 6, 16, 24), "paper": (1, 1, 32, 48)}[preset]
+    assert maps.shape == ((1, 1, 32, 48) if preset == "paper" else (1, 6, 16, 24))
     RECIPES[preset].loss(maps, [Labels.of_points([(9, 9)])]).backward()
     assert all(parameter.grad.any() for parameter in network.parameters())
     assert (clip[0][0].grad is None) == ("single-image" in variants)
@@ -69,7 +73,7 @@ def encoder_folder(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("preset", "variants"),
-    [("paper", ()), *[("compact", variants) for variants in EXPORTED]],
+    [("paper", ()), ("light", BASELINE), *[("compact", variants) for variants in EXPORTED]],
     ids=name,
 )
 def test_the_export_gives_torchs_maps_at_another_size(tmp_path, encoder_folder, preset, variants):

@@ -14,7 +14,7 @@ from torch import Tensor
 from headcount_models.data.crops import Crop, random_crop, random_pictures
 from headcount_models.data.labels import LabelledSet, require_validation
 from headcount_models.folder import Manifest
-from headcount_models.gnanet import compact, sampling
+from headcount_models.gnanet import compact, light, sampling
 from headcount_models.gnanet.checkpoint import save_network
 from headcount_models.gnanet.config import GNANetConfig
 from headcount_models.gnanet.distilling import distillation_loss
@@ -53,7 +53,10 @@ class GNANetTask:
         self._plan, self._recipe = plan, RECIPES[network.config.preset]
         self._sets, self._shares = sets, np.divide(shares, sum(shares))
         self._hardware, self._teacher = Hardware(), teacher
-        if isinstance(network.encoder, compact.Encoder) and plan.origin != "scratch":
+        if (
+            isinstance(network.encoder, compact.Encoder | light.Encoder)
+            and plan.origin != "scratch"
+        ):
             network.encoder.backbone.freeze(first_stage=plan.tuning)
         self._hardware.place(network)
         self.network = network

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import torch
+
+from headcount import HeadcountError
+from headcount.inference.loading import model_folder
+from headcount_models.gnanet.checkpoint import load_network
+from headcount_models.gnanet.config import configure
+from headcount_models.gnanet.distilling import distillation_loss, inherit
+from headcount_models.gnanet.network import grid_of
+from headcount_models.gnanet.runner import TorchRunner
+from headcount_models.gnanet.sampling import inference_draw
+from headcount_models.gnanet.task import new_network
+from tests.rig import media
+
+
+@pytest.fixture(scope="module")
+def teacher():
+    return load_network(model_folder("default"))
+
+
+def loss_of(student, teacher):
+    pictures = [frame[192:288, 224:320] for frame in media.sample_frames(2)]
+    features = student.encoder(torch.from_numpy(np.stack(pictures)))
+    maps = student([features] * 3, inference_draw(student.config, grid_of(features)))
+    return distillation_loss(TorchRunner(teacher), pictures, features, maps)
+
+
+def test_a_model_has_nothing_to_learn_from_itself(teacher):
+    assert loss_of(teacher, teacher).item() == pytest.approx(0, abs=1e-4)
+
+
+def test_a_light_student_takes_the_head_and_comes_nearer_to_its_teacher(teacher):
+    student = new_network(configure("light"), 0, pretrained=False)
+    inherit(student, teacher)
+    assert student.head.decoder.maps.weight.equal(teacher.head.decoder.maps.weight)
+    optimiser, losses = torch.optim.Adam(student.encoder.parameters(), 5e-3), []
+    for _ in range(10):
+        optimiser.zero_grad()
+        (loss := loss_of(student, teacher)).backward()
+        optimiser.step()
+        losses.append(loss.item())
+    assert losses[-1] < 0.7 * losses[0]
+
+
+@pytest.mark.parametrize("shape", [("paper",), ("light", ["no-scene"])])
+def test_a_student_of_another_shape_is_refused(teacher, shape):
+    with pytest.raises(HeadcountError, match="paper preset|same --variant"):
+        inherit(new_network(configure(*shape), 0, pretrained=False), teacher)
