@@ -45,5 +45,5 @@ def test_a_light_student_takes_the_head_and_comes_nearer_to_its_teacher(teacher)
 
 @pytest.mark.parametrize("shape", [("paper",), ("light", ["no-scene"])])
 def test_a_student_of_another_shape_is_refused(teacher, shape):
-    with pytest.raises(HeadcountError, match="paper preset|same --variant"):
+    with pytest.raises(HeadcountError, match=r"paper preset|same --variant"):
         inherit(new_network(configure(*shape), 0, pretrained=False), teacher)

@@ -47,7 +47,8 @@ def noise(*shape):
     ids=name,
 )
 def test_forward_and_backward_reach_every_weight_and_the_frames_in_use(preset, variants):
-    network = new_network(configure(preset, variants), 0, pretrained=False)
+    # While batch statistics are taken, a bias before two of the light blocks has no effect.
+    network = new_network(configure(preset, variants), 0, pretrained=False).train(preset != "light")
     clip = [network.encoder(torch.from_numpy(frames)) for frames in noise(3, 1, 32, 48)]
     for features in clip:
         features[0].retain_grad()
