@@ -33,7 +33,20 @@ LONG_TESTS = (
     "export_gives_torchs_maps",
 )
 # `make quick` leaves out the long tests and those below.
-SLOW_TESTS = ("tests/console", "tests/deploy", "tests/export", "test_variants", "test_training")
+SLOW_TESTS = (
+    "tests/console",
+    "tests/deploy",
+    "tests/export",
+    "tests/models",
+    "test_torch_backend",
+    "test_economy",
+    "test_recordings",
+    "ingest/test_geometry",
+    "test_in_the_pipeline",
+    "hundred_thousand",
+    "export_then_import",
+    "colour_profile",
+)
 SLOW_FIXTURES = {"mediamtx", "redis_url", "shared_data"}
 # A file that imports any of these starts other processes.
 STARTERS = (Service, Fleet, MediaServer, redis_server, headcount, run_with_only, subprocess)
