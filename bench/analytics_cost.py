@@ -91,39 +91,31 @@ def query_times(folder, kept_days):
     now_s = time.time()
     fill(folder / "data", now_s, kept_days)
     yield f"{(folder / 'data' / FILE_NAME).stat().st_size / 1e6:.0f} MB for {CAMERAS} cameras"
-    live = {"id": "live", "url": str(SAMPLE_CLIP), "max_side": 256}
-    (folder / "live.yaml").write_text(json.dumps({"cameras": [live]}))
-    with Service(folder, "--config", str(folder / "live.yaml")) as service:
-        service.wait_for("live", "online")
+    month = {"step": "hour", "from": int(now_s - 31 * DAY_S)}
+    with Service(folder) as service:
         for step, days in QUERIES.items() if kept_days is A_YEAR else ():
             query = {"step": step, "from": int(now_s - days * DAY_S), "timezone": "Europe/Berlin"}
             reply = service.http.get("/v1/cameras/cam57/history", params=query)
             filled = sum(period["mean"] is not None for period in reply.json()["items"])
             ms = 1000 * reply.elapsed.total_seconds()
             yield f"{days} days by the {step}: {filled} periods in {ms:.0f} ms"
-        yield from report_times(service, {"step": "hour", "from": int(now_s - 31 * DAY_S)})
+        yield from report_times(service, month)
+    live = {"id": "live", "url": str(SAMPLE_CLIP), "max_side": 256}
+    (folder / "live.yaml").write_text(json.dumps({"cameras": [live]}))
+    with Service(folder, "--config", folder / "live.yaml") as service:
+        service.frames("live")
+        yield f"a live camera alone: {pace(service, lambda: time.sleep(1)):.2f} FPS"
+        yield f"beside one report after another: {pace(service, lambda: report(service, month)):.2f} FPS"
+
+
+def report(service, query):
+    return service.http.get("/v1/report", params=query, timeout=300).raise_for_status()
 
 
 def report_times(service, month):
-    def report(**query):
-        reply = service.http.get("/v1/report", params=month | query, timeout=120)
-        return reply.raise_for_status()
-
     def cpu_s():
         return sum(psutil.Process(service.process.pid).cpu_times()[:2])
 
-    def frames():
-        return service.http.get("/v1/cameras/live/frames").json()["next"]
-
-    def pace(work):
-        """Give the live camera's frames a second, and the cores that the service used."""
-        first, used_s, started_s = frames(), cpu_s(), time.monotonic()
-        while time.monotonic() < started_s + PACE_S:
-            work()
-        took_s = time.monotonic() - started_s
-        return (frames() - first) / took_s, (cpu_s() - used_s) / took_s
-
-    alone_fps, cores = pace(lambda: time.sleep(1))
     for zone, form in (
         ("Europe/Berlin", "json"),
         ("Europe/Berlin", "csv"),
@@ -131,15 +123,23 @@ def report_times(service, month):
     ):
         # A query that follows a long one at once has to wait for its turn.
         time.sleep(5)
-        used_s, reply = cpu_s(), report(timezone=zone, format=form)
-        took_s = reply.elapsed.total_seconds()
-        own_s = cpu_s() - used_s - cores * took_s
+        used_s, reply = cpu_s(), report(service, month | {"timezone": zone, "format": form})
         yield (
             f"a month's report by the hour, {form}, {zone}: {len(reply.content) / 1e6:.0f} MB in"
-            f" {took_s:.2f} s, for {own_s:.2f} s of processor time beyond the cameras'"
+            f" {reply.elapsed.total_seconds():.2f} s, while the service computed for {cpu_s() - used_s:.2f} s"
         )
-    yield f"a live camera alone: {alone_fps:.2f} FPS, with the service on {cores:.2f} cores"
-    yield f"beside one report after another: {pace(report)[0]:.2f} FPS"
+
+
+def pace(service, work):
+    """Give the live camera's frames a second."""
+
+    def frames():
+        return service.http.get("/v1/cameras/live/frames").json()["next"]
+
+    first, started_s = frames(), time.monotonic()
+    while time.monotonic() < started_s + PACE_S:
+        work()
+    return (frames() - first) / (time.monotonic() - started_s)
 
 
 def main():
