@@ -105,7 +105,8 @@ def query_times(folder, kept_days):
     with Service(folder, "--config", folder / "live.yaml") as service:
         service.frames("live")
         yield f"a live camera alone: {pace(service, lambda: time.sleep(1)):.2f} FPS"
-        yield f"beside one report after another: {pace(service, lambda: report(service, month)):.2f} FPS"
+        beside_fps = pace(service, lambda: report(service, month))
+        yield f"beside one report after another: {beside_fps:.2f} FPS"
 
 
 def report(service, query):
@@ -126,7 +127,8 @@ def report_times(service, month):
         used_s, reply = cpu_s(), report(service, month | {"timezone": zone, "format": form})
         yield (
             f"a month's report by the hour, {form}, {zone}: {len(reply.content) / 1e6:.0f} MB in"
-            f" {reply.elapsed.total_seconds():.2f} s, while the service computed for {cpu_s() - used_s:.2f} s"
+            f" {reply.elapsed.total_seconds():.2f} s, while the service and its"
+            f" unreachable cameras computed for {cpu_s() - used_s:.2f} s"
         )
 
 
