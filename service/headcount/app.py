@@ -21,6 +21,7 @@ from headcount.outputs.mqtt.sink import Mqtt
 from headcount.outputs.redis_streams import RedisStreams
 from headcount.outputs.sink import Sink
 from headcount.outputs.webhook import Webhook
+from headcount.placement.checks import Checks
 from headcount.runtime.analyser import Analyser
 from headcount.runtime.camera import Resources
 from headcount.runtime.clock import Clock
@@ -225,7 +226,10 @@ class _Parts:
                 "pictures", _WRITE_S, lambda: pictures.expire(cameras, now_s())
             )
             self._audits(analyser, pictures)
-        process.parts[Clock] = self._clock
+        checks = Checks(analyser, self._clock)
+        process.parts |= {Clock: self._clock, Checks: checks}
+        analyser.observers.append(checks.observe)
+        process.supervisor.repeat("placement", _WRITE_S, checks.forget)
         if sheds:
             process.supervisor.repeat("shedding", _WRITE_S, analyser.shed)
         process.metrics.sources.append(lambda: [metrics.of_shedding(analyser.shedding.level)])

@@ -9,7 +9,7 @@ from headcount.results import Direction
 from headcount.settings.shapes import Line
 
 # A person is on a side only when this many head sizes clear of the line, so jitter counts nothing.
-_CLEARANCE_SIZES = 0.5
+CLEARANCE_SIZES = 0.5
 # Someone who strides this far across it from one frame to the next cannot stop on it.
 _STRIDE_SIZES = 0.7
 _STRIDE_S = 0.3
@@ -45,7 +45,7 @@ class LineWatch:
         for row in np.flatnonzero(np.isfinite(people.origin[:, 0])):
             sides.pop(track := int(people.track[row]), None)
             first = places[row] + (people.origin[row] - people.xy[row]) @ (1, 1j) / (end - start)
-            if abs(across := first.imag * abs(end - start)) >= _CLEARANCE_SIZES * people.size[row]:
+            if abs(across := first.imag * abs(end - start)) >= CLEARANCE_SIZES * people.size[row]:
                 sides[track] = _Side(across, first.real, pts_s, np.nan)
         crossings: list[Direction] = []
         rows = zip(people.track.tolist(), *(column.tolist() for column in columns), strict=True)
@@ -53,7 +53,7 @@ class LineWatch:
             if not track:
                 continue
             now, before = _Side(across, along, pts_s, across), sides.get(track)
-            if abs(across) >= _CLEARANCE_SIZES * head_px or _strides(before, now, head_px):
+            if abs(across) >= CLEARANCE_SIZES * head_px or _strides(before, now, head_px):
                 sides[track] = now
                 if before and _crosses(before, now):
                     crossings.append("in" if across > 0 else "out")

@@ -23,6 +23,7 @@ from headcount.api import (
     models,
     operations,
     pictures,
+    placement,
     probe,
     reference,
     report,
@@ -55,7 +56,7 @@ _OF_REGISTRY = [
 ]
 _OF_ANALYSER = [snapshot.router, probe.router, locate.router, groups.galleries]
 # Routes of one camera that its worker answers. The second kind need the token that may write.
-_OF_HOLDER = [audits.of_figures]
+_OF_HOLDER = [audits.of_figures, placement.router]
 _OF_PICTURES = [pictures.router, audits.router]
 # An API process answers with the stand-ins, and has the routes behind them for its schema.
 _ROUTERS = {

@@ -1,0 +1,114 @@
+"""Runs the placement check on PETS as it is, on faulty scenes made from it, and on the door clips.
+
+python -m bench.placement ../shared/data [--sets SETS] [--model PATH] [--only SCENE ...]
+"""
+
+import argparse
+from dataclasses import replace
+from itertools import count, islice, takewhile
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from bench import doors
+from headcount import offline
+from headcount.inference.loading import load_model
+from headcount.placement.findings import findings
+from headcount.placement.watch import Watch
+
+PETS_FPS = 7
+
+
+def upright_line(x):
+    return {"lines": [{"id": "door", "points": [[x, 0], [x, 1]]}]}
+
+
+def as_it_is(picture):
+    return picture
+
+
+def at_night(picture, rng=np.random.default_rng(0)):  # noqa: B008 - One for all frames.
+    return (0.15 * picture + rng.integers(0, 6, picture.shape)).astype(np.uint8)
+
+
+def behind_a_wall(picture):
+    picture[:, : round(0.4 * picture.shape[1])] = 110
+    return picture
+
+
+# By the finding that it is made for: a change of each picture, the settings, and the seconds.
+SCENES = {
+    "well_placed": (as_it_is, upright_line(0.7), 114),
+    "dark": (at_night, {}, 10),
+    "sideways": (np.rot90, {}, 20),
+    "small_heads": (as_it_is, {"max_side": 384}, 20),
+    "few_frames": (as_it_is, {"fps": 1}, 114),
+    "line_at_edge": (as_it_is, upright_line(0.99), 114),
+    "broken_tracks": (behind_a_wall, upright_line(0.4), 114),
+}
+
+
+def checked(results, model, settings):
+    watch = Watch()
+    for analysed in results:
+        watch.note(analysed)
+    return findings(watch.seen(settings), settings, model)
+
+
+def analysed_scene(name, data, model):
+    change, config, seconds = SCENES[name]
+    settings = offline.read_settings(config)
+    with av.open(data / "tracks" / "pets09-s2l1.mp4") as video:
+        frames = islice(video.decode(video=0), seconds * PETS_FPS)
+        pictures = (change(frame.to_ndarray(format="rgb24")) for frame in frames)
+        timing = offline.read_timing(source_fps=PETS_FPS)
+        with offline.open_source(pictures, settings, timing) as recording:
+            yield from offline.run(recording, model, settings)
+
+
+def with_a_poster(data, model):
+    """A corner of the first frame hangs in the picture for three hours, seen each 20 seconds."""
+    settings = offline.read_settings({"max_side": 768})
+    with av.open(data / "tracks" / "pets09-s2l1.mp4") as video:
+        pictures = [frame.to_ndarray(format="rgb24") for frame in islice(video.decode(video=0), 400)]
+    poster = pictures[0][200:320, 230:310]
+    scenes = [cv2.copyMakeBorder(p[140:332, 300:620], 0, 0, 80, 0, 0) for p in pictures[::20]]
+    for scene in scenes:
+        scene[:120, :80] = poster
+    with offline.open_source(scenes, settings) as recording:
+        results = list(offline.run(recording, model, settings, still=True))
+    for step in takewhile(lambda step: step * 20 < 3 * 3600, count()):
+        analysed = results[step % len(results)]
+        yield replace(analysed, source=replace(analysed.source, pts_s=step * 20.0))
+
+
+def report(name, found):
+    print(f"{name}: {'' if found else 'nothing'}", flush=True)
+    for finding in found:
+        print(f"    {finding.kind}: {finding.problem} {finding.advice}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", type=Path, help="has the repositories of the door clips")
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--only", nargs="*", default=[*SCENES, "still_head"])
+    options = parser.parse_args()
+    model = load_model(options.model)
+    for name in options.only:
+        if name == "still_head":
+            results, config = with_a_poster(options.data, model), {"max_side": 768}
+        else:
+            results, config = analysed_scene(name, options.data, model), SCENES[name][1]
+        report(name, checked(results, model, offline.read_settings(config)))
+    for door in doors.listed(options.data, options.sets) if options.sets else ():
+        settings = offline.read_settings(door.config)
+        with offline.open_source(door.video, settings) as recording:
+            report(door.name, checked(offline.run(recording, model, settings), model, settings))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Tells, from a running camera's last minutes, what will hurt its count."""

@@ -1,0 +1,137 @@
+"""Puts into plain words what will hurt a camera's count, and what to do about it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from headcount.analytics.geometry import unmasked
+from headcount.inference.backend import Model
+from headcount.placement.lines import fates
+from headcount.placement.upright import needed_turn
+from headcount.placement.watch import Seen
+from headcount.settings.camera import AnalysisSettings
+
+Kind = Literal[
+    "dark", "sideways", "small_heads", "few_frames", "line_at_edge", "broken_tracks", "still_head"
+]
+
+_DARK_LEVEL = 60
+_SMALL_PX, _GOOD_PX, _MIN_FRAMES_WITH_HEADS = 9, 16, 25
+# From one frame to the next, in head sizes. Those who go further often get no track at all.
+_LONG_STRIDE, _GOOD_STRIDE = 2.0, 1.2
+_SLOW_STEP_S, _MOSTLY_UNTRACKED, _GOOD_FPS = 0.45, 0.5, 5
+# A finding about people needs so many of them, and one about a line this share of all who came up.
+_MIN_PEOPLE, _LOST_SHARE = 4, 1 / 3
+_MAX_STILL_HEADS = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`line` is the id of the line that it is about. `mask` holds the points of one to add."""
+
+    kind: Kind
+    problem: str
+    advice: str
+    line: str | None = None
+    mask: list[tuple[float, float]] | None = None
+
+
+DARK = Finding(
+    "dark",
+    "The picture is too dark, so heads are missed.",
+    "Add light, or switch on the camera's night mode or infrared lamp.",
+)
+
+
+def findings(
+    seen: Seen, settings: AnalysisSettings, model: Model, *, overloaded: bool = False
+) -> list[Finding]:
+    """Lines and masks are those of now, so a line that is moved is judged at once."""
+    dark = [DARK] if seen.light is not None and seen.light < _DARK_LEVEL else []
+    if turn := needed_turn(seen.glimpses, model):
+        # Whatever else was seen is of a picture that is about to change.
+        return [*dark, _sideways(turn, settings)]
+    pace = list(_pace(seen, settings, overloaded=overloaded))
+    # With too few frames, tracks break anywhere, and that is not the line's fault.
+    lines = [] if pace else _lines(seen, settings)
+    return [*dark, *_head_size(seen, settings), *pace, *lines, *_still_heads(seen, settings)]
+
+
+def _sideways(turn: int, settings: AnalysisSettings) -> Finding:
+    return Finding(
+        "sideways",
+        f"The picture is {'upside down' if turn == 180 else 'on its side'}, "
+        "and people are found and followed best when they stand upright.",
+        f"Set `rotate` to {(settings.rotate + turn) % 360}, and then draw the lines and zones anew.",
+    )
+
+
+def _head_size(seen: Seen, settings: AnalysisSettings) -> Iterator[Finding]:
+    if len(seen.head_sizes) < _MIN_FRAMES_WITH_HEADS:
+        return
+    if (size_px := np.median(seen.head_sizes) * seen.scale) < _SMALL_PX:
+        advice = "Use the camera's stream of a higher resolution, zoom in, or mount it closer."
+        if seen.scale < 1:
+            # Small heads are taken for larger than they are, so this asks for a good deal more.
+            side = min(4096, round(settings.max_side * min(_GOOD_PX / size_px, 1 / seen.scale)))
+            advice = f"Raise `max_side` to {side}, or crop the picture to the part that matters."
+        problem = f"Heads are at most about {size_px:.0f} pixels across, so many are missed."
+        yield Finding("small_heads", problem, advice)
+
+
+def _pace(seen: Seen, settings: AnalysisSettings, *, overloaded: bool) -> Iterator[Finding]:
+    speeds = [path.speed for path in seen.walks]
+    speed = float(np.median(speeds)) if len(speeds) >= _MIN_PEOPLE else 0.0
+    is_slow = seen.step_s >= _SLOW_STEP_S and len(seen.head_sizes) >= _MIN_FRAMES_WITH_HEADS
+    if speed * seen.step_s < _LONG_STRIDE and not (is_slow and seen.untracked > _MOSTLY_UNTRACKED):
+        return
+    fps, wanted = 1 / seen.step_s, min(60, max(_GOOD_FPS, math.ceil(speed / _GOOD_STRIDE)))
+    if overloaded:
+        advice = "The machine is overloaded. Lower `max_side`, crop the picture, or run fewer cameras."
+    elif settings.fps and fps > 0.8 * settings.fps:
+        advice = f"Raise `fps` to {wanted}."
+    else:
+        advice = f"Set the camera itself to send at least {wanted} frames a second."
+    rate = "1 frame" if round(fps, 1) == 1 else f"{round(fps, 1):g} frames"
+    problem = f"At {rate} a second, people go too far from one frame to the next to be followed."
+    yield Finding("few_frames", problem, advice)
+
+
+def _lines(seen: Seen, settings: AnalysisSettings) -> Iterator[Finding]:
+    analysed = np.reshape(settings.crop or (0, 0, 1, 1), (2, 2)) * seen.size
+    for line in settings.lines:
+        counts, name = fates(line, seen.walks, seen.size, analysed), f"“{line.name or line.id}”"
+        lost = counts["at_edge"] + counts["broken"]
+        if lost < max(_MIN_PEOPLE, _LOST_SHARE * counts.total()):
+            continue
+        share = f"{lost} of the {counts.total()} tracks that came up to it"
+        if counts["at_edge"] >= counts["broken"]:
+            problem = f"The line {name} is so near the edge that {share} were seen on one side only."
+            advice = "Move it inward, so that people take two steps in view on each side of it."
+            if settings.crop:
+                advice += " Or widen the crop."
+            yield Finding("line_at_edge", problem, advice, line.id)
+        else:
+            problem = f"People appear or vanish on the line {name}: {share} began or ended there."
+            advice = "Move it away from the door, or from whatever hides people, onto open floor."
+            yield Finding("broken_tracks", problem, advice, line.id)
+
+
+def _still_heads(seen: Seen, settings: AnalysisSettings) -> Iterator[Finding]:
+    spots = seen.spots[unmasked(settings.masks, seen.spots["xy"] / seen.size)]
+    for spot in spots[:_MAX_STILL_HEADS]:
+        corners = (spot["xy"] + spot["size"] * np.array([[-1], [1]])) / seen.size
+        (left, top), (right, bottom) = corners.clip(0, 1).round(4).tolist()
+        column, row = np.clip(3 * spot["xy"] / seen.size, 0, 2).astype(int)
+        where = f"{('top', '', 'bottom')[row]} {('left', '', 'right')[column]}".strip() or "middle"
+        hours = (spot["last_s"] - spot["first_s"]) // 3600
+        yield Finding(
+            "still_head",
+            f"A “head” at the {where} of the picture has not moved for {hours:.0f} hours, "
+            "and is counted as a person.",
+            "If it is a poster, a dummy or the like, mask it.",
+            mask=[(left, top), (right, top), (right, bottom), (left, bottom)],
+        )

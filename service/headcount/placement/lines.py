@@ -1,0 +1,54 @@
+"""Tells what became of the people who came up to a line."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headcount.analytics.lines import CLEARANCE_SIZES
+from headcount.placement.paths import Path
+from headcount.settings.shapes import Line
+
+Fate = Literal["crossed", "at_edge", "broken"]
+
+# These are in head sizes: how near to the line a track must begin or end, how near to the picture's
+# edge that makes it the edge's doing, and how far it must have gone across the line's direction.
+_NEAR_LINE, _NEAR_EDGE, _ACROSS = 1.5, 2.0, 2.0
+# A head leaves the top of the picture while the feet are still this far inside.
+_BODY = 7.0
+
+
+def fates(
+    line: Line, paths: Iterable[Path], size: tuple[int, int], seen: NDArray[np.float64]
+) -> Counter[Fate]:
+    """`seen` is the analysed part of the picture: its top left and bottom right, in pixels."""
+    start, end = (complex(x * size[0], y * size[1]) for x, y in line.points)
+    return Counter(fate for path in paths for fate in _fates(line, start, end, path, seen))
+
+
+def _fates(
+    line: Line, start: complex, end: complex, path: Path, seen: NDArray[np.float64]
+) -> Iterator[Fate]:
+    heads, sizes = path.rows["xy"].astype(float), path.rows["size"]
+    anchors = path.rows["foot"].astype(float) if line.anchor == "foot" else heads
+    if began := bool(np.isfinite(path.origin[0])):
+        anchors = np.vstack([anchors[0] + path.origin - heads[0], anchors])
+        heads, sizes = np.vstack([path.origin, heads]), np.append(sizes[0], sizes)
+    # As in `LineWatch`, this makes the line the segment from 0 to 1.
+    places = (anchors @ (1, 1j) - start) / (end - start)
+    across, along = places.imag * abs(end - start) / sizes, places.real
+    sides = np.sign(across[abs(across) >= CLEARANCE_SIZES])
+    if len(set(sides)) == 2:
+        if 0 <= along[abs(across).argmin()] <= 1:
+            yield "crossed"
+        return
+    for tip in [0] * began + [-1] * path.has_ended:
+        inside_px = min(*heads[tip] - seen[0], *seen[1] - heads[tip])
+        at_edge = inside_px < _NEAR_EDGE * sizes[tip]
+        at_top = line.anchor == "foot" and heads[tip][1] - seen[0][1] < _NEAR_EDGE * sizes[tip]
+        is_near = abs(across[tip]) < _NEAR_LINE + (_BODY if at_top else 0)
+        came_up = abs(across).max() - abs(across[tip]) > _ACROSS
+        if is_near and came_up and 0 <= along[tip] <= 1:
+            yield "at_edge" if at_edge else "broken"
