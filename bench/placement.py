@@ -5,7 +5,7 @@ python -m bench.placement ../shared/data [--sets SETS] [--model PATH] [--only SC
 
 import argparse
 from dataclasses import replace
-from itertools import count, islice, takewhile
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -57,11 +57,11 @@ def checked(results, model, settings):
     return findings(watch.seen(settings), settings, model)
 
 
-def analysed_scene(name, data, model):
-    change, config, seconds = SCENES[name]
+def analysed_scene(name, data, model, seconds=None):
+    change, config, own_seconds = SCENES[name]
     settings = offline.read_settings(config)
     with av.open(data / "tracks" / "pets09-s2l1.mp4") as video:
-        frames = islice(video.decode(video=0), seconds * PETS_FPS)
+        frames = islice(video.decode(video=0), (seconds or own_seconds) * PETS_FPS)
         pictures = (change(frame.to_ndarray(format="rgb24")) for frame in frames)
         timing = offline.read_timing(source_fps=PETS_FPS)
         with offline.open_source(pictures, settings, timing) as recording:
@@ -79,7 +79,7 @@ def with_a_poster(data, model):
         scene[:120, :80] = poster
     with offline.open_source(scenes, settings) as recording:
         results = list(offline.run(recording, model, settings, still=True))
-    for step in takewhile(lambda step: step * 20 < 3 * 3600, count()):
+    for step in range(3 * 3600 // 20):
         analysed = results[step % len(results)]
         yield replace(analysed, source=replace(analysed.source, pts_s=step * 20.0))
 

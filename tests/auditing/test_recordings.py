@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -6,14 +7,11 @@ import pytest
 from headcount.auditing.counting import with_lines
 from headcount.auditing.recordings import recordings_of
 from headcount.settings.shapes import Line
-from tests.rig.painted import DOOR, scene, square_finder, walk
+from tests.rig.painted import DOOR, PLAIN, WALKS, scene, square_finder
 from tests.rig.site import SetClock, Site
 from tests.rig.waiting import eventually
 
 NOWHERE, CAMERA = "rtsp://127.0.0.1:1/live", "/v1/cameras/door"
-PLAIN = {"lines": [DOOR], "reid": False, "carry": False, "frozen_after_s": 0, "threshold": 0.9}
-# One comes in, a faint one goes out, and one turns back a little beyond the line.
-WALKS = [*walk(80, 24, 216), *walk(160, 216, 24, 200), *walk(240, 24, 144), *walk(240, 132, 24)]
 TALLY = [{"time": 1.6, "direction": "in"}, {"time": 5, "direction": "out"}]
 pytestmark = pytest.mark.usefixtures("no_readers")
 
@@ -66,10 +64,10 @@ def start(tmp_path, model):
     """Gives a running single process. Each further call restarts it."""
     site, clock, running = Site(tmp_path), SetClock(), []
 
-    def restart(**own):
+    def restart(finder="squares", **own):
         if running:
             running.pop().__exit__(None, None, None)
-        running.append(site.running(square_finder(model), clock, **own))
+        running.append(site.running(replace(square_finder(model), name=finder), clock, **own))
         return Door(running[0].__enter__(), clock)
 
     yield restart
@@ -106,11 +104,14 @@ def test_other_settings_are_tried_on_the_same_recording(start):
     assert both["changes"].keys() == {"lines", "threshold"}
     assert door.tried(max_side=1000)["score"] == door.get("/score")
     assert door.service.camera("door")["threshold"] == 0.9
+    assert "no bundled or taught model" in door.tried(model="unknown")["error"]
+    door.http.delete(f"{door.path}/trial")
+    assert door.http.get(f"{door.path}/trial").status_code == 404
 
     (recording,) = recordings_of(door.service.process.pictures)
     recounted = with_lines(recording, [Line(**DOOR | {"id": "same"})])
     assert [each._replace(line="door") for each in recounted] == recording.counted()
-    for field, value in {"rotate": 90, "fps": 10, "lines": [], "threshold": 2}.items():
+    for field, value in {"rotate": 90, "fps": 10, "lines": [], "threshold": 2, "model": "./x"}.items():
         reply = door.http.post(f"{door.path}/trial", json={field: value})
         assert (reply.status_code, reply.json()["detail"][0]["loc"]) == (422, ["body", field])
 
@@ -136,6 +137,8 @@ def test_the_last_audit_outlasts_its_pictures_and_tells_what_has_changed(start):
     door.http.patch(CAMERA, json={"max_side": 640})
     door.http.delete(f"{CAMERA}/pictures")
     assert (audit()["changed_settings"], audit()["recording"]) == (["max_side"], None)
+    door = start(token="all", read_token="reads", finder="others")
+    assert audit()["model_changed"]
 
 
 def test_a_tally_may_be_unfinished_or_cover_a_part_and_a_bad_one_loses_nothing(start):

@@ -97,3 +97,28 @@ def draw(page, kind, name, points):
     field(page, "Name").fill(name)
     press(page, "Save")
     expect(page.locator(".entry", has_text=name)).to_be_visible()
+
+
+def record(page, minutes):
+    """On a camera's page: start a recording."""
+    page.get_by_role("link", name="Audit the count").click()
+    field(page, "Minutes").fill(str(minutes))
+    press(page, "Record")
+    expect(page.locator(".entry").first).to_contain_text("Recording:")
+
+
+def tally(page, keys):
+    """On the page of recordings: at each frame of the newest, press its key. Then open the score."""
+    page.get_by_role("link", name="Tally", exact=True).first.click()
+    page.wait_for_selector("canvas[data-frame]")
+    for frame, key in (keys | {field(page, "Time").get_attribute("max"): None}).items():
+        field(page, "Time").fill(str(frame))
+        page.wait_for_selector(f'canvas[data-frame="{frame}"]')
+        if key:
+            page.keyboard.press(key)
+    press(page, "Show the score")
+    expect(page.locator(".score")).to_be_visible()
+
+
+def score_row(page, name):
+    return page.locator(".scores tr", has=page.get_by_role("rowheader", name=name)).locator("td")

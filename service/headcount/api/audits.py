@@ -18,7 +18,7 @@ from headcount.render.privacy import require_pictures
 from headcount.results import timestamp
 from headcount.runtime.clock import Clock
 from headcount.runtime.errors import ConflictError, UnknownError
-from headcount.settings.camera import AnalysisSettings
+from headcount.settings.camera import AnalysisSettings, is_model_name
 from headcount.settings.fields import Number, Strict
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}/recordings", tags=["audits"])
@@ -30,7 +30,7 @@ _MAX_DAYS_AHEAD = 31
 # A start is often given to the minute.
 _LATE_S = 60
 _MAX_HEADS_S = 10.0
-_TRIED = {"lines", "masks", "crop", "threshold", "max_side", "fps", "economy", "reid", "carry"}
+_TRIED = {"lines", "masks", "crop", "threshold", "max_side", "fps", "economy", "reid", "carry", "model"}
 
 TheFilming = Annotated[Filming, part(Filming)]
 TheTrials = Annotated[Trials, part(Trials)]
@@ -223,6 +223,8 @@ def start_trial(
     if before.fps and not 0 < settings.fps <= before.fps:
         wanted = f"must be above 0 and at most {before.fps:g}, the rate that was recorded"
         raise invalid(wanted, "body", "fps")
+    if settings.model not in (None, before.model) and not is_model_name(settings.model or ""):
+        raise invalid("must be the name of a bundled or taught model", "body", "model")
     trials.start(recording, settings)
     return get_trial(recording, trials)
 
@@ -243,7 +245,7 @@ def get_trial(recording: WholeRecording, trials: TheTrials) -> TrialView:
 
 @router.delete("/{recording_id}/trial", status_code=204)
 def cancel_trial(recording: TheRecording, trials: TheTrials) -> None:
-    """Stop the trial that is running."""
+    """Stop the trial, or forget the one that is done."""
     trials.cancel(recording)
 
 
@@ -252,8 +254,8 @@ def get_last_audit(
     camera: ItsSettings, process: TheProcess, analyser: TheAnalyser
 ) -> dict[str, Any]:
     """The figures of the camera's last audit, and what has changed since its recording."""
-    if not (
-        audit := process.pictures and last_audit(process.pictures, camera, analyser.model.name)
-    ):
+    choice = analyser.models.choice(camera.model)
+    model = choice.model.name if choice else camera.model
+    if not (audit := process.pictures and last_audit(process.pictures, camera, model or "")):
         raise UnknownError("this camera has not been audited")
     return audit

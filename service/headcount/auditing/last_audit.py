@@ -29,6 +29,6 @@ def last_audit(pictures: PictureStore, camera: CameraSettings, model: str) -> di
     is_stored = any(album.id == audit["recording"] for album in pictures.albums(camera.id))
     return audit | {
         "recording": audit["recording"] if is_stored else None,
-        "changed_settings": changed_settings(then, camera),
+        "changed_settings": [name for name in changed_settings(then, camera) if name != "model"],
         "model_changed": audit["model"] != model,
     }

@@ -54,17 +54,20 @@ class Trials:
         """It takes the place of the recording's last one. Moved lines alone are done at once."""
         names = changed_settings(recording.settings, settings)
         changes = settings.model_dump(mode="json", include=set(names))
-        self.cancel(recording)
         if set(names) <= {"lines"}:
+            self._runs.pop(recording.id, None)
             _keep(recording, Trial(changes, False, crossings=with_lines(recording, settings.lines)))
             return
         if len(self._runs) >= _MAX_WAITING:
             raise ConflictError(f"{_MAX_WAITING} trials are waiting already; try again later")
-        results = reanalysed(recording, self._analyser.model, settings)
+        self.cancel(recording)
+        results = self._results(recording, settings)
         self._runs[recording.id] = _Run(recording, changes, results, recording.extent()[0])
 
     def cancel(self, recording: Recording) -> None:
+        """Stop its trial, or forget the one that is done."""
         self._runs.pop(recording.id, None)
+        recording.album.note("trial", {})
 
     def of(self, recording: Recording) -> Trial | None:
         if run := self._runs.get(recording.id):
@@ -95,7 +98,11 @@ class Trials:
             except GoneError:
                 pass
             finally:
-                self.cancel(run.recording)
+                self._runs.pop(run.recording.id, None)
+
+    def _results(self, recording: Recording, settings: AnalysisSettings) -> Iterator[FrameResult]:
+        """The model is loaded only when the trial's turn has come."""
+        yield from reanalysed(recording, self._analyser.models.load(settings.model).model, settings)
 
     def _advance(self, run: _Run) -> bool:
         busy = any(camera.pace.overloaded for camera in self._analyser.cameras.values())

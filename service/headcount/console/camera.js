@@ -1,6 +1,7 @@
 // One camera: its live picture, its zones and lines, its alerts, history and settings.
 
 import { access, call, change, mayChange, watch } from "./api.js";
+import { checkCards } from "./checks.js";
 import { figure, fill, h, link, notice, refill, status } from "./dom.js";
 import { toggle } from "./fields.js";
 import { historyPanel } from "./history.js";
@@ -18,11 +19,12 @@ export async function cameraPage(root, signal, id) {
   const canvas = h("canvas.picture", { role: "img", ariaLabel: "The live picture" });
   const [name, state, notices, count, blank] = [h("h1"), h(".row"), h(".stack"), h(".row.figures"), h("p")];
   const heatBox = toggle("Heat map of the last day", null, { onchange: () => loadHeat().then(showHeat, () => {}) });
-  const redraw = () => paint(canvas, size, frame, shapes.drawn, heatBox.field.get() && heat);
+  const redraw = () => paint(canvas, size, frame, [...shapes.drawn, ...checks.drawn], heatBox.field.get() && heat);
   const save = async (changesTo) => showCamera(await change(path, changesTo));
   const shapes = new Shapes(camera, canvas, save, redraw);
   const [history, offerShapes] = historyPanel(path, signal);
   const [rules, showRules] = rulesPanel(camera, save);
+  const checks = checkCards(camera, signal, save);
   const settings = mayChange(camera) && settingsForm(camera, save);
 
   /** Takes null if the camera cannot be asked about. */
@@ -76,6 +78,7 @@ export async function cameraPage(root, signal, id) {
       h("section.card.stage", h(".screen", canvas, blank), shapes.panel, h(".row", shapes.tools, heatBox)),
       h(".stack", h("section.card", count, shapes.list), rules),
     ),
+    checks.element,
     history,
     settings && h("details.card", h("summary", "Settings"), settings.element),
     access.write && camera.read_only && h("p.quiet", "This camera is set in the config file, so it cannot be changed here."),

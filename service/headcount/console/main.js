@@ -3,6 +3,7 @@
 import { addPage } from "./add.js";
 import { areaPage } from "./area.js";
 import { areasPage } from "./areas.js";
+import { auditPage } from "./audit.js";
 import { watchAlerts } from "./banner.js";
 import { cameraPage } from "./camera.js";
 import { fill, h, link, notice } from "./dom.js";
@@ -15,7 +16,7 @@ import { startSession } from "./session.js";
 import { sentence } from "./words.js";
 
 const PAGES = new Map(Object.entries({ add: addPage, areas: areasPage, reports: reportsPage, events: eventsPage, api: referencePage }));
-const PAGES_OF_ONE = new Map(Object.entries({ cameras: cameraPage, areas: areaPage }));
+const PAGES_OF_ONE = new Map(Object.entries({ cameras: cameraPage, audit: auditPage, areas: areaPage }));
 const RETRY_MS = 2000;
 const main = document.querySelector("main");
 let showing = null;
@@ -24,14 +25,14 @@ async function show() {
   showing?.abort();
   const { signal } = (showing = new AbortController());
   const [path, query] = location.hash.split("?");
-  const [, name, id] = path.split("/");
+  const [, name, id, part] = path.split("/");
   for (const each of document.querySelectorAll("nav a")) {
     each.ariaCurrent = each.dataset.pages.split(" ").includes(name || "cameras") ? "page" : null;
   }
   const root = h(".stack");
   fill(main, root);
   try {
-    if (id && PAGES_OF_ONE.has(name)) await PAGES_OF_ONE.get(name)(root, signal, id);
+    if (id && PAGES_OF_ONE.has(name)) await PAGES_OF_ONE.get(name)(root, signal, id, part);
     else await (PAGES.get(name) ?? overviewPage)(root, signal, new URLSearchParams(query));
   } catch (error) {
     if (error.status === undefined) throw error;

@@ -1,6 +1,6 @@
 // Draws a frame on a canvas: its picture, the heat map, shapes, trails and heads.
 
-const COLOURS = { zones: "#35d0ff", lines: "#ffd60a", masks: "#c9ced6", floor: "#7dff8a", crop: "#ff9df0" };
+const COLOURS = { zones: "#35d0ff", lines: "#ffd60a", masks: "#c9ced6", floor: "#7dff8a", crop: "#ff9df0", offers: "#ff9f43" };
 
 /** `shapes` holds {kind, points, label, chosen}, with points in fractions. Without a `frame`, they lie on a blank. */
 export function paint(canvas, { width, height }, frame, shapes, heat) {

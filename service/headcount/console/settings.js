@@ -14,7 +14,7 @@ const group = (legend, ...fields) => h("fieldset", h("legend", legend), fields);
 
 export function settingsForm(camera, save) {
   async function remove() {
-    const lost = ["Its zones, lines, alerts and totals go with it.", await areasUsing(camera.id)];
+    const lost = ["Its zones, lines, alerts, totals and stored pictures go with it.", await areasUsing(camera.id)];
     if (!(await confirmed(`Delete the camera ${quoted(title(camera))}?`, lost, "Delete"))) return;
     await removeAndLeave(`cameras/${camera.id}`, "#/");
   }

@@ -32,8 +32,14 @@ export function duration(seconds) {
 
 /** Makes a sentence of a message of the service, which marks the names of settings as code. */
 export function sentence(message) {
-  const text = message.replace(/`(\w+)`/g, (_, name) => quoted(SETTINGS[name] ?? name)).replaceAll("`", "");
+  const text = message.replace(/`(\w+)`/g, (_, name) => quoted(settingName(name))).replaceAll("`", "");
   return text.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.…])$/, ".");
 }
 
-const SETTINGS = { transport: "Transport", tls_verify: "Check its certificate", above: "Over", below: "Or under" };
+const SETTINGS = {
+  transport: "Transport", tls_verify: "Check its certificate", above: "Over", below: "Or under",
+  fps: "Frames a second", max_side: "Longest side", rotate: "Turn the picture", aspect: "Aspect ratio", model: "Model",
+  threshold: "Threshold", economy: "Economy", carry: "Follow heads that were missed", reid: "Tell people apart by their looks",
+};
+
+export const settingName = (name) => SETTINGS[name] ?? name;

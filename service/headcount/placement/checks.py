@@ -62,7 +62,8 @@ class Checks:
                 seen = watched.watch.seen(settings)
             if not seen:
                 return Placement(0, 0, [])
-            model = self._analyser.model
+            choice = self._analyser.models.choice(settings.model)
+            model = choice.model if choice else self._analyser.model
             found = findings(seen, settings, model, overloaded=camera.pace.overloaded)
             return Placement(round(seen.watched_s), len(seen.walks), found)
 

@@ -61,11 +61,13 @@ def findings(
 
 
 def _sideways(turn: int, settings: AnalysisSettings) -> Finding:
+    rotate = (settings.rotate + turn) % 360
+    turned = {0: "not at all", 90: "90° clockwise", 180: "upside down", 270: "90° anticlockwise"}
     return Finding(
         "sideways",
         f"The picture is {'upside down' if turn == 180 else 'on its side'}, "
         "and people are found and followed best when they stand upright.",
-        f"Set `rotate` to {(settings.rotate + turn) % 360}, and then draw the lines and zones anew.",
+        f"Set `rotate` to {rotate} ({turned[rotate]}), and then draw the lines and zones anew.",
     )
 
 
