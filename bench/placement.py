@@ -72,7 +72,9 @@ def with_a_poster(data, model):
     """A corner of the first frame hangs in the picture for three hours, seen each 20 seconds."""
     settings = offline.read_settings({"max_side": 768})
     with av.open(data / "tracks" / "pets09-s2l1.mp4") as video:
-        pictures = [frame.to_ndarray(format="rgb24") for frame in islice(video.decode(video=0), 400)]
+        pictures = [
+            frame.to_ndarray(format="rgb24") for frame in islice(video.decode(video=0), 400)
+        ]
     poster = pictures[0][200:320, 230:310]
     scenes = [cv2.copyMakeBorder(p[140:332, 300:620], 0, 0, 80, 0, 0) for p in pictures[::20]]
     for scene in scenes:

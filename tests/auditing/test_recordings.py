@@ -111,7 +111,13 @@ def test_other_settings_are_tried_on_the_same_recording(start):
     (recording,) = recordings_of(door.service.process.pictures)
     recounted = with_lines(recording, [Line(**DOOR | {"id": "same"})])
     assert [each._replace(line="door") for each in recounted] == recording.counted()
-    for field, value in {"rotate": 90, "fps": 10, "lines": [], "threshold": 2, "model": "./x"}.items():
+    for field, value in {
+        "rotate": 90,
+        "fps": 10,
+        "lines": [],
+        "threshold": 2,
+        "model": "./x",
+    }.items():
         reply = door.http.post(f"{door.path}/trial", json={field: value})
         assert (reply.status_code, reply.json()["detail"][0]["loc"]) == (422, ["body", field])
 

@@ -50,11 +50,15 @@ def test_a_camera_is_recorded_tallied_scored_and_mended(browser, door):
         for name, figure in {"Agreement": "40%", "Right": "1", "False": "2", "Missed": "1"}.items():
             expect(score_row(page, name)).to_have_text([figure])
 
-        expect(page.locator(".disagreement")).to_contain_text("You tallied someone going out at 0:05")
+        expect(page.locator(".disagreement")).to_contain_text(
+            "You tallied someone going out at 0:05"
+        )
         page.wait_for_selector('canvas[data-frame="25"]')
         press(page, "Next")
         page.wait_for_function("() => circles.some((x) => Math.abs(x - 0.75) < 0.01)")
-        expect(page.locator(".disagreement")).to_contain_text("The machine counted someone going in")
+        expect(page.locator(".disagreement")).to_contain_text(
+            "The machine counted someone going in"
+        )
 
         press(page, "Move the line")
         box = page.locator("canvas.picture").bounding_box()
@@ -118,13 +122,13 @@ def test_a_phone_tallies_with_buttons_and_loses_nothing_on_the_way(browser, door
         expect(page.locator("main")).to_contain_text("There are none.")
 
 
-def test_a_head_that_never_moves_is_masked_with_one_button(browser, door):
-    door.show("door", scene((40, 40)), *range(0, 7300, 29))
+def test_a_head_that_never_moves_is_masked_with_one_button(browser, door, monkeypatch):
+    monkeypatch.setattr("headcount.placement.watch._MAX_STEP_S", 600)
+    door.show("door", scene((40, 40)), *range(0, 8001, 500))
     with console(browser, door, "cameras/door") as page:
         finding = page.locator(".placement .notice")
         expect(finding).to_contain_text("at the top left of the picture has not moved for 2 hours")
-        door.show("door", scene((40, 40)), 7300, 7301)
         press(finding, "Mask it")
         expect(finding).to_be_hidden()
-        door.show("door", scene((40, 40)), 7302, 7303, 7304)
+        door.show("door", scene((40, 40)), 8001, 8002, 8003)
         assert door.results("door")[-1]["count"] == 0

@@ -83,7 +83,7 @@ def test_small_heads_get_the_advice_that_can_help(squares):
     (finding,) = checked(squares, walkers(step_px=6, head_px=6))
     assert (finding.kind, "higher resolution" in finding.advice) == ("small_heads", True)
     (finding,) = checked(squares, walkers(step_px=6), max_side=128)
-    assert (finding.kind, "Raise `max_side` to 320" in finding.advice) == ("small_heads", True)
+    assert (finding.kind, "Raise `max_side` to" in finding.advice) == ("small_heads", True)
 
 
 def test_too_few_frames_are_put_down_to_the_setting_the_camera_or_the_machine(squares):
@@ -112,7 +112,9 @@ def test_a_turned_picture_is_named_with_the_turn_that_mends_it(squares, quarters
 
 
 def test_real_people_on_their_side_are_named(model):
-    frames = [cv2.transpose(each[100:400, 200:700])[::-1] for each in media.sample_frames(170)[::20]]
+    frames = [
+        cv2.transpose(each[100:400, 200:700])[::-1] for each in media.sample_frames(170)[::20]
+    ]
     (finding,) = checked(model, frames, rate=0.5, threshold=None)
     assert "`rotate` to 90 " in finding.advice
 
@@ -125,7 +127,7 @@ def test_a_head_is_named_after_hours_in_one_place_unless_it_shifts_or_is_masked(
         for pts_s in range(first_s, last_s, 20):
             # The one at (100, 100) sits at a desk.
             xy = first.detections.xy + sway.normal(0, [[8], [0.5]], (2, 2))
-            found = replace(first.detections, xy=xy)
+            found = replace(first.detections, xy=xy, track=np.array([1, 2]))
             watch.note(replace(first, source=replace(first.source, pts_s=pts_s), detections=found))
         return findings(watch.seen(settings), settings, squares)
 

@@ -108,7 +108,7 @@ def record(page, minutes):
 
 
 def tally(page, keys):
-    """On the page of recordings: at each frame of the newest, press its key. Then open the score."""
+    """From the list of recordings: press each key at its frame of the newest, and see the score."""
     page.get_by_role("link", name="Tally", exact=True).first.click()
     page.wait_for_selector("canvas[data-frame]")
     for frame, key in (keys | {field(page, "Time").get_attribute("max"): None}).items():

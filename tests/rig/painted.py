@@ -22,7 +22,9 @@ def scene(*heads, head_px=HEAD_PX, bodies=False):
     for x, y, *level in heads:
         corners = np.rint(np.add((x, y), [[-head_px / 2], [head_px / 2 - 1]])).astype(int).tolist()
         if bodies:
-            cv2.rectangle(picture, (int(x) - head_px, int(y)), (int(x) + head_px, int(y) + 90), 0, -1)
+            cv2.rectangle(
+                picture, (int(x) - head_px, int(y)), (int(x) + head_px, int(y) + 90), 0, -1
+            )
         cv2.rectangle(picture, *corners, (level or [255]) * 3, -1)
     return picture
 

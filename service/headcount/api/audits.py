@@ -30,7 +30,18 @@ _MAX_DAYS_AHEAD = 31
 # A start is often given to the minute.
 _LATE_S = 60
 _MAX_HEADS_S = 10.0
-_TRIED = {"lines", "masks", "crop", "threshold", "max_side", "fps", "economy", "reid", "carry", "model"}
+_TRIED = {
+    "lines",
+    "masks",
+    "crop",
+    "threshold",
+    "max_side",
+    "fps",
+    "economy",
+    "reid",
+    "carry",
+    "model",
+}
 
 TheFilming = Annotated[Filming, part(Filming)]
 TheTrials = Annotated[Trials, part(Trials)]

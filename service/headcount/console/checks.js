@@ -42,7 +42,7 @@ export function checkCards(camera, signal, save) {
       findings,
       check.findings.map(findingOf),
       !check.findings.length && (isEnough ? h("p.good", "Nothing was found that will hurt the count.") : h("p", "Nothing is wrong so far, but too few people have walked by to be sure.")),
-      check.watched_s > 0 && h("p.quiet", `From the last ${duration(check.watched_s)}, in which about ${check.people} ${people(check.people)} walked by.`),
+      check.watched_s > 0 && h("p.quiet", `From the last ${duration(check.watched_s)}, in which ${check.people ? `about ${check.people} ${people(check.people)}` : "nobody"} walked by.`),
     );
   }
 

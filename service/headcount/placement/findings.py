@@ -92,7 +92,9 @@ def _pace(seen: Seen, settings: AnalysisSettings, *, overloaded: bool) -> Iterat
         return
     fps, wanted = 1 / seen.step_s, min(60, max(_GOOD_FPS, math.ceil(speed / _GOOD_STRIDE)))
     if overloaded:
-        advice = "The machine is overloaded. Lower `max_side`, crop the picture, or run fewer cameras."
+        advice = (
+            "The machine is overloaded. Lower `max_side`, crop the picture, or run fewer cameras."
+        )
     elif settings.fps and fps > 0.8 * settings.fps:
         advice = f"Raise `fps` to {wanted}."
     else:
@@ -111,7 +113,9 @@ def _lines(seen: Seen, settings: AnalysisSettings) -> Iterator[Finding]:
             continue
         share = f"{lost} of the {counts.total()} tracks that came up to it"
         if counts["at_edge"] >= counts["broken"]:
-            problem = f"The line {name} is so near the edge that {share} were seen on one side only."
+            problem = (
+                f"The line {name} is so near the edge that {share} were seen on one side only."
+            )
             advice = "Move it inward, so that people take two steps in view on each side of it."
             if settings.crop:
                 advice += " Or widen the crop."

@@ -43,7 +43,9 @@ class Path:
     @property
     def walks(self) -> bool:
         places = np.vstack([self.rows["xy"], self.origin])
-        return bool(np.hypot(*np.nanmax(places, 0) - np.nanmin(places, 0)) > _WALK_SIZES * self.size)
+        return bool(
+            np.hypot(*np.nanmax(places, 0) - np.nanmin(places, 0)) > _WALK_SIZES * self.size
+        )
 
     @property
     def speed(self) -> float:

@@ -40,4 +40,4 @@ class Spots:
         """Give each one's `xy`, `size`, `first_s` and `last_s`."""
         spots = self._spots
         is_old = spots["last_s"] - spots["first_s"] >= _STILL_FOR_S
-        return spots[is_old & (spots["hits"] >= _NAMED_SHARE * spots["looks"])]
+        return np.extract(is_old & (spots["hits"] >= _NAMED_SHARE * spots["looks"]), spots)
