@@ -7,7 +7,7 @@ import pytest
 from headcount.auditing.counting import with_lines
 from headcount.auditing.recordings import recordings_of
 from headcount.settings.shapes import Line
-from tests.rig.painted import DOOR, PLAIN, WALKS, scene, square_finder
+from tests.rig.painted import COARSE, DOOR, WALKS, scene, square_finder
 from tests.rig.site import SetClock, Site
 from tests.rig.waiting import eventually
 
@@ -23,7 +23,7 @@ class Door:
         self.service, self.http, self.clock, self.pts_s = service, service.worker.http, clock, 50.0
 
     def add(self, **settings):
-        self.service.add("door", NOWHERE, **PLAIN | settings)
+        self.service.add("door", NOWHERE, **COARSE | settings)
         self.service.running("door")
         return self
 
@@ -99,11 +99,11 @@ def test_other_settings_are_tried_on_the_same_recording(start):
     lower = [DOOR | {"points": [[0.05, 0.7], [0.95, 0.7]]}]
     moved = door.tried(lines=lower)
     assert (moved["reanalysed"], counts(moved["score"])) == (False, (1, 0, 1))
-    both = door.tried(lines=lower, threshold=0.5)
+    both = door.tried(lines=lower, max_side=320)
     assert (both["reanalysed"], counts(both["score"])) == (True, (2, 0, 0))
-    assert both["changes"].keys() == {"lines", "threshold"}
-    assert door.tried(max_side=1000)["score"] == door.get("/score")
-    assert door.service.camera("door")["threshold"] == 0.9
+    assert both["changes"].keys() == {"lines", "max_side"}
+    assert door.tried(economy=False)["score"] == door.get("/score")
+    assert door.service.camera("door")["max_side"] == 160
     assert "no bundled or taught model" in door.tried(model="unknown")["error"]
     door.http.delete(f"{door.path}/trial")
     assert door.http.get(f"{door.path}/trial").status_code == 404
@@ -124,7 +124,7 @@ def test_other_settings_are_tried_on_the_same_recording(start):
 
 def test_a_turned_camera_is_not_turned_twice_in_a_trial(start):
     door = start().add(rotate=180).tallied()
-    assert door.tried(max_side=1000)["score"] == door.get("/score")
+    assert door.tried(economy=False)["score"] == door.get("/score")
     assert door.get("/score")["in"]["counted"] == 1
 
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.rig.browser import PHONE, console, field, press, record, score_row, tally
-from tests.rig.painted import DOOR, PLAIN, WALKS, scene, square_finder
+from tests.rig.painted import COARSE, DOOR, WALKS, scene, square_finder
 from tests.rig.served import served
 from tests.rig.site import Site
 
@@ -22,7 +22,7 @@ WATCH_CIRCLES = """
 @pytest.fixture
 def door(tmp_path, model, no_readers):
     with Site(tmp_path).running(square_finder(model)) as started, served(started) as service:
-        service.add("door", "rtsp://127.0.0.1:1/live", **PLAIN)
+        service.add("door", "rtsp://127.0.0.1:1/live", **COARSE)
         yield service
 
 
@@ -70,18 +70,18 @@ def test_a_camera_is_recorded_tallied_scored_and_mended(browser, door):
         press(page, "Try")
         expect(score_row(page, "False")).to_have_text(["2", "0"])
         page.get_by_text("Other settings").click()
-        field(page, "Threshold").fill("0.5")
+        field(page, "Longest side, px").fill("320")
         press(page, "Try")
         expect(score_row(page, "Agreement")).to_have_text(["40%", "100%"])
         page.reload()
         press(page, "Give these settings to the camera")
         expect(page.locator(".trial")).to_contain_text("The camera has these settings now")
         camera = door.camera("door")
-        assert (camera["threshold"], round(camera["lines"][0]["points"][1][1], 2)) == (0.5, 0.7)
+        assert (camera["max_side"], round(camera["lines"][0]["points"][1][1], 2)) == (320, 0.7)
 
         page.goto(f"{door.url}/#/cameras/door")
         expect(page.locator(".audit")).to_contain_text("1 right, 2 false and 1 missed")
-        expect(page.locator(".audit .warn")).to_contain_text("“Threshold” and the lines")
+        expect(page.locator(".audit .warn")).to_contain_text("“Longest side” and the lines")
 
 
 def test_a_phone_tallies_with_buttons_and_loses_nothing_on_the_way(browser, door):

@@ -27,6 +27,7 @@ def webhook():
 def _running(tmp_path_factory, webhook):
     flags = "--capacity", "2", "--allowed-hosts", "127.0.0.1", "--log-format", "json"
     flags += "--max-cameras", "6", "--max-streams", "3", "--max-upload-mb", "1"
+    flags += "--pictures-dir", tmp_path_factory.mktemp("pictures")
     env = {"HEADCOUNT_READ_TOKEN": "only-reads", "HEADCOUNT_WEBHOOK_URL": webhook[0]}
     with Fleet(tmp_path_factory.mktemp("fleet"), flags=flags, env=env) as fleet:
         fleet.start(apis=2, workers=2)
@@ -157,3 +158,20 @@ def test_hosts_uploads_and_streams_are_limited(fleet):
     with deaf_client(api, "near"), deaf_client(api, "near"), deaf_client(api, "near"):
         eventually(lambda: status() == 429)
     eventually(lambda: status() == 200)
+
+
+def test_a_camera_is_audited_through_any_api_and_any_worker_has_its_recording(fleet, mediamtx):
+    one, other = fleet.apis
+    camera, door = "/v1/cameras/gate", {"id": "door", "points": [[0.5, 0], [0.5, 1]]}
+    one.add("gate", mediamtx.url("small"), lines=[door], fps=2)
+    one.wait_for("gate", "online")
+    name = one.http.post(f"{camera}/recordings", json={}).json()["id"]
+    path, picture = f"{camera}/recordings/{name}", f"{camera}/pictures/{name}/0.jpg"
+    eventually(lambda: other.http.get(path).json()["frames"], 60)
+    assert other.http.post(f"{path}/stop").json()["state"] == "done"
+    assert one.http.put(f"{path}/tally", json={"crossings": []}).is_success
+    assert {each.http.get(picture).content[:2] for each in (other, *fleet.workers)} == {b"\xff\xd8"}
+    read = {each: other.http.get(each, headers=READER) for each in (path, picture)}
+    assert {reply.status_code for reply in read.values()} == {403}
+    assert other.http.get(f"{camera}/audit", headers=READER).json()["recording"] == name
+    assert "findings" in other.http.get(f"{camera}/placement", headers=READER).json()

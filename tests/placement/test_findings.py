@@ -67,7 +67,7 @@ def test_the_edge_of_a_crop_is_an_edge(squares):
     assert (finding.kind, "widen the crop" in finding.advice) == ("line_at_edge", True)
 
 
-@pytest.mark.parametrize("span", [(10, 118), (122, 230)], ids=["end", "begin"])
+@pytest.mark.parametrize("span", [(10, 118), (134, 230)], ids=["end", "begin"])
 def test_tracks_that_begin_or_end_on_the_line_are_named(squares, span):
     assert kinds(checked(squares, walkers(*span))) == ["broken_tracks"]
 
@@ -115,7 +115,7 @@ def test_real_people_on_their_side_are_named(model):
     frames = [
         cv2.transpose(each[100:400, 200:700])[::-1] for each in media.sample_frames(170)[::20]
     ]
-    (finding,) = checked(model, frames, rate=0.5, threshold=None)
+    (finding,) = checked(model, frames, rate=0.5)
     assert "`rotate` to 90 " in finding.advice
 
 
