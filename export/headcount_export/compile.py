@@ -11,6 +11,7 @@ from headcount_export.graphs import write_graphs
 from headcount_export.int8 import quantise
 from headcount_export.onnx_runner import OnnxRunner
 from headcount_export.parity import Parity, compare
+from headcount_export.refitting import refit_graphs
 from headcount_models.data.labels import LabelledPicture, LabelledSet
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, Manifest
@@ -24,9 +25,15 @@ _MIN_INT8_AGREEMENT = 0.9
 
 
 def compile_folder(
-    folder: Path, sets: Sequence[LabelledSet], precision: Literal["auto", "int8", "fp32"]
+    folder: Path,
+    sets: Sequence[LabelledSet],
+    precision: Literal["auto", "int8", "fp32"],
+    tuned_from: Path | None = None,
 ) -> tuple[str, dict[str, Parity]]:
-    """Add graphs that agree with torch to `folder`. Give their precision, and each one's parity."""
+    """Add graphs that agree with torch to `folder`. Give their precision, and each one's parity.
+
+    A model that was `tuned_from` another takes over that one's graphs, if they fit.
+    """
     manifest = Manifest.read(folder)
     network = load_network(folder)
     held_out = _spread([each.validation or each.training for each in sets], _PARITY_PICTURES)
@@ -40,8 +47,12 @@ def compile_folder(
             graphs.mkdir()
             manifest.write(graphs)
 
-        write_graphs(network, float_graphs)
-        parities = {"fp32": parity(float_graphs)}
+        parities = {}
+        if tuned_from and refit_graphs(network, tuned_from, float_graphs):
+            parities["fp32"] = parity(float_graphs)
+        if not parities or not parities["fp32"].map_error <= _MAX_FLOAT_ERROR:
+            write_graphs(network, float_graphs)
+            parities["fp32"] = parity(float_graphs)
         if not parities["fp32"].map_error <= _MAX_FLOAT_ERROR:
             raise HeadcountError(
                 f"the float32 graphs differ from torch by {parities['fp32'].map_error:.3g}, more "

@@ -29,10 +29,12 @@ def write_encoder(network: GNANet, folder: Path) -> None:
     pictures, features = _example(network)
     free = {0: Dim.DYNAMIC, 1: Dim.DYNAMIC, 2: Dim.DYNAMIC}
     names = [ENCODER_INPUT], ENCODER_OUTPUTS[: len(features)]
-    encoder: nn.Module = network.encoder
-    if isinstance(encoder, compact.Encoder):
-        encoder = BlockEncoder(encoder)
-    _export(encoder, (pictures,), (free,), *names, folder / ENCODER_GRAPH)
+    _export(exported_encoder(network), (pictures,), (free,), *names, folder / ENCODER_GRAPH)
+
+
+def exported_encoder(network: GNANet) -> nn.Module:
+    encoder = network.encoder
+    return BlockEncoder(encoder) if isinstance(encoder, compact.Encoder) else encoder
 
 
 def write_head(network: GNANet, folder: Path) -> None:

@@ -1,10 +1,11 @@
 """The training loop. What is particular to a model is in its `Task`."""
 
+import io
 import json
 import math
 import pickle
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -83,35 +84,40 @@ class Plan:
 
 @dataclass(frozen=True)
 class Schedule:
-    """With `validate_start`, the first weights compete too, so a run cannot leave worse ones."""
+    """With `validate_start`, the first weights compete too, so a run cannot leave worse ones.
+
+    `replan` is told after each step how many are done, and gives the number of `steps` anew.
+    """
 
     steps: int
     validate_every: int
     seed: int = 0
     decays: bool = True
     validate_start: bool = False
+    replan: Callable[[int], int] | None = None
 
 
 @dataclass(frozen=True)
 class Progress:
-    """A finished step. `figures` is set after those that were validated."""
+    """A finished step of `steps`. `figures` is set after those that were validated."""
 
     step: int
     loss: float | None
     figures: dict[str, float] | None
+    steps: int
 
 
 def fit(task: Task, schedule: Schedule, folder: Path) -> Iterator[Progress]:
     """Train, keeping the best validated weights in `folder`. A stopped run there is resumed."""
     optimiser = task.optimiser()
     peak_rates = [group["lr"] for group in optimiser.param_groups]
-    run = _Run(task, optimiser, folder)
+    run, steps = _Run(task, optimiser, folder), schedule.steps
     if schedule.validate_start and run.best == -math.inf:
-        yield Progress(run.step, None, run.validate())
+        yield Progress(run.step, None, run.validate(), steps)
 
-    while run.step < schedule.steps:
+    while run.step < steps:
         run.step += 1
-        share = _rate_share(run.step, schedule.steps) if schedule.decays else 1.0
+        share = _rate_share(run.step, steps) if schedule.decays else 1.0
         for group, peak in zip(optimiser.param_groups, peak_rates, strict=True):
             group["lr"] = peak * share
         task.network.train()
@@ -127,12 +133,12 @@ def fit(task: Task, schedule: Schedule, folder: Path) -> Iterator[Progress]:
             nn.utils.clip_grad_norm_(task.network.parameters(), _MAX_GRADIENT_NORM)
         optimiser.step()
 
-        figures = None
-        if run.step % schedule.validate_every == 0 or run.step == schedule.steps:
+        figures, steps = None, schedule.replan(run.step) if schedule.replan else steps
+        if run.step % schedule.validate_every == 0 or run.step == steps:
             figures = run.validate()
         elif time.monotonic() - run.saved_s > _SAVE_EVERY_S:
             run.save()
-        yield Progress(run.step, loss.item(), figures)
+        yield Progress(run.step, loss.item(), figures, steps)
 
 
 def _rate_share(step: int, steps: int) -> float:
@@ -175,8 +181,10 @@ class _Run:
             "step": self.step,
             "best": self.best,
         }
+        # torch's own writer would not say that the disk is full.
+        torch.save(state, saved := io.BytesIO())
         with replacing(self._folder / STATE) as path:
-            torch.save(state, path)
+            path.write_bytes(saved.getbuffer())
         self.saved_s = time.monotonic()
 
     def _resume(self, path: Path) -> None:

@@ -41,9 +41,12 @@ def random_pictures(
 
 
 def random_crop(
-    picture: LabelledPicture, side_px: int, rng: np.random.Generator, *, still: bool = False
+    picture: LabelledPicture, side_px: int, rng: np.random.Generator, *, still: bool = False, harsh: bool = True
 ) -> Crop:
-    """A `still` has no neighbours, and looks as an ordinary camera's picture does."""
+    """A `still` has no neighbours, and looks as an ordinary camera's picture does.
+
+    Unless it may be `harsh`, a crop that moves looks like that too.
+    """
     scale = _random_scale(picture, rng)
     reduction = _reduction(scale)
     source = read_rgb(picture.path, reduction)
@@ -68,7 +71,7 @@ def random_crop(
         neighbours = _simulate_motion(centre, rng)
 
     effects: CameraEffects | HarshEffects = CameraEffects.random(rng)
-    if not still and rng.random() < _HARSH_SHARE:
+    if harsh and not still and rng.random() < _HARSH_SHARE:
         sizes = labels.size[np.isfinite(labels.size)]
         effects = HarshEffects.random(np.median(sizes) if len(sizes) else 10 * scale, rng)
     neighbours = [effects.apply(frame, rng) for frame in neighbours]

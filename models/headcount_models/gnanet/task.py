@@ -47,12 +47,14 @@ class GNANetTask:
         shares: Sequence[float],
         plan: Plan,
         teacher: Runner[Any] | None = None,
+        *,
+        harsh: bool = True,
     ) -> None:
-        """`shares` holds each set's share of the crops."""
+        """`shares` holds each set's share of the crops. Some crops may get `harsh` effects."""
         require_validation(sets)
         self._plan, self._recipe = plan, RECIPES[network.config.preset]
         self._sets, self._shares = sets, np.divide(shares, sum(shares))
-        self._hardware, self._teacher = Hardware(), teacher
+        self._hardware, self._teacher, self._harsh = Hardware(), teacher, harsh
         if (
             isinstance(network.encoder, compact.Encoder | light.Encoder)
             and plan.origin != "scratch"
@@ -74,7 +76,7 @@ class GNANetTask:
 
     def loss(self, rng: np.random.Generator) -> Tensor:
         pictures = random_pictures(self._sets, self._shares, self._plan.batch, rng)
-        crops = [random_crop(picture, _CROP_PX, rng) for picture in pictures]
+        crops = [random_crop(picture, _CROP_PX, rng, harsh=self._harsh) for picture in pictures]
         with self._hardware.autocast():
             clip = self._encode_clips(crops)
             maps = self.network(clip, sampling.draw(self.network.config, grid_of(clip[1]), 1, rng))

@@ -64,6 +64,12 @@ PicturesDays = Annotated[
 PicturesMb = Annotated[
     int | None, Option(show_default=str(limits.PICTURES_MB), help="Their cap. 0 allows none.")
 ]
+TeachSteps = Annotated[
+    int | None, Option(show_default="what fits into 200 s", help="Of fine-tuning in the console.")
+]
+TeachNice = Annotated[
+    int | None, Option(show_default="19", help="How far that stands back for the cameras, from 0.")
+]
 WebhookUrl = Annotated[str | None, Option(metavar="URL", help="Also post alerts here.")]
 MqttUrl = Annotated[
     str | None, Option(metavar="URL", help="Also publish to this broker: mqtt:// or mqtts://.")
@@ -116,6 +122,8 @@ def serve(
     pictures_dir: PicturesDir = None,
     pictures_days: PicturesDays = None,
     pictures_mb: PicturesMb = None,
+    teach_steps: TeachSteps = None,
+    teach_nice: TeachNice = None,
     webhook_url: WebhookUrl = None,
     mqtt_url: MqttUrl = None,
     mqtt_ca_file: MqttCaFile = None,

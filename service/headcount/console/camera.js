@@ -71,7 +71,7 @@ export async function cameraPage(root, signal, id) {
 
   fill(
     root,
-    h(".row", name, state),
+    h(".row", name, state, h(".grow"), access.write && link("Teach the model", `#/teach/${id}`, ".button")),
     notices,
     h(
       ".columns",

@@ -41,6 +41,12 @@ def store_frame(
     return width, height
 
 
+def forget_frame(album: Album, number: int) -> None:
+    """The blurred copy goes last, so that a crash leaves no frame without it."""
+    for name in frame_name(number), _blurred_name(number):
+        (album.folder / name).unlink(missing_ok=True)
+
+
 def stored_frame(album: Album, number: int) -> Picture:
     """Give a frame in RGB, never blurred. It is for the models, and must not leave the service."""
     data = album.read(frame_name(number))

@@ -74,6 +74,8 @@ class ServerSettings(BaseSettings):
     pictures_dir: Path | None = None
     pictures_days: Annotated[Number, Field(gt=0, le=3660)] = PICTURES_DAYS
     pictures_mb: Annotated[int, Field(ge=0)] = PICTURES_MB
+    teach_steps: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    teach_nice: Annotated[int, Field(ge=0, le=19)] = 19
     webhook_url: str | None = Field(default=None, repr=False)
     mqtt_url: _Secret = None
     mqtt_password: _Secret = None

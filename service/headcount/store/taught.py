@@ -26,6 +26,20 @@ class FrameScore(BaseModel):
     missed: int
 
 
+class CrossingCounts(BaseModel):
+    right: int
+    false: int
+    missed: int
+
+
+class AuditComparison(BaseModel):
+    """How both models did on a tallied recording of the camera."""
+
+    recorded: str
+    old: CrossingCounts
+    new: CrossingCounts
+
+
 class TaughtModel(BaseModel):
     """Its name is never used again, so a name always means the same weights."""
 
@@ -34,11 +48,13 @@ class TaughtModel(BaseModel):
     camera: str = Field(description="Where it was taught")
     time: str
     previous: str | None = Field(description="The camera's `model` when it was taught")
+    previous_threshold: float | None = Field(default=None, description="Its `threshold` then")
     steps: int
     trained_frames: int
     apart_frames: int
     old: FrameScore
     new: FrameScore
+    audit: AuditComparison | None = None
 
 
 def packed(folder: Path) -> bytes:
