@@ -43,6 +43,7 @@ from headcount.store.protocols import Retention, Store, StoreError
 from headcount.store.redis.connecting import UNREACHABLE
 from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.store import SqliteStore
+from headcount.teaching.teacher import Teacher
 from headcount.tracking.gallery import GalleryRules
 
 _log = logging.getLogger(__name__)
@@ -226,6 +227,7 @@ class _Parts:
                 "pictures", _WRITE_S, lambda: pictures.expire(cameras, now_s())
             )
             self._audits(analyser, pictures)
+            self._teaching(analyser, pictures, store)
         checks = Checks(analyser, self._clock)
         process.parts |= {Clock: self._clock, Checks: checks}
         analyser.observers.append(checks.observe)
@@ -234,3 +236,11 @@ class _Parts:
             process.supervisor.repeat("shedding", _WRITE_S, analyser.shed)
         process.metrics.sources.append(lambda: [metrics.of_shedding(analyser.shedding.level)])
         return analyser
+
+    def _teaching(self, analyser: Analyser, pictures: PictureStore, store: Store) -> None:
+        teacher = Teacher(analyser, pictures, store.models, self._settings, self._clock)
+        self.process.parts[Teacher] = teacher
+        analyser.observers.append(teacher.collector.observe)
+        self._stack.callback(teacher.close)
+        self.process.supervisor.repeat("picking", _MONITOR_S, teacher.collector.tend)
+        self.process.supervisor.repeat("teaching", _MONITOR_S, teacher.tend)

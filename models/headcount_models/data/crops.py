@@ -41,7 +41,12 @@ def random_pictures(
 
 
 def random_crop(
-    picture: LabelledPicture, side_px: int, rng: np.random.Generator, *, still: bool = False, harsh: bool = True
+    picture: LabelledPicture,
+    side_px: int,
+    rng: np.random.Generator,
+    *,
+    still: bool = False,
+    harsh: bool = True,
 ) -> Crop:
     """A `still` has no neighbours, and looks as an ordinary camera's picture does.
 

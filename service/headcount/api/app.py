@@ -29,6 +29,7 @@ from headcount.api import (
     report,
     results,
     snapshot,
+    teaching,
 )
 from headcount.api.access import AccessRules
 from headcount.api.limits import AtOnce, BodyLimit
@@ -57,7 +58,7 @@ _OF_REGISTRY = [
 _OF_ANALYSER = [snapshot.router, probe.router, locate.router, groups.galleries]
 # Routes of one camera that its worker answers. The second kind need the token that may write.
 _OF_HOLDER = [audits.of_figures, placement.router]
-_OF_PICTURES = [pictures.router, audits.router]
+_OF_PICTURES = [pictures.router, audits.router, teaching.router]
 # An API process answers with the stand-ins, and has the routes behind them for its schema.
 _ROUTERS = {
     "all": [*_OF_REGISTRY, *_OF_ANALYSER],

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, Response
 from pydantic import BaseModel, Field
 
-from headcount.api.dependencies import TheProcess
+from headcount.api.dependencies import part
 from headcount.api.pictures import ItsSettings, ThePictures
 from headcount.api.snapshot import PRIVATE
 from headcount.render.pictures import jpeg
@@ -19,9 +19,9 @@ from headcount.teaching.trainer import missing_extra
 router = APIRouter(prefix="/v1/cameras/{camera_id}/teaching", tags=["teaching"])
 
 
-def _teacher(process: TheProcess, _: ThePictures) -> Teacher:
-    assert process.teacher
-    return process.teacher
+def _teacher(_: ThePictures, teacher: Annotated[Teacher, part(Teacher)]) -> Teacher:
+    """A process that stores no pictures has none, and says why."""
+    return teacher
 
 
 TheTeacher = Annotated[Teacher, Depends(_teacher)]

@@ -13,10 +13,11 @@ import { overviewPage } from "./overview.js";
 import { referencePage } from "./reference.js";
 import { reportsPage } from "./reports.js";
 import { startSession } from "./session.js";
+import { teachPage } from "./teach.js";
 import { sentence } from "./words.js";
 
 const PAGES = new Map(Object.entries({ add: addPage, areas: areasPage, reports: reportsPage, events: eventsPage, api: referencePage }));
-const PAGES_OF_ONE = new Map(Object.entries({ cameras: cameraPage, audit: auditPage, areas: areaPage }));
+const PAGES_OF_ONE = new Map(Object.entries({ cameras: cameraPage, audit: auditPage, areas: areaPage, teach: teachPage }));
 const RETRY_MS = 2000;
 const main = document.querySelector("main");
 let showing = null;

@@ -24,7 +24,9 @@ class Candidate(NamedTuple):
     def of(cls, analysed: Analysed) -> "Candidate":
         source, scores = analysed.source, analysed.detections.score
         small = source.display.render(source.stored, _THUMBNAIL, VideoReformatter())
-        left, top, right, bottom = np.multiply(analysed.settings.crop or (0, 0, 1, 1), _THUMBNAIL * 2)
+        left, top, right, bottom = np.multiply(
+            analysed.settings.crop or (0, 0, 1, 1), _THUMBNAIL * 2
+        )
         thumbnail = np.zeros(small.shape[:2])
         inside = slice(int(top), int(bottom) + 1), slice(int(left), int(right) + 1)
         thumbnail[inside] = small[inside].mean(2)

@@ -131,7 +131,9 @@ def _score(
     backend, manifest, score = HostBackend(runner), Manifest.read(folder), Score()
     for each in pictures:
         height, width, _ = (picture := read_rgb(each.path)).shape
-        heads = backend.locate([backend.encode(picture)] * 3, (width, height), threshold or MIN_SCORE)
+        heads = backend.locate(
+            [backend.encode(picture)] * 3, (width, height), threshold or MIN_SCORE
+        )
         if not threshold:
             heads = likely_heads(heads, manifest.threshold)
         reach_px = max(_REACH_SIZES * head_size * width, _MIN_REACH_PX)
