@@ -52,6 +52,8 @@ function row(label, old, now, digits = 0) {
 
 const group = (title, ...rows) => h("tbody", h("tr", h("th", title), h("th", { scope: "col" }, "Old"), h("th", { scope: "col" }, "New")), rows);
 
+const some = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
+
 function compared({ old, new: now, apart_frames: apart, audit }, id) {
   const wrong = (score) => score.false + score.missed;
   const worse = wrong(now) > wrong(old) || (audit && wrong(audit.new) > wrong(audit.old));
@@ -59,12 +61,12 @@ function compared({ old, new: now, apart_frames: apart, audit }, id) {
     h(
       "table.versus",
       group(
-        `On ${apart} ${apart === 1 ? "frame" : "frames"} kept apart, with ${old.right + old.missed} heads`,
+        `On ${some(apart, "frame")} kept apart, with ${some(old.right + old.missed, "head")}`,
         row("Mean error of the count", old.mae, now.mae, 2),
         row("Missed heads", old.missed, now.missed),
         row("False heads", old.false, now.false),
       ),
-      audit && group(`On the audit, with ${audit.old.right + audit.old.missed} crossings`, row("Missed crossings", audit.old.missed, audit.new.missed), row("False crossings", audit.old.false, audit.new.false)),
+      audit && group(`On the audit, with ${some(audit.old.right + audit.old.missed, "crossing")}`, row("Missed crossings", audit.old.missed, audit.new.missed), row("False crossings", audit.old.false, audit.new.false)),
     ),
     worse && h("p.warning", "The new model makes more mistakes than the old one. Check more frames, and fine-tune again."),
     h("p.quiet", `The old model is ${old.model}. `, !audit && ["So few frames prove little. If you ", link("audit the camera", `#/audit/${id}`), " before you fine-tune, both models are also compared on its crossings."]),
