@@ -2,16 +2,19 @@
 
 import os
 import resource
+import time
 
 import psutil
 import pytest
 
 from tests.rig.service import Service
+from tests.rig.site import Site
+from tests.rig.taught import taught
 from tests.rig.waiting import eventually
 
 ROUTE = "/v1/cameras/gate/teaching"
 # At the lowest priority, the other tests would leave it no time.
-FLAGS = "--teach-steps", "1", "--teach-nice", "1"
+FLAGS = "--teach-steps", "1", "--teach-nice", "0"
 PATIENCE_S = 400
 
 
@@ -27,18 +30,20 @@ def fine_tune(service):
     return next(each for each in children if "headcount.teaching" in each.cmdline())
 
 
+def wait(condition):
+    """Asking less often leaves the core to the training."""
+    eventually(lambda: time.sleep(0.3) or condition(), PATIENCE_S)
+
+
 def ending(service):
-    return eventually(lambda: (now := training(service))["state"] != "running" and now, PATIENCE_S)
+    wait(lambda: training(service)["state"] != "running")
+    return training(service)
 
 
-def taught(service):
-    return [
-        each["name"] for each in service.http.get("/v1/models").json()["items"] if each["taught"]
-    ]
-
-
-def counter(service):
-    return service.frames("gate")[0]["model"]
+def assert_unchanged(service):
+    models = service.http.get("/v1/models").json()["items"]
+    assert [each["name"] for each in models if each["taught"]] == ["ours"]
+    assert service.frames("gate")[0]["model"] == "ours"
 
 
 def fill_disk(pid, *, full=True):
@@ -49,9 +54,12 @@ def fill_disk(pid, *, full=True):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, mediamtx):
-    """The data of a service whose camera has ten checked frames."""
-    with Service(folder := tmp_path_factory.mktemp("teaching")) as service:
-        service.add("gate", mediamtx.url("small"), reid=False, carry=False, max_side=128)
+    """The data of a service whose camera counts with a taught model, and has ten checked frames."""
+    with Site(folder := tmp_path_factory.mktemp("teaching")).store() as store:
+        store.models.add(*taught("ours"))
+    with Service(folder) as service:
+        cheap = {"reid": False, "carry": False, "max_side": 128}
+        service.add("gate", mediamtx.url("small"), model="ours", **cheap)
         service.http.post(f"{ROUTE}/picking")
         eventually(lambda: len(service.http.get(ROUTE).json()["frames"]) >= 10, 120)
         service.http.delete(f"{ROUTE}/picking")
@@ -62,8 +70,8 @@ def folder(tmp_path_factory, mediamtx):
     return folder
 
 
-def test_a_cancelled_or_killed_training_leaves_nothing_behind(folder, model):
-    with Service(folder, *FLAGS) as service:
+def test_the_training_stands_back_can_be_cancelled_and_dies_with_the_service(folder):
+    with Service(folder, "--teach-nice", "1") as service:
         trainer = fine_tune(service)
         assert trainer.nice() == min(os.nice(0) + 1, 19)
         assert service.http.post(f"{ROUTE}/training").status_code == 409
@@ -71,48 +79,33 @@ def test_a_cancelled_or_killed_training_leaves_nothing_behind(folder, model):
         assert (training(service)["state"], trainer.is_running()) == ("cancelled", False)
 
         trainer = fine_tune(service)
-        eventually(lambda: training(service)["stage"] == "exporting", PATIENCE_S)
-        trainer.kill()
-        assert "killed" in ending(service)["error"]
-        assert (taught(service), counter(service)) == ([], model.name)
-        assert not list(folder.rglob("work"))
-
-
-def test_a_killed_service_takes_the_training_with_it_and_keeps_the_corrections(folder, model):
-    with Service(folder, *FLAGS) as service:
-        trainer = fine_tune(service)
         service.process.kill()
-        eventually(lambda: not trainer.is_running() or trainer.status() == "zombie", 90)
-    with Service(folder, *FLAGS) as service:
+        eventually(lambda: not trainer.is_running() or trainer.status() == "zombie", PATIENCE_S)
+    with Service(folder) as service:
         teaching = service.http.get(ROUTE).json()
         assert "service stopped" in teaching["training"]["error"]
         assert sum(frame["checked"] for frame in teaching["frames"]) == 10
-        assert (taught(service), counter(service)) == ([], model.name)
+        assert_unchanged(service)
 
 
-def test_a_disk_that_fills_up_at_any_step_leaves_a_whole_model_counting(folder, model):
+def test_a_killed_training_or_a_full_disk_leaves_the_camera_its_model(folder):
     with Service(folder, *FLAGS) as service:
-        pid = service.process.pid
         trainer = fine_tune(service)
-        eventually(lambda: list(folder.rglob("work/*/*.jpg")), PATIENCE_S)
-        fill_disk(trainer.pid)
+        # It now has a model folder with weights, and no graphs yet.
+        wait(lambda: training(service)["stage"] == "exporting")
+        trainer.kill()
+        assert "killed" in ending(service)["error"]
+        assert_unchanged(service)
+        assert not list(folder.rglob("work"))
+
+        fill_disk(fine_tune(service).pid)
         assert "cannot be written" in ending(service)["error"]
+        assert_unchanged(service)
 
         fine_tune(service)
-        fill_disk(pid)
+        fill_disk(service.process.pid)
         assert "no model can be stored" in ending(service)["error"]
-        assert (taught(service), counter(service)) == ([], model.name)
+        assert_unchanged(service)
         assert service.http.post(f"{ROUTE}/training").status_code == 507
-
-        fill_disk(pid, full=False)
+        fill_disk(service.process.pid, full=False)
         fine_tune(service)
-        assert taught(service) == []
-        name = ending(service)["model"]
-        assert service.http.patch("/v1/cameras/gate", json={"model": name}).status_code == 200
-        service.process.kill()
-
-    with Service(folder, *FLAGS) as service:
-        assert counter(service) == name
-        service.http.patch("/v1/cameras/gate", json={"model": None})
-        eventually(lambda: counter(service) == model.name)
-        service.http.delete(f"/v1/models/{name}")

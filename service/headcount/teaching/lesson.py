@@ -74,9 +74,6 @@ class Lesson:
         record = album.noted("lesson")
         return cls(album, Contents.model_validate(record)) if record else None
 
-    def __len__(self) -> int:
-        return len(self._contents.frames)
-
     def add(
         self, number: int, analysed: Analysed, settings: AnalysisSettings, replaced: int | None
     ) -> None:
