@@ -4,7 +4,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from tests.rig.browser import PHONE, console, press
+from tests.rig.browser import PHONE, console, press, record, score_row, tally
 from tests.rig.service import Service
 from tests.rig.waiting import eventually
 
@@ -20,10 +20,13 @@ def counts_with(service, name):
 
 
 def audit(page, service):
+    record(page, minutes=1)
     route = "/v1/cameras/gate/recordings"
-    route += "/" + service.http.post(route, json={"seconds": 4}).json()["id"]
-    eventually(lambda: service.http.get(route).json()["state"] == "done", 60)
-    service.http.put(f"{route}/tally", json={"crossings": [{"time": 0, "direction": "in"}]})
+    eventually(lambda: service.http.get(route).json()["items"][0]["frames"] >= 4, 60)
+    press(page, "Stop")
+    tally(page, {2: "i"})
+    right, missed = (int(score_row(page, name).inner_text()) for name in ("Right", "Missed"))
+    assert right + missed == 1
 
 
 def click_on_frame(page, x, y):
@@ -58,7 +61,7 @@ def test_console_leads_from_an_audit_to_a_taught_model_and_back(browser, walkers
         service.wait_for("gate", "online")
         with console(browser, service, "cameras/gate") as page:
             audit(page, service)
-            page.get_by_role("link", name="Teach the model").click()
+            page.get_by_role("link", name="teach the model").click()
             correct_frames(page, service)
             with page.expect_download() as download:
                 press(page, "Download labels")

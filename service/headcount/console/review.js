@@ -1,7 +1,7 @@
 // Shows a recording's score, steps through the disagreements, and sets a trial's score beside it.
 
 import { list } from "./api.js";
-import { button, figure, h, heading, refill } from "./dom.js";
+import { button, figure, h, heading, link, refill } from "./dom.js";
 import { attempt, mayDiscard } from "./form.js";
 import { clock, percent, scoreTable, tallyWords } from "./score.js";
 import { trialCard } from "./trial.js";
@@ -53,7 +53,7 @@ export function reviewPanels(given, score, correct) {
     h("section.card.stage", replay.screen, h(".row", which, steps), what, replay.controls, problem),
     h(
       ".stack",
-      h("section.card.score", heading("Score", again), h(".row.figures", figure(percent(score.f1), "agreement (F1)")), h("p", tallyWords(score)), table),
+      h("section.card.score", heading("Score", again), h(".row.figures", figure(percent(score.f1), "agreement (F1)")), h("p", tallyWords(score)), table, h("p.quiet", "If heads are missed or made up, ", link("teach the model", `#/teach/${path.split("/")[1]}`), " at this camera.")),
       trialCard(given, showTrial),
     ),
   );
