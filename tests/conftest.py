@@ -25,6 +25,7 @@ LONG_TESTS = (
     "cli/test_install.py",
     "cli/test_density.py",
     "test_console",
+    "teaching/test_faults.py",
     "test_pets",
     "outlive_their_workers",
     "test_tensorrt",

@@ -71,7 +71,6 @@ def test_console_leads_from_an_audit_to_a_taught_model_and_back(browser, walkers
 
             press(page, "Fine-tune")
             expect(page.get_by_role("progressbar")).to_be_visible()
-            page.screenshot(path="/tmp/teach_a.png", full_page=True)  # SHOT
             expect(page.get_by_text("Fine-tuning is done.")).to_be_visible(timeout=PATIENCE_MS)
             expect(page.get_by_text("On 2 frames kept apart")).to_be_visible()
             expect(page.get_by_text("On the audit, with 1 crossing")).to_be_visible()
@@ -80,14 +79,12 @@ def test_console_leads_from_an_audit_to_a_taught_model_and_back(browser, walkers
             press(page, "Adopt")
             counts_with(service, name)
             assert service.camera("gate")["threshold"] is None
-            page.screenshot(path="/tmp/teach_b.png", full_page=True)  # SHOT
 
     with Service(tmp_path) as service, console(browser, service, "teach/gate", **PHONE) as page:
         assert service.frames("gate")[0]["model"] == name
         expect(page.get_by_text(f"The camera counts with {name}.")).to_be_visible()
         expect(page.get_by_text("Frame 11 of")).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
-        page.screenshot(path="/tmp/teach_c.png", full_page=True)  # SHOT
         press(page, "Go back")
         counts_with(service, model.name)
         assert service.camera("gate")["threshold"] == 0.3

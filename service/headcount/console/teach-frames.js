@@ -100,7 +100,7 @@ export function frameEditor(path, signal) {
     drawStrip();
   }
 
-  const help = h("p", "Click the middle of each head that has no mark, and click a wrong mark to take it away. Mark every head, because the model learns that all else is none. Then save, also if nothing was wrong.");
+  const help = h("p", "Click the middle of each head that has no mark, and click a wrong mark to take it away. Mark every head, because the model learns that whatever has no mark is no head. Then save, also if nothing was wrong.");
   const element = h("section.card", heading("2. Correct the heads", done), help, blurNote, form.element, strip);
   return [element, show];
 }
