@@ -56,7 +56,7 @@ class Picker:
         distances = squareform(pdist(thumbnails))
         np.fill_diagonal(distances, np.inf)
         worths = distances.min(1) * np.sqrt(np.add(doubts, 0.25))
-        del self._held[worst := list(self._held)[worths.argmin()]]
+        del self._held[worst := list(self._held)[int(worths.argmin())]]
         return worst
 
     def _swap(self, number: int, candidate: Candidate, twin: int) -> int:
