@@ -79,7 +79,10 @@ def main():
     with TemporaryDirectory() as one, TemporaryDirectory() as other:
         long_queries(Path(one))
         flags = configured(Path(other), [{"id": f"c{n}", "url": url} for n in range(CAMERAS)])
-        with Service(Path(other), *flags) as service:
+        service = Service(Path(other), *flags)
+        # It opens all cameras before its port, which takes a busy machine minutes.
+        eventually(lambda: "listening" in service.log() or service.process.poll() is not None, 600)
+        with service:
             time_to_stop("A single process", service)
         with Fleet(Path(other), flags=(*flags, "--capacity", str(CAMERAS))) as fleet:
             time_to_stop("A worker", fleet.start(workers=1))
