@@ -38,11 +38,14 @@ def test_an_etag_tells_nothing_of_secrets(service, nowhere):
 @pytest.mark.parametrize(
     ("stored", "edited", "right"),
     [
-        ("rtsp://me:p%40ss@old/live", "rtsp://new:554/sub", "rtsp://me:p%40ss@new:554/sub"),
-        ("rtsp://me:p@ss@old/live", " rtsps://new/live ", "rtsps://me:p@ss@new/live"),
+        ("rtsp://me:p%40ss@old/live", "rtsp://OLD/sub", "rtsp://me:p%40ss@OLD/sub"),
+        ("rtsp://me:pw@old/live", "rtsp://new/live", "rtsp://new/live"),
+        ("rtsp://old/live", "rtsp://***@new/live", "rtsp://new/live"),
+        ("rtsp://me:1@2/3@old/live", "rtsp://***@new/live", "rtsp://new/live"),
+        ("rtsp://me:p@ss@old/live", " rtsps://***@new/live ", "rtsps://me:p@ss@new/live"),
         ("rtsp://me:pw@old/live", "rtsp://you:new@old/live", "rtsp://you:new@old/live"),
         ("rtsp://me:pw@old/live", "rtsp://@old/live", "rtsp://@old/live"),
-        ("HTTP://me:pw@old/a?pwd=b&c", "http://new/z?***", "http://me:pw@new/z?pwd=b&c"),
+        ("HTTP://me:pw@old/a?pwd=b&c", "http://***@new/z?***", "http://me:pw@new/z?pwd=b&c"),
         ("rtsp://old/h264/token=1/a?b", "rtsp://new/h265/***", "rtsp://new/h265/token=1/a?b"),
         ("rtsp://old/live?key=1", "rtsp://old/live?channel=2", "rtsp://old/live?channel=2"),
         ("rtsp://old/live?key=1", "rtsp://old/***", "rtsp://old/***"),

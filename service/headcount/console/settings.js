@@ -29,12 +29,17 @@ export function settingsForm(camera, save) {
   ];
   async function submit() {
     // The password is never shown, so it cannot be emptied. It goes when its user does.
-    const whole = (changes) => (changes.username === null ? { password: null, ...changes } : changes);
+    const whole = (changes) => keepingLogin(changes.username === null ? { password: null, ...changes } : changes);
     form.reset((camera = await save((stored) => whole(form.changesTo(stored)))));
     return "Saved.";
   }
   const form = new Form(parts, submit, camera);
   return form;
+}
+
+/** A login inside the stored address is never shown, so a new address asks to keep it. */
+function keepingLogin(changes) {
+  return changes.url ? { ...changes, url: changes.url.replace(/^(\w+:\/\/)(?![^/?#]*@)/, "$1***@") } : changes;
 }
 
 /** What was typed about a camera or area that is gone need not be asked about. */
