@@ -45,16 +45,15 @@ SCENES = {
     "sideways": (np.rot90, {}, 20),
     "small_heads": (as_it_is, {"max_side": 384}, 20),
     "few_frames": (as_it_is, {"fps": 1}, 114),
-    "line_at_edge": (as_it_is, upright_line(0.99), 114),
     "broken_tracks": (behind_a_wall, upright_line(0.4), 114),
 }
 
 
-def checked(results, model, settings):
+def watched(results):
     watch = Watch()
     for analysed in results:
         watch.note(analysed)
-    return findings(watch.seen(settings), settings, model)
+    return watch
 
 
 def analysed_scene(name, data, model, seconds=None):
@@ -69,8 +68,8 @@ def analysed_scene(name, data, model, seconds=None):
 
 
 def with_a_poster(data, model):
-    """A corner of the first frame hangs in the picture for three hours, seen each 20 seconds."""
-    settings = offline.read_settings({"max_side": 768})
+    """A person of the first frame hangs in the picture for three hours, seen each 20 seconds."""
+    settings = offline.read_settings(None)
     with av.open(data / "tracks" / "pets09-s2l1.mp4") as video:
         pictures = [
             frame.to_ndarray(format="rgb24") for frame in islice(video.decode(video=0), 400)
@@ -86,8 +85,10 @@ def with_a_poster(data, model):
         yield replace(analysed, source=replace(analysed.source, pts_s=step * 20.0))
 
 
-def report(name, found):
-    print(f"{name}: {'' if found else 'nothing'}", flush=True)
+def report(name, watch, config, model):
+    settings = offline.read_settings(config)
+    found = findings(seen := watch.seen(settings), settings, model)
+    print(f"{name}, {len(seen.walks)} people: {'' if found else 'nothing'}", flush=True)
     for finding in found:
         print(f"    {finding.kind}: {finding.problem} {finding.advice}", flush=True)
 
@@ -97,19 +98,21 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", type=Path, help="has the repositories of the door clips")
     parser.add_argument("--model", default="default")
-    parser.add_argument("--only", nargs="*", default=[*SCENES, "still_head"])
+    parser.add_argument("--only", nargs="*", default=["still_head", *SCENES])
     options = parser.parse_args()
     model = load_model(options.model)
     for name in options.only:
         if name == "still_head":
-            results, config = with_a_poster(options.data, model), {"max_side": 768}
-        else:
-            results, config = analysed_scene(name, options.data, model), SCENES[name][1]
-        report(name, checked(results, model, offline.read_settings(config)))
+            report(name, watched(with_a_poster(options.data, model)), {}, model)
+            continue
+        watch = watched(analysed_scene(name, options.data, model))
+        report(name, watch, SCENES[name][1], model)
+        if name == "well_placed":
+            report("line_at_edge", watch, upright_line(0.99), model)
     for door in doors.listed(options.data, options.sets) if options.sets else ():
         settings = offline.read_settings(door.config)
         with offline.open_source(door.video, settings) as recording:
-            report(door.name, checked(offline.run(recording, model, settings), model, settings))
+            report(door.name, watched(offline.run(recording, model, settings)), door.config, model)
 
 
 if __name__ == "__main__":
