@@ -5,11 +5,10 @@ python -m bench.placement ../shared/data [--sets SETS] [--model PATH] [--only SC
 
 import argparse
 from dataclasses import replace
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 
 from bench import doors
@@ -68,21 +67,20 @@ def analysed_scene(name, data, model, seconds=None):
 
 
 def with_a_poster(data, model):
-    """A person of the first frame hangs in the picture for three hours, seen each 20 seconds."""
-    settings = offline.read_settings(None)
+    """A person of the first frame hangs beside the road. Ten seconds repeat for over two hours."""
     with av.open(data / "tracks" / "pets09-s2l1.mp4") as video:
-        pictures = [
-            frame.to_ndarray(format="rgb24") for frame in islice(video.decode(video=0), 400)
-        ]
-    poster = pictures[0][200:320, 230:310]
-    scenes = [cv2.copyMakeBorder(p[140:332, 300:620], 0, 0, 80, 0, 0) for p in pictures[::20]]
+        frames = islice(video.decode(video=0), 10 * PETS_FPS)
+        pictures = [frame.to_ndarray(format="rgb24") for frame in frames]
+    scenes = [each[120:340, 300:700].copy() for each in pictures]
     for scene in scenes:
-        scene[:120, :80] = poster
-    with offline.open_source(scenes, settings) as recording:
-        results = list(offline.run(recording, model, settings, still=True))
-    for step in range(3 * 3600 // 20):
-        analysed = results[step % len(results)]
-        yield replace(analysed, source=replace(analysed.source, pts_s=step * 20.0))
+        scene[:120, :80] = pictures[0][200:320, 230:310]
+    settings, timing = offline.read_settings(None), offline.read_timing(source_fps=PETS_FPS)
+    with offline.open_source(scenes, settings, timing) as recording:
+        results = list(offline.run(recording, model, settings))
+    # Steps of 10 seconds get through the hours quickly, and the last ten minutes run as they were.
+    times_s = [*range(0, 7000, 10), *np.arange(7000, 7620, 0.2)]
+    for pts_s, analysed in zip(times_s, cycle(results[1:])):
+        yield replace(analysed, source=replace(analysed.source, pts_s=pts_s))
 
 
 def report(name, watch, config, model):

@@ -81,6 +81,7 @@ def test_a_camera_is_recorded_tallied_scored_and_mended(browser, door):
 
         page.goto(f"{door.url}/#/cameras/door")
         expect(page.locator(".audit")).to_contain_text("1 right, 2 false and 1 missed")
+        expect(page.locator(".audit")).to_contain_text("Pictures of this camera are stored")
         expect(page.locator(".audit .warn")).to_contain_text("“Longest side” and the lines")
 
 

@@ -72,6 +72,12 @@ def test_tracks_that_begin_or_end_on_the_line_are_named(squares, span):
     assert kinds(checked(squares, walkers(*span))) == ["broken_tracks"]
 
 
+def test_a_line_that_loses_one_direction_is_named_though_the_other_is_busier(squares):
+    pictures = walkers(rounds=3) + walkers(230, 124)
+    (finding,) = checked(squares, pictures)
+    assert (finding.kind, "5 of the 20" in finding.problem) == ("broken_tracks", True)
+
+
 def test_people_who_pass_beside_a_line_or_still_wait_at_it_are_no_fault(squares):
     beside = [DOOR | {"points": [[0.37, 0.5], [0.43, 0.5]]}]
     assert checked(squares, walkers(10, 118), lines=beside) == []
@@ -128,6 +134,8 @@ def test_a_head_is_named_after_hours_in_one_place_unless_it_shifts_or_is_masked(
             # The one at (100, 100) sits at a desk.
             xy = first.detections.xy + sway.normal(0, [[8], [0.5]], (2, 2))
             found = replace(first.detections, xy=xy, track=np.array([1, 2]))
+            # The poster's is counted only now and then.
+            found = replace(found, counted=np.array([True, pts_s % 60 == 0]))
             watch.note(replace(first, source=replace(first.source, pts_s=pts_s), detections=found))
         return findings(watch.seen(settings), settings, squares)
 

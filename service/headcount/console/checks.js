@@ -1,6 +1,6 @@
 // The cards on a camera's page that tell how far to trust its count: its placement, and its last audit.
 
-import { access, call, mayChange, watch } from "./api.js";
+import { access, call, list, mayChange, watch } from "./api.js";
 import { button, figure, h, heading, link, refill } from "./dom.js";
 import { attempt, newId } from "./form.js";
 import { percent, settingNames, tallyWords } from "./score.js";
@@ -13,11 +13,11 @@ const ENOUGH_PEOPLE = 10;
 /** `drawn` holds the masks that are offered, for the picture. */
 export function checkCards(camera, signal, save) {
   const path = `cameras/${camera.id}`;
-  const [findings, audit, problem] = [h(".stack"), h(".stack"), h("p.problem", { role: "alert" })];
+  const [findings, audit, stored, problem] = [h(".stack"), h(".stack"), h("p.quiet"), h("p.problem", { role: "alert" })];
   const open = access.write && link("Audit the count", `#/audit/${camera.id}`, ".button");
   const cards = {
     drawn: [],
-    element: h(".grid.even", h("section.card.placement", h("h2", "Placement"), findings, problem), h("section.card.audit", heading("Last audit", open), audit)),
+    element: h(".grid.even", h("section.card.placement", h("h2", "Placement"), findings, problem), h("section.card.audit", heading("Last audit", open), audit, stored)),
   };
 
   async function mask(points) {
@@ -58,7 +58,13 @@ export function checkCards(camera, signal, save) {
     );
   }
 
+  function showStored(albums) {
+    const last = albums?.map(({ expires }) => expires).sort().at(-1);
+    refill(stored, last && [`Pictures of this camera are stored, until ${moment(last)} at the latest. `, link("See or delete them", `#/audit/${camera.id}`)]);
+  }
+
   watch(signal, 5000, (options) => call(`${path}/placement`, options), showPlacement, PATIENCE_MS);
   watch(signal, 3000, (options) => call(`${path}/audit`, options), showAudit);
+  if (access.write) watch(signal, 5000, (options) => list(`${path}/pictures`, options), showStored);
   return cards;
 }

@@ -1,6 +1,7 @@
 """Puts into plain words what will hurt a camera's count, and what to do about it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -9,7 +10,7 @@ import numpy as np
 
 from headcount.analytics.geometry import unmasked
 from headcount.inference.backend import Model
-from headcount.placement.lines import fates
+from headcount.placement.lines import Fate, fates
 from headcount.placement.upright import needed_turn
 from headcount.placement.watch import Seen
 from headcount.settings.camera import AnalysisSettings
@@ -23,8 +24,8 @@ _SMALL_PX, _GOOD_PX, _MIN_FRAMES_WITH_HEADS = 9, 16, 25
 # From one frame to the next, in head sizes. Those who go further often get no track at all.
 _LONG_STRIDE, _GOOD_STRIDE = 2.0, 1.2
 _SLOW_STEP_S, _MOSTLY_UNTRACKED, _GOOD_FPS = 0.45, 0.5, 5
-# A finding about people needs so many of them, and one about a line this share of all who came up.
-_MIN_PEOPLE, _LOST_SHARE = 4, 1 / 3
+# A finding needs so many people. A line must lose these shares of all, or of one direction.
+_MIN_PEOPLE, _LOST_SHARE, _LOST_OF_A_WAY = 4, 1 / 3, 1 / 2
 _MAX_STILL_HEADS = 5
 
 
@@ -104,14 +105,20 @@ def _pace(seen: Seen, settings: AnalysisSettings, *, overloaded: bool) -> Iterat
     yield Finding("few_frames", problem, advice)
 
 
+def _loses(counts: Counter[Fate], share: float) -> bool:
+    return counts.total() - counts["crossed"] >= max(_MIN_PEOPLE, share * counts.total())
+
+
 def _lines(seen: Seen, settings: AnalysisSettings) -> Iterator[Finding]:
     analysed = np.reshape(settings.crop or (0, 0, 1, 1), (2, 2)) * seen.size
     for line in settings.lines:
-        counts, name = fates(line, seen.walks, seen.size, analysed), f"“{line.name or line.id}”"
-        lost = counts["at_edge"] + counts["broken"]
-        if lost < max(_MIN_PEOPLE, _LOST_SHARE * counts.total()):
+        ways, name = fates(line, seen.walks, seen.size, analysed), f"“{line.name or line.id}”"
+        counts = ways["in"] + ways["out"]
+        # A line that loses one direction alone makes an area's count drift.
+        loses_a_way = any(_loses(each, _LOST_OF_A_WAY) for each in ways.values())
+        if not (loses_a_way or _loses(counts, _LOST_SHARE)):
             continue
-        share = f"{lost} of the {counts.total()} tracks that came up to it"
+        share = f"{counts.total() - counts['crossed']} of the {counts.total()} tracks that came up to it"
         if counts["at_edge"] >= counts["broken"]:
             problem = (
                 f"The line {name} is so near the edge that {share} were seen on one side only."

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from headcount.analytics.lines import CLEARANCE_SIZES
 from headcount.placement.paths import Path
+from headcount.results import Direction
 from headcount.settings.shapes import Line
 
 Fate = Literal["crossed", "at_edge", "broken"]
@@ -22,15 +23,19 @@ _BODY = 7.0
 
 def fates(
     line: Line, paths: Iterable[Path], size: tuple[int, int], seen: NDArray[np.float64]
-) -> Counter[Fate]:
+) -> dict[Direction, Counter[Fate]]:
     """`seen` is the analysed part of the picture: its top left and bottom right, in pixels."""
     start, end = (complex(x * size[0], y * size[1]) for x, y in line.points)
-    return Counter(fate for path in paths for fate in _fates(line, start, end, path, seen))
+    counts: dict[Direction, Counter[Fate]] = {"in": Counter(), "out": Counter()}
+    for path in paths:
+        for way, fate in _fates(line, start, end, path, seen):
+            counts[way][fate] += 1
+    return counts
 
 
 def _fates(
     line: Line, start: complex, end: complex, path: Path, seen: NDArray[np.float64]
-) -> Iterator[Fate]:
+) -> Iterator[tuple[Direction, Fate]]:
     heads, sizes = path.rows["xy"].astype(float), path.rows["size"]
     anchors = path.rows["foot"].astype(float) if line.anchor == "foot" else heads
     if began := bool(np.isfinite(path.origin[0])):
@@ -42,7 +47,7 @@ def _fates(
     sides = np.sign(across[abs(across) >= CLEARANCE_SIZES])
     if len(set(sides)) == 2:
         if 0 <= along[abs(across).argmin()] <= 1:
-            yield "crossed"
+            yield "in" if sides[0] < 0 else "out", "crossed"
         return
     for tip in [0] * began + [-1] * path.has_ended:
         inside_px = min(*heads[tip] - seen[0], *seen[1] - heads[tip])
@@ -51,4 +56,6 @@ def _fates(
         is_near = abs(across[tip]) < _NEAR_LINE + (_BODY if at_top else 0)
         came_up = abs(across).max() - abs(across[tip]) > _ACROSS
         if is_near and came_up and 0 <= along[tip] <= 1:
-            yield "at_edge" if at_edge else "broken"
+            # It went from the line to its side, or from its side to the line.
+            is_inward = (across[abs(across).argmax()] > 0) == (tip == 0)
+            yield "in" if is_inward else "out", "at_edge" if at_edge else "broken"
