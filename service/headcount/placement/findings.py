@@ -118,7 +118,8 @@ def _lines(seen: Seen, settings: AnalysisSettings) -> Iterator[Finding]:
         loses_a_way = any(_loses(each, _LOST_OF_A_WAY) for each in ways.values())
         if not (loses_a_way or _loses(counts, _LOST_SHARE)):
             continue
-        share = f"{counts.total() - counts['crossed']} of the {counts.total()} tracks that came up to it"
+        lost = counts.total() - counts["crossed"]
+        share = f"{lost} of the {counts.total()} tracks that came up to it"
         if counts["at_edge"] >= counts["broken"]:
             problem = (
                 f"The line {name} is so near the edge that {share} were seen on one side only."

@@ -44,18 +44,21 @@ def _fates(
     # As in `LineWatch`, this makes the line the segment from 0 to 1.
     places = (anchors @ (1, 1j) - start) / (end - start)
     across, along = places.imag * abs(end - start) / sizes, places.real
-    sides = np.sign(across[abs(across) >= CLEARANCE_SIZES])
-    if len(set(sides)) == 2:
-        if 0 <= along[abs(across).argmin()] <= 1:
-            yield "in" if sides[0] < 0 else "out", "crossed"
-        return
+    clear = np.flatnonzero(abs(across) >= CLEARANCE_SIZES)
+    crossed = clear[1:][np.diff(np.sign(across[clear])) != 0]
+    for row in crossed:
+        if 0 <= along[row] <= 1:
+            yield "in" if across[row] > 0 else "out", "crossed"
+    # One who has crossed may come back, so each tip is judged by its own stay on one side.
+    stays = np.split(across, crossed)
     for tip in [0] * began + [-1] * path.has_ended:
         inside_px = min(*heads[tip] - seen[0], *seen[1] - heads[tip])
         at_edge = inside_px < _NEAR_EDGE * sizes[tip]
         at_top = line.anchor == "foot" and heads[tip][1] - seen[0][1] < _NEAR_EDGE * sizes[tip]
         is_near = abs(across[tip]) < _NEAR_LINE + (_BODY if at_top else 0)
-        came_up = abs(across).max() - abs(across[tip]) > _ACROSS
+        furthest = stays[tip][abs(stays[tip]).argmax()]
+        came_up = abs(furthest) - abs(across[tip]) > _ACROSS
         if is_near and came_up and 0 <= along[tip] <= 1:
             # It went from the line to its side, or from its side to the line.
-            is_inward = (across[abs(across).argmax()] > 0) == (tip == 0)
+            is_inward = (furthest > 0) == (tip == 0)
             yield "in" if is_inward else "out", "at_edge" if at_edge else "broken"
