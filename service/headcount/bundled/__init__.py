@@ -8,7 +8,7 @@ SAMPLE_CLIP = Path(__file__).with_name("sample.mp4")
 REFERENCE_CLIP = Path(__file__).with_name("reference.jpg")
 MODELS = Path(__file__).with_name("models")
 DEFAULT_MODELS = {
-    "gnanet": "gnanet-compact-1",
+    "gnanet": "gnanet-compact-2",
     "reid": "mmf-compact-1",
     "acsiam": "acsiam-compact-1",
     "macn": "macn-compact-1",
