@@ -12,6 +12,7 @@ from headcount.inference.backend import Model
 from headcount.inference.economy.views import View, view_of
 from headcount.inference.economy.zoom import Zoom
 from headcount.inference.jobs import Inferred, Job, Pending, can_economise, infer
+from headcount.inference.night import brightened
 from headcount.ingest.frames import Decoded, Frame
 from headcount.results import FORMAT_VERSION, FrameResult, Head, Totals, timestamp
 from headcount.settings.camera import AnalysisSettings
@@ -90,6 +91,8 @@ class Pipeline:
     def prepare(self, frame: Frame) -> Job:
         """Say what the models must do. A job must be finished before the next is prepared."""
         pending, view, pts_s = self._pending, None, frame.source.pts_s
+        with timed("resize"):
+            frame = brightened(frame)
         if pending and pending.frame.picture.shape != frame.picture.shape:
             self._zoom = Zoom()
         adjoins = pending is not None and _adjoin(pending.frame, frame)

@@ -144,7 +144,7 @@ def test_someone_who_creeps_in_is_counted_where_they_are(model, walker):
 
 
 def test_people_are_counted_as_soon_as_the_lights_go_on(model, street):
-    counts = [each["count"] for each in watch(model, [street // 64] * 5 + [street] * 3)[0]]
+    counts = [each["count"] for each in watch(model, [street * 0] * 5 + [street] * 3)[0]]
     assert counts[:4] == [0] * 4
     assert counts[5] >= 5
 

@@ -13,6 +13,7 @@ import numpy as np
 from headcount.evaluation.clips import RECENT_FRAMES, clips
 from headcount.inference.backend import Model
 from headcount.inference.detecting import detect, detect_crowd
+from headcount.inference.night import brightened
 from headcount.ingest.frames import Decoded, Frame, FrameShaper
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.data.beside import NoPicturesError, pictures_beside, stem_of
@@ -78,7 +79,7 @@ def of_model(
 
     @lru_cache(RECENT_FRAMES if any(map(_moves, cases)) else 1)
     def encoded(decoded: Decoded) -> tuple[Frame, object]:
-        frame = shaper.shape(decoded)
+        frame = brightened(shaper.shape(decoded))
         return frame, model.backend.encode(frame.picture)
 
     for index, clip in clips([case.picture for case in cases if case.picture]):
