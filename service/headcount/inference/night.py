@@ -8,7 +8,7 @@ import numpy as np
 from headcount.ingest.frames import Frame
 from headcount_models.patches import Picture
 
-# The gain rises steeply as the mean level falls under the first, and never brings it over the second.
+# The gain rises steeply as the mean falls under the first, and never lifts it past the second.
 _DARK_LEVEL, _WANTED_LEVEL = 64.0, 120.0
 _STEEPNESS = 2.2
 # In steps, a still scene keeps its gain from frame to frame.
