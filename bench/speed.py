@@ -59,7 +59,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="has mall, tracks and rooms")
     parser.add_argument("--against", default=FIRST_RELEASE)
-    parser.add_argument("--models", nargs="+", default=["default", "gnanet-light-1"])
+    parser.add_argument("--models", nargs="+", default=["default"])
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         earlier, data = Path(scratch), options.data
