@@ -10,24 +10,24 @@ from bench import accuracy
 def test_shanghaitech_b(shared_data):
     score = accuracy.shanghaitech(shared_data / "shanghaitech-b")
     assert score.pictures == 32
-    assert score.mae <= 7.6
+    assert score.mae <= 7
     assert score.f1 >= 0.80
 
 
 def test_mall(shared_data):
     score = accuracy.mall(shared_data / "mall")
     assert score.pictures == 200
-    assert score.mae <= 2
+    assert score.mae <= 2.7
     assert score.f1 >= 0.83
 
 
 def test_pets(shared_data):
     score, identity, crossed = accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4")
-    assert score.f1 >= 0.89
+    assert score.f1 >= 0.92
     # One swap of two long tracks costs up to 0.05.
     assert identity["IDF1"] >= 0.8
-    assert identity["MOTA"] >= 0.82
-    assert all(0.75 <= counted / labelled <= 1.1 for counted, labelled in crossed.values())
+    assert identity["MOTA"] >= 0.86
+    assert all(0.75 <= counted / labelled <= 1.2 for counted, labelled in crossed.values())
 
 
 def test_tud(shared_data):

@@ -98,6 +98,6 @@ def test_probes_and_docs_need_no_other_host(service):
     assert service.http.get("/readyz").json()["backend"] == "onnxruntime"
     assets = re.findall(r'(?:src|href)="([^"]+)"', service.http.get("/docs").text)
     assert len(assets) >= 2
-    assert all(asset.startswith("/") and service.http.get(asset).is_success for asset in assets)
+    assert all("//" not in asset and service.http.get(asset).is_success for asset in assets)
     schema = service.http.get("/openapi.json").json()
     assert {"/v1/cameras/{camera_id}/heads", "/v1/locate"} <= schema["paths"].keys()

@@ -24,7 +24,9 @@ def test_the_scorer_reproduces_published_figures(shared_data, radius, matched, f
 @pytest.mark.parametrize("suffix", ["csv", "xml", "jsonl"])
 def test_a_model_scores_perfectly_on_what_analyze_wrote_with_it(tmp_path, sample_clip, suffix):
     video, labels = shutil.copy(sample_clip, tmp_path), tmp_path / f"labels.{suffix}"
-    assert headcount("analyze", video, "--out", labels, "--max-side", 512).returncode == 0
+    # `eval` computes every frame whole.
+    (config := tmp_path / "whole.yaml").write_text("{economy: false, max_side: 512}")
+    assert headcount("analyze", video, "--out", labels, "--config", config).returncode == 0
     figures = evaluate(labels, "--max-side", 512, "--radius", 2)
     assert figures["pictures"] == 15
     assert figures["labelled"] >= 20

@@ -135,7 +135,8 @@ def test_only_probes_and_the_consoles_files_answer_without_a_token(fleet):
             for method, path in routes:
                 status = stranger.request(method, path, headers=READER).status_code
                 assert status != 401
-                assert (status == 403) == (method != "get"), path
+                is_private = re.search("/(pictures|recordings|teaching|frame-sets)", path)
+                assert (status == 403) == bool(method != "get" or is_private), path
             assert stranger.get("/metrics", auth=("prometheus", TOKEN)).is_success
 
 

@@ -128,11 +128,15 @@ def test_a_clock_a_year_ahead_erases_no_history_and_stops_no_reset(site, restart
 @pytest.mark.slow
 def test_stopping_a_thousand_cameras_takes_few_writes_and_loses_nothing(site, model, monkeypatch):
     cameras, calls = [GATE.model_copy(update={"id": f"c{n}"}) for n in range(1000)], []
+    # Nothing renews the leases once the tasks have stopped, however slow the machine is.
+    monkeypatch.setattr("headcount.fleet.lease.LEASE_S", 600)
     with site.running(model, cameras=cameras, capacity=1000) as service:
         running = eventually(
             lambda: len(held := service.worker.process.analyser.cameras) == 1000 and held, 120
         )
-        service.worker.process.supervisor.close()
+        for task in service.worker.process.supervisor.tasks:
+            if task.name != "redis":
+                task.stop(10)
         for name, camera in running.items():
             next(camera._ledger.frames)
             camera._ledger.history.note(60, {Series(name): Tally(1)})

@@ -21,7 +21,7 @@ def test_a_stream_that_drops_frames_counts_what_the_file_does(model):
     with offline.open_source(str(SAMPLE_CLIP), SourceSettings(), None) as recording:
         frames = list(islice(recording.frames, 0, 100, 2))
     kept = np.random.default_rng(0).random(len(frames)) > 0.3
-    line = {"id": "middle", "points": [(0.5, 0), (0.5, 1)]}
+    line = {"id": "path", "points": [(0.75, 0), (0.75, 1)]}
     whole, dropped = (
         results(model, each, lines=[line])
         for each in (frames, [frame for frame, keep in zip(frames, kept, strict=True) if keep])
@@ -31,7 +31,7 @@ def test_a_stream_that_drops_frames_counts_what_the_file_does(model):
         return {head["track"] for result in run for head in result["heads"]} - {None}
 
     assert whole[-1]["lines"] == dropped[-1]["lines"]
-    assert whole[-1]["lines"]["middle"]["in"] + whole[-1]["lines"]["middle"]["out"] >= 2
+    assert whole[-1]["lines"]["path"]["in"] + whole[-1]["lines"]["path"]["out"] >= 2
     assert abs(len(tracks(whole)) - len(tracks(dropped))) <= 2
 
 

@@ -25,6 +25,8 @@ _log = logging.getLogger(__name__)
 
 # After an outage, those who held the cameras get this long to renew their leases.
 _SETTLE_S = 3.0
+# Each camera that stops queues its last write, and the publisher's queue holds only so many.
+_STOPPED_AT_ONCE = 400
 
 
 @dataclass
@@ -160,13 +162,13 @@ class Worker:
         return True
 
     def _give_up(self, names: Collection[str], cause: str) -> None:
-        if not names:
-            return
-        self._analyser.stop(names)
-        for name in names:
-            self._leaving.append(self._held.pop(name))
-            _log.info("camera %s: given up, as %s", name, cause, extra={"camera": name})
-        self._store.publisher.drain()
+        listed = list(names)
+        for first in range(0, len(listed), _STOPPED_AT_ONCE):
+            self._analyser.stop(some := listed[first : first + _STOPPED_AT_ONCE])
+            for name in some:
+                self._leaving.append(self._held.pop(name))
+                _log.info("camera %s: given up, as %s", name, cause, extra={"camera": name})
+            self._store.publisher.drain()
 
     def _write(self, leased: _Leased) -> None:
         """Write a camera's state, and its history when that is due."""
