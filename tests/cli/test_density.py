@@ -46,7 +46,7 @@ def test_macn_is_refined_exported_and_scored(tmp_path):
 
 
 class Packed:
-    """Finds as many touching heads as the picture is bright."""
+    """Finds as many touching heads as the picture is red."""
 
     def encode(self, picture):
         return int(picture[0, 0, 0])
@@ -59,7 +59,8 @@ class Packed:
 def results(model, heads, **settings):
     """The density is half a person in each cell, of which a picture has 512."""
     even = replace(model.macn, embed=lambda tiles: np.full((len(tiles), 32, 32), 0.5, np.float32))
-    pictures = (av.VideoFrame.from_ndarray(np.full((128, 256, 3), n, np.uint8)) for n in heads)
+    colours = (np.full((128, 256, 3), (n, 200, 200), np.uint8) for n in heads)
+    pictures = map(av.VideoFrame.from_ndarray, colours)
     frames = (Decoded(each, Display(512, 256), n / 5) for n, each in enumerate(pictures))
     recording, model = Recording("crush", None, frames), replace(model, backend=Packed(), macn=even)
     settings = AnalysisSettings(max_side=256, **settings)
