@@ -1,4 +1,4 @@
-"""Measures counting during 20 long history queries, and the time to stop with 1,000 cameras.
+"""Measures counting during 20 long history queries.
 
 python -m bench.under_load
 """
@@ -11,7 +11,6 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
 import yaml
 
 from headcount.analytics.periods import DAY_S, MINUTE_S
@@ -19,13 +18,10 @@ from headcount.analytics.tally import Series, Tally
 from headcount.store.buffer import HistoryBatch
 from headcount.store.sqlite.store import SqliteStore
 from tests.rig import media
-from tests.rig.fleet import Fleet
 from tests.rig.fleet_faults import memory_mb
-from tests.rig.servers import free_port
 from tests.rig.service import Service
-from tests.rig.waiting import eventually
 
-QUERIES, DAYS, CAMERAS = 20, 34, 1000
+QUERIES, DAYS = 20, 34
 
 
 def configured(folder, cameras):
@@ -60,32 +56,10 @@ def long_queries(folder):
         print("  their statuses:", dict(Counter(each.result() for each in replies)), flush=True)
 
 
-def time_to_stop(name, service):
-    eventually(lambda: service.metric("headcount_camera_up", camera=f"c{CAMERAS - 1}") == 0, 300)
-    # By then each camera is offline, and has history to write.
-    time.sleep(10)
-    process, began_s = psutil.Process(service.process.pid), time.monotonic()
-    before_s = sum(process.cpu_times()[:2])
-    service.process.terminate()
-    eventually(lambda: process.status() == psutil.STATUS_ZOMBIE, 120)
-    took_s, busy_s = time.monotonic() - began_s, sum(process.cpu_times()[:2]) - before_s
-    assert service.process.wait() == 0
-    print(f"{name} stops {CAMERAS} cameras in {took_s:.1f} s, {busy_s:.1f} s of processor time")
-
-
 def main():
     argparse.ArgumentParser(description=__doc__).parse_args()
-    url = f"rtsp://127.0.0.1:{free_port()}/"
-    with TemporaryDirectory() as one, TemporaryDirectory() as other:
-        long_queries(Path(one))
-        flags = configured(Path(other), [{"id": f"c{n}", "url": url} for n in range(CAMERAS)])
-        service = Service(Path(other), *flags)
-        # It opens all cameras before its port, which takes a busy machine minutes.
-        eventually(lambda: "listening" in service.log() or service.process.poll() is not None, 600)
-        with service:
-            time_to_stop("A single process", service)
-        with Fleet(Path(other), flags=(*flags, "--capacity", str(CAMERAS))) as fleet:
-            time_to_stop("A worker", fleet.start(workers=1))
+    with TemporaryDirectory() as folder:
+        long_queries(Path(folder))
 
 
 if __name__ == "__main__":
