@@ -45,6 +45,19 @@ def test_any_table_round_trips(tmp_path_factory, rows, data):
     assert points(read(tmp_path_factory.mktemp("table"), "a.csv", text)) == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,1,5.5,10,20,50,1,1,1\n3,1,7,10,20,50,1,1,1\n",
+        "1;1;5,5;10,0;20,0;50,0;1,0;1;1,0\r\n;;;;;;;;\r\n3;1;7;10;20;50;1;1;1\r\n",
+        "1\t1\t5.5\t10\t20\t50\t1\t1\t1\n3\t1\t7\t10\t20\t50\t1\t1\t1",
+        '"1","1","5.5","10","20","50","1","1","1",\n3,1,7,10,20,50,1,1,1,\n',
+    ],
+)
+def test_body_boxes_read_the_same_however_they_were_saved(tmp_path, text):
+    assert points(read(tmp_path, "gt.txt", text)) == {0: [[15.5, 14]], 2: [[17, 14]]}
+
+
 CVAT_IMAGES = """<annotations><version>1.1</version>
 <image id="0" name="day/a.jpg">
   <points label="Head" points="1,2;3,4"/>

@@ -59,6 +59,7 @@ def test_a_password_stays_as_typed(load, typed):
             (f"port: 1\nhost: !!{tag} hunter2", "line 2: not valid YAML")
             for tag in ("int", "float", "bool", "timestamp", "map", "set", "omap", "python/name:x")
         ),
+        ("port:\u00a01\nhost: a", "line 2: not valid YAML.*no-break spaces"),
         ("port: !!int ''", "line 1: not valid YAML"),
         ("- a\n- b", "must hold `key: value` lines"),
         ("version: 2", "reads only `version: 1`"),

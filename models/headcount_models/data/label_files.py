@@ -9,13 +9,12 @@ import numpy as np
 from headcount_models.data.cvat import read_cvat
 from headcount_models.data.label_studio import read_label_studio
 from headcount_models.data.labels import FrameRef, Labels, is_image
-from headcount_models.data.motchallenge import read_bodies
+from headcount_models.data.motchallenge import read_bodies, separator_of
 from headcount_models.data.point_table import read_point_table
 from headcount_models.data.reading import lines, numbers, reading, whole_number
 from headcount_models.errors import HeadcountError
 
 _MAX_MB = 1024
-_MIN_MOT_COLUMNS = 7
 
 
 def _read_results(path: Path) -> dict[FrameRef, Labels]:
@@ -52,11 +51,11 @@ def _read_point_lists(path: Path) -> dict[FrameRef, Labels]:
 
 def _read_txt(path: Path) -> dict[FrameRef, Labels]:
     _, first = next(lines(path), (0, ""))
-    if len(first.split(",")) >= _MIN_MOT_COLUMNS and first.lstrip()[0].isdecimal():
-        return {FrameRef(None, frame - 1): each for frame, each in read_bodies(path).items()}
     _, count, *values = [*first.split(), "", ""]
     if count.isdecimal() and len(values) - 2 in (2 * int(count), 5 * int(count)):
         return _read_point_lists(path)
+    if separator_of(path):
+        return {FrameRef(None, frame - 1): each for frame, each in read_bodies(path).items()}
     return read_point_table(path)
 
 

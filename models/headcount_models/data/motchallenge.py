@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from headcount_models.data import table
 from headcount_models.data.labels import Floats, LabelledPicture, Labels
 from headcount_models.data.reading import lines, numbers, read_text, reading
 from headcount_models.data.video_sets import in_clips
 from headcount_models.gnanet.config import CLIP_INTERVAL_S
 
+_MIN_COLUMNS = 7
 _PEDESTRIAN, _NO_CLASS = 1, -1
 # On a vehicle, sitting, a dummy or poster, a reflection, a crowd.
 _PERSON_LIKE = (2, 7, 8, 12, 13)
@@ -50,13 +52,25 @@ def read_bodies(path: Path) -> dict[int, Labels]:
     return {frame: _heads_of_bodies(rows) for frame, rows in read_rows(path).items()}
 
 
+def separator_of(path: Path) -> str | None:
+    """Give the separator by which a file's first line is a row of MOTChallenge, if there is one."""
+    _, first = next(lines(path), (0, ""))
+    # The comma comes last, as it may be a decimal one.
+    wide = (each for each in ";\t|," if len(first.split(each)) >= _MIN_COLUMNS)
+    return next(wide, None) if first.lstrip(' \t"')[:1].isdecimal() else None
+
+
 def read_rows(path: Path) -> dict[int, Floats]:
     """Give (n, 9) rows by frame from 1: frame, id, the box, flag, class and visibility."""
     frames = defaultdict(list)
-    for number, line in lines(path):
+    with reading(path):
+        rows = list(table.rows(read_text(path), separator_of(path) or ","))
+    for number, cells in rows:
         with reading(path, number):
-            row = numbers(line.split(","))
-            if len(row) < 7 or row[0] < 1:
+            while not cells[-1]:
+                cells.pop()
+            row = numbers(cell.replace(",", ".") for cell in cells)
+            if len(row) < _MIN_COLUMNS or row[0] < 1:
                 raise ValueError("expected frame (from 1), id, left, top, width, height and flag")
         # Nine columns end in a class and a visibility; ten, in a place on the ground.
         frames[int(row[0])].append(row if len(row) == 9 else [*row[:7], _NO_CLASS, 1])

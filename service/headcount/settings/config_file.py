@@ -14,6 +14,10 @@ from headcount_models.errors import HeadcountError
 FORMAT_VERSION = 1
 _MAX_BYTES = 1 << 20
 _MAX_PROBLEMS = 5
+_NOT_YAML = (
+    "not valid YAML; use plain spaces, not tabs or the no-break spaces of copied text, "
+    "and quote values that hold punctuation"
+)
 _MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
 
 
@@ -57,26 +61,30 @@ def read_config(path: Path) -> dict[str, Any]:
         raise HeadcountError(f"{path}: {error.strerror}") from error
     if len(content) > _MAX_BYTES:
         raise HeadcountError(f"{path}: a config file may hold at most 1 MB")
+    settings = parse_yaml(path, content)[1] or {}
+    if not isinstance(settings, dict):
+        raise HeadcountError(f"{path}: must hold `key: value` lines")
+    return settings
+
+
+def parse_yaml(path: Path, content: bytes | str) -> tuple[Any, Any]:
+    """Give the tree of nodes, which knows the lines, and its values without the `version`."""
     # PyYAML's own messages quote the line, which may hold a password.
     try:
-        settings = yaml.load(content, TextLoader) or {}
+        root = (loader := TextLoader(content)).get_single_node()
+        values = root and loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        cause = (
-            "this key is given twice"
-            if isinstance(error, RepeatedKeyError)
-            else "not valid YAML; indent with spaces, and quote values that hold punctuation"
-        )
+        cause = "this key is given twice" if isinstance(error, RepeatedKeyError) else _NOT_YAML
         raise HeadcountError(f"{path}, line {line}: {cause}") from None
     except yaml.YAMLError:
         raise HeadcountError(f"{path}: not text in UTF-8; save it in that encoding") from None
     except RecursionError:
         raise HeadcountError(f"{path}: is nested too deeply") from None
-    if not isinstance(settings, dict):
-        raise HeadcountError(f"{path}: must hold `key: value` lines")
-    if settings.pop("version", str(FORMAT_VERSION)) != str(FORMAT_VERSION):
-        raise HeadcountError(f"{path}: this release reads only `version: {FORMAT_VERSION}`")
-    return settings
+    version = str(FORMAT_VERSION)
+    if isinstance(values, dict) and values.pop("version", version) != version:
+        raise HeadcountError(f"{path}: this release reads only `version: {version}`")
+    return root, values
 
 
 def problems(errors: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:

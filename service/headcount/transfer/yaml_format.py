@@ -6,10 +6,10 @@ from typing import Any
 
 import yaml
 
-from headcount.settings.config_file import FORMAT_VERSION, RepeatedKeyError, TextLoader
+from headcount.settings.config_file import FORMAT_VERSION, parse_yaml
 from headcount.settings.server import ServerSettings
 from headcount.transfer.rows import Row
-from headcount_models.data.reading import reading
+from headcount_models.data.reading import read_text
 from headcount_models.errors import HeadcountError
 
 
@@ -33,11 +33,9 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 def read_yaml(path: Path) -> list[Row]:
     """A config file's other settings are passed over."""
-    root, document = _parse(path)
+    root, document = parse_yaml(path, read_text(path))
     if not isinstance(document, dict) or not isinstance(document.get("cameras"), list):
         raise HeadcountError(f"{path}: must hold a list under `cameras:`")
-    if document.pop("version", str(FORMAT_VERSION)) != str(FORMAT_VERSION):
-        raise HeadcountError(f"{path}: this release reads only `version: {FORMAT_VERSION}`")
     nodes = {key.value: value for key, value in root.value}
     strays = [
         Row(_line(key), {}, unreadable={key.value: "unknown setting"})
@@ -45,23 +43,6 @@ def read_yaml(path: Path) -> list[Row]:
         if key.value in document and key.value not in ServerSettings.model_fields
     ]
     return strays + list(map(_row, nodes["cameras"].value, document["cameras"]))
-
-
-def _parse(path: Path) -> tuple[Any, Any]:
-    """Give the tree of nodes, which knows the lines, and the values that it stands for."""
-    with reading(path):
-        text = path.read_text("utf-8-sig")
-    # PyYAML's own messages quote the line, which may hold a password.
-    try:
-        loader = TextLoader(text)
-        root = loader.get_single_node()
-        return root, root and loader.construct_document(root)
-    except RepeatedKeyError as error:
-        mark, cause = error.problem_mark, "this key is given twice"
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = "not valid YAML; indent with spaces, and quote values that hold punctuation"
-    raise HeadcountError(f"{path}, line {mark.line + 1}: {cause}" if mark else f"{path}: {cause}")
 
 
 def _row(node: yaml.Node, camera: object) -> Row:
