@@ -9,6 +9,7 @@ from headcount.store.protocols import Edit
 from tests.rig import media
 from tests.rig.servers import free_port, redis_server
 from tests.rig.site import Site
+from tests.rig.taught import taught
 from tests.rig.waiting import eventually
 
 URL = "rtsp://127.0.0.1:1/"
@@ -69,6 +70,25 @@ def test_a_running_service_is_backed_up_and_comes_back_whole(
 
     replaced = done.stdout.split(" is kept in ")[1].strip()
     assert command("restore", replaced, *site.flags).stdout.count("with 2 cameras")
+
+
+def test_a_taught_model_comes_back_and_counts(site, model, no_readers, command, tmp_path):
+    file, (record, archive) = tmp_path / "site.backup", taught("ours")
+    add(site, GATE.model_copy(update={"model": "ours"}))
+    with site.store() as store:
+        store.models.add(record, archive)
+    assert not command("backup", file, *site.flags).failed
+    with site.store() as store:
+        store.models.delete("ours")
+        store.models.add(record.model_copy(update={"name": "later"}), b"")
+    assert not command("restore", file, *site.flags).failed
+
+    with site.running(model) as service:
+        models = service.process.registry.store.models
+        assert (models.listed(), models.archive("ours")) == ({"ours": record}, archive)
+        eventually(lambda: service.running("gate")._shared.models.choice("ours"), 90)
+        service.show("gate", media.sample_frames(1)[0][150:278, 200:392], 0, 0.2)
+        assert service.results("gate")[-1]["model"] == "ours"
 
 
 def test_a_fleet_restored_into_a_redis_with_appendonly_survives_its_restart(

@@ -7,6 +7,7 @@ import time
 import psutil
 import pytest
 
+from tests.rig.fleet import Fleet
 from tests.rig.service import Service
 from tests.rig.site import Site
 from tests.rig.taught import taught
@@ -52,21 +53,25 @@ def fill_disk(pid, *, full=True):
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (0 if full else hard, hard))
 
 
+def check_ten_frames(service, url, **settings):
+    service.add("gate", url, reid=False, carry=False, max_side=128, **settings)
+    service.wait_for("gate", "online", 120)
+    assert service.http.post(f"{ROUTE}/picking").status_code == 202
+    wait(lambda: len(service.http.get(ROUTE).json()["frames"]) >= 10)
+    service.http.delete(f"{ROUTE}/picking")
+    for frame in service.http.get(ROUTE).json()["frames"][:10]:
+        service.http.put(f"{ROUTE}/frames/{frame['number']}", json={"heads": [[0.5, 0.4]]})
+    # Fewer frames leave the core to the training.
+    service.http.patch("/v1/cameras/gate", json={"fps": 1})
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, mediamtx):
     """The data of a service whose camera counts with a taught model, and has ten checked frames."""
     with Site(folder := tmp_path_factory.mktemp("teaching")).store() as store:
         store.models.add(*taught("ours"))
     with Service(folder) as service:
-        cheap = {"reid": False, "carry": False, "max_side": 128}
-        service.add("gate", mediamtx.url("small"), model="ours", **cheap)
-        service.http.post(f"{ROUTE}/picking")
-        eventually(lambda: len(service.http.get(ROUTE).json()["frames"]) >= 10, 120)
-        service.http.delete(f"{ROUTE}/picking")
-        for frame in service.http.get(ROUTE).json()["frames"][:10]:
-            service.http.put(f"{ROUTE}/frames/{frame['number']}", json={"heads": [[0.5, 0.4]]})
-        # Fewer frames leave the core to the training.
-        service.http.patch("/v1/cameras/gate", json={"fps": 1})
+        check_ten_frames(service, mediamtx.url("small"), model="ours")
     return folder
 
 
@@ -109,3 +114,22 @@ def test_a_killed_training_or_a_full_disk_leaves_the_camera_its_model(folder):
         assert service.http.post(f"{ROUTE}/training").status_code == 507
         fill_disk(service.process.pid, full=False)
         fine_tune(service)
+
+
+def test_what_one_worker_taught_counts_on_the_next(tmp_path, mediamtx):
+    with Fleet(tmp_path, flags=(*FLAGS, "--pictures-dir", tmp_path / "pictures")) as fleet:
+        teacher, api = fleet.start(apis=1, workers=1), fleet.api
+        check_ten_frames(api, mediamtx.url("small"))
+        assert api.http.post(f"{ROUTE}/training").status_code == 202
+        done = ending(api)
+        assert done["state"] == "done", done
+        assert api.http.patch("/v1/cameras/gate", json={"model": done["model"]}).is_success
+
+        teacher.process.terminate()
+        assert teacher.process.wait(60) == 0
+        fleet.start(workers=1).wait_for_log(f"model {done['model']} is loaded")
+        wait(lambda: api.camera("gate")["status"] == "online")
+        assert api.frames("gate")[0]["model"] == done["model"]
+        teaching = api.http.get(ROUTE).json()
+        assert (teaching["training"], sum(f["checked"] for f in teaching["frames"])) == (done, 10)
+        assert "Traceback" not in fleet.logs()

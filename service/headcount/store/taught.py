@@ -40,7 +40,18 @@ class AuditComparison(BaseModel):
     new: CrossingCounts
 
 
-class TaughtModel(BaseModel):
+class Outcome(BaseModel):
+    """What a fine-tuning did, and how the old model and the new one compare."""
+
+    steps: int
+    trained_frames: int
+    apart_frames: int
+    old: FrameScore
+    new: FrameScore
+    audit: AuditComparison | None = None
+
+
+class TaughtModel(Outcome):
     """Its name is never used again, so a name always means the same weights."""
 
     version: Literal[1] = 1
@@ -49,12 +60,6 @@ class TaughtModel(BaseModel):
     time: str
     previous: str | None = Field(description="The camera's `model` when it was taught")
     previous_threshold: float | None = Field(default=None, description="Its `threshold` then")
-    steps: int
-    trained_frames: int
-    apart_frames: int
-    old: FrameScore
-    new: FrameScore
-    audit: AuditComparison | None = None
 
 
 def packed(folder: Path) -> bytes:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from headcount.store.pictures import PictureStore
-from headcount.store.taught import AuditComparison, FrameScore
+from headcount.store.taught import Outcome
 
 Stage = Literal["preparing", "training", "exporting", "scoring", "auditing"]
 
@@ -37,15 +37,6 @@ class Job(BaseModel):
     def picture_store(self) -> PictureStore:
         """It has no room, because the process only reads it."""
         return PictureStore(self.pictures, days=0, max_bytes=0)
-
-
-class Outcome(BaseModel):
-    steps: int
-    trained_frames: int
-    apart_frames: int
-    old: FrameScore
-    new: FrameScore
-    audit: AuditComparison | None = None
 
 
 class Report(BaseModel):

@@ -7,8 +7,8 @@ from headcount.auditing.recordings import newest_tallied
 from headcount.evaluation.crossings import counted_crossings
 from headcount.inference.loading import load_model
 from headcount.results import FrameResult, timestamp
-from headcount.store.taught import AuditComparison, CrossingCounts
-from headcount.teaching.job import Job, Outcome, Report
+from headcount.store.taught import AuditComparison, CrossingCounts, Outcome
+from headcount.teaching.job import Job, Report
 
 
 def compare_on_audit(job: Job, outcome: Outcome) -> Iterator[Report]:

@@ -19,9 +19,9 @@ from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings
 from headcount.store.pictures import Album, GoneError, PictureStore
 from headcount.store.protocols import TaughtModels
-from headcount.store.taught import MAX_TAUGHT, TaughtModel, packed
+from headcount.store.taught import MAX_TAUGHT, Outcome, TaughtModel, packed
 from headcount.teaching.collecting import Collector
-from headcount.teaching.job import Job, Outcome, Stage
+from headcount.teaching.job import Job, Stage
 from headcount.teaching.lesson import KIND, Lesson
 from headcount.teaching.trainer import Trainer, missing_extra
 from headcount_models.errors import HeadcountError

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from headcount.teaching.job import Job, Outcome, Report
+from headcount.store.taught import Outcome
+from headcount.teaching.job import Job, Report
 from headcount_models.cores import quota_cores, usable_cores
 from headcount_models.errors import HeadcountError
 

@@ -14,8 +14,8 @@ from headcount.inference.economy.zoom import Zoom
 from headcount.inference.torch_loading import in_float
 from headcount.render.pictures import jpeg
 from headcount.store.pictures import GoneError
-from headcount.store.taught import FrameScore
-from headcount.teaching.job import Job, Outcome, Report
+from headcount.store.taught import FrameScore, Outcome
+from headcount.teaching.job import Job, Report
 from headcount.teaching.lesson import Frame, Lesson, in_pixels, scaled
 from headcount_export.compile import compile_folder
 from headcount_export.onnx_runner import OnnxRunner
