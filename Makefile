@@ -7,7 +7,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin
 # Many images set this, and then each process that a test starts would compile its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test lint bench servers browser rules
+.PHONY: demo quick test suite lint bench servers browser rules
 
 demo: .venv/.plain
 	$(BIN)/headcount demo
@@ -15,10 +15,13 @@ demo: .venv/.plain
 quick: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m 'not slow'
 
-# Half of the tests wait on live streams, and half compute on one core.
 test:
-	$(MAKE) -j3 lint servers browser
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+	$(MAKE) -j3 --no-print-directory lint suite
+
+# Many tests wait on live streams, so two cores keep three workers busy. Each takes whole files, which
+# share their servers and exports, in the order that tests/conftest.py gives.
+suite: .venv/.dev servers browser
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder --durations 20
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

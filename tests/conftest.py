@@ -1,3 +1,5 @@
+import gc
+import logging
 import os
 import subprocess
 from types import SimpleNamespace
@@ -19,21 +21,35 @@ from tests.rig.site import Site
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 hypothesis.settings.load_profile("seeded")
 
-LONG_TESTS = (
+# `make test` deals out whole files, and these first, so that no worker is left with a long one at
+# the end. Files that compute alternate with files that wait, which keeps both cores busy.
+LONG_FILES = (
+    "models/test_variants.py",
+    "fleet/test_faults.py",
     "cli/test_train.py",
-    "cli/test_appearance.py",
+    "console/test_changes.py",
     "cli/test_install.py",
-    "cli/test_density.py",
-    "test_console",
+    "cameras/test_faults.py",
+    "test_accuracy.py",
+    "console/test_teaching.py",
+    "cameras/test_protocols.py",
     "teaching/test_faults.py",
-    "test_pets",
-    "outlive_their_workers",
-    "test_tensorrt",
-    "test_first_release",
-    "overfits",
-    "export_gives_torchs_maps",
+    "console/test_watching.py",
+    "inference/test_tensorrt.py",
+    "console/test_console.py",
+    "cli/test_appearance.py",
+    "cameras/test_stream_faults.py",
+    "console/test_audit.py",
+    "cli/test_density.py",
+    "deploy/test_pods.py",
+    "fleet/test_schema.py",
+    "console/test_tokens_and_phones.py",
+    "models/test_macn.py",
+    "deploy/test_compose.py",
+    "store/test_first_release.py",
+    "cli/test_extras.py",
 )
-# `make quick` leaves out the long tests and those below.
+# `make quick` leaves out the long files and these.
 SLOW_TESTS = (
     "tests/console",
     "tests/deploy",
@@ -44,6 +60,7 @@ SLOW_TESTS = (
     "test_recordings",
     "ingest/test_geometry",
     "test_in_the_pipeline",
+    "test_pets",
     "hundred_thousand",
     "export_then_import",
     "colour_profile",
@@ -55,20 +72,31 @@ STARTERS = (Service, Fleet, MediaServer, redis_server, headcount, run_with_only,
 
 def is_slow(item):
     starts = any(each is starter for each in vars(item.module).values() for starter in STARTERS)
-    named = any(name in item.nodeid for name in LONG_TESTS + SLOW_TESTS)
+    named = any(name in item.nodeid for name in LONG_FILES + SLOW_TESTS)
     return starts or named or SLOW_FIXTURES & {*item.fixturenames}
 
 
-def is_long(item):
-    return any(name in item.nodeid for name in LONG_TESTS)
+def turn_of(item):
+    file = item.nodeid.removeprefix("tests/").partition("::")[0]
+    return LONG_FILES.index(file) if file in LONG_FILES else len(LONG_FILES)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported lives for ever, so the garbage collector need not go through it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Start the long tests first, so that no worker is left with one at the end."""
     for item in filter(is_slow, items):
         item.add_marker("slow")
-    items.sort(key=lambda item: not is_long(item))
+    items.sort(key=turn_of)
 
 
 def pytest_runtest_setup(item):
@@ -157,12 +185,18 @@ def command(capsys):
                 patch.delenv(name)
             for name, value in env.items():
                 patch.setenv(name, value)
+            # Commands add handlers, which would go on printing in later tests.
+            log = logging.getLogger("headcount")
+            patch.setattr(log, "handlers", [*log.handlers])
             patch.setattr("sys.argv", ["headcount", *map(str, arguments)])
             with pytest.raises(SystemExit) as ended:
                 main()
         out, err = capsys.readouterr()
         failure = ended.value.code or ""
-        return SimpleNamespace(failed=bool(failure), stdout=out, stderr=f"{err}{failure}")
+        status = failure if isinstance(failure, int) else int(bool(failure))
+        return SimpleNamespace(
+            status=status, failed=bool(failure), stdout=out, stderr=f"{err}{failure}"
+        )
 
     return run
 

@@ -15,29 +15,28 @@ from headcount_models.embedders import load_embedder
 from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.peaks import Peaks
 from tests.rig import media
-from tests.rig.service import headcount
 
 LEFT = [(0, 0), (0.5, 0), (0.5, 1), (0, 1)]
 
 
-def test_macn_starts_on_gnanets_backbone(tmp_path):
+def test_macn_starts_on_gnanets_backbone(tmp_path, command):
     data, out = media.write_voc(tmp_path / "discs", media.discs(10)), tmp_path / "dots"
     flags = "--architecture", "macn", "--from", "gnanet-compact-1", "--steps", 1, "--batch", 2
-    run = headcount("train", "--data", data, "--out", out, "--no-export", *flags)
-    assert run.returncode == 0, run.stderr
+    run = command("train", "--data", data, "--out", out, "--no-export", *flags)
+    assert not run.failed, run.stderr
     taken = load_network(model_folder("default")).encoder.backbone
     assert load_embedder(out).backbone.conv1.weight.equal(taken.conv1.weight)
 
 
-def test_macn_is_refined_exported_and_scored(tmp_path):
+def test_macn_is_refined_exported_and_scored(tmp_path, command):
     data, out = media.write_voc(tmp_path / "discs", media.discs(10)), tmp_path / "dots"
     flags = "--from", "macn-compact-1", "--steps", 20, "--batch", 2, "--rate", 0.5
-    run = headcount("train", "--data", data, "--out", out, "--validate-every", 20, *flags)
+    run = command("train", "--data", data, "--out", out, "--validate-every", 20, *flags)
     assert f"--macn-model {out}" in run.stdout, run.stderr
     first, last = map(json.loads, (out / "validation.jsonl").read_text().splitlines())
     assert last["discs MAE"] < first["discs MAE"] / 2
 
-    run = headcount("eval", data, "--counter", "density", "--macn-model", out)
+    run = command("eval", data, "--counter", "density", "--macn-model", out)
     counted = [frame["predicted"] for frame in json.loads(run.stdout)["frames"]]
     results = analyze(data / "JPEGImages", still=True, counter="density", macn_model=out)
     assert [(each["counter"], each["count"]) for each in results] == [

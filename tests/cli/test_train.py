@@ -10,11 +10,11 @@ from tests.rig import media
 from tests.rig.service import COMMAND, headcount
 
 
-def test_train_then_export_gives_a_model_that_finds_what_it_was_taught(tmp_path):
+def test_train_then_export_gives_a_model_that_finds_what_it_was_taught(tmp_path, command):
     data, out = media.write_voc(tmp_path / "discs", media.discs(20)), tmp_path / "spots"
     flags = "--steps", 100, "--batch", 2, "--validate-every", 100, "--no-export"
-    run = headcount("train", "--data", data, "--out", out, *flags)
-    assert run.returncode == 0, run.stderr
+    run = command("train", "--data", data, "--out", out, *flags)
+    assert not run.failed, run.stderr
     assert json.loads((out / "model.json").read_text())["training"]["validation"]["discs F1"] > 0.9
 
     picture, boxes = next(media.discs(1, seed=1))
@@ -47,7 +47,7 @@ def write_site(folder, seed):
     return folder
 
 
-def test_fine_tuning_survives_a_kill_and_leaves_a_better_model_ready_to_serve(tmp_path):
+def test_fine_tuning_survives_a_kill_and_leaves_a_better_model_ready_to_serve(tmp_path, command):
     site, later, out = write_site(tmp_path / "a", 0), write_site(tmp_path / "b", 1), tmp_path / "m"
     arguments = ["train", "--from", "default", "--data", site, "--out", out, "--rate", "1"]
     arguments += ["--steps", "50", "--batch", "2", "--validate-every", "10"]
@@ -56,10 +56,11 @@ def test_fine_tuning_survives_a_kill_and_leaves_a_better_model_ready_to_serve(tm
         process.kill()
     assert reached
 
-    run = headcount(*arguments)
-    assert run.returncode == 0, run.stderr
+    run = command(*arguments)
+    assert not run.failed, run.stderr
+    assert "step 50 of" in run.stderr
     assert "step 10 of" not in run.stderr
     before, after = (
-        json.loads(headcount("eval", later, "--model", model).stdout) for model in ("default", out)
+        json.loads(command("eval", later, "--model", model).stdout) for model in ("default", out)
     )
     assert before["f1"] < 0.5 < 0.9 < after["f1"]

@@ -1,5 +1,6 @@
 """Starts `headcount` as a fork of a process that has imported it, which saves seconds each time."""
 
+import gc
 import multiprocessing
 import os
 import subprocess
@@ -40,6 +41,7 @@ class Forked:
 def _run(arguments, stdout, stderr, env, cwd):
     from headcount.cli import main
 
+    gc.freeze()
     for number, path in enumerate((stdout, stderr), 1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), number)
     os.environ.clear()

@@ -1,5 +1,6 @@
 """Runs a program as if only some packages, and what they require, were installed."""
 
+import gc
 import json
 import runpy
 import subprocess
@@ -48,6 +49,8 @@ def _needs(name, extra):
 
 
 if __name__ == "__main__":
+    # torch makes millions of objects that live for ever.
+    gc.set_threshold(100_000)
     _keep_only(json.loads(sys.argv[1]))
     del sys.argv[:2]
     run = runpy.run_path if sys.argv[0].endswith(".py") else runpy.run_module

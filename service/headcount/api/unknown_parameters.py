@@ -1,34 +1,31 @@
 """Names, in a header of the reply, the query parameters that a route does not know."""
 
-import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
 from urllib.parse import quote
 
+from fastapi import APIRouter
 from fastapi.concurrency import run_in_threadpool
+from fastapi.openapi.utils import get_openapi
+from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders, QueryParams
-from starlette.routing import compile_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 HEADER = "X-Headcount-Unknown-Parameters"
 _MAX_NAMES, _MAX_NAME_CHARACTERS = 10, 32
 
-# A route's method, its path, and the names of its query parameters.
-_Route = tuple[str, re.Pattern[str], set[str]]
-
 
 class UnknownParameters:
-    """ASGI middleware. It goes by the `schema`, which also has the routes that are passed on."""
+    """ASGI middleware. It goes by the documented routes, among them those that are passed on."""
 
-    def __init__(self, app: ASGIApp, schema: Callable[[], dict[str, Any]]) -> None:
-        self._app, self._schema = app, schema
-        self._routes: list[_Route] = []
+    def __init__(self, app: ASGIApp, routers: Sequence[APIRouter]) -> None:
+        routes = (each for router in routers for each in router.routes)
+        self._routes = [r for r in routes if isinstance(r, APIRoute) and r.include_in_schema]
+        self._app, self._known = app, dict[int, set[str]]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not scope["query_string"]:
             return await self._app(scope, receive, send)
-        self._routes = self._routes or await run_in_threadpool(self._read_routes)
-        unknown = self._unknown(scope)[:_MAX_NAMES]
+        unknown = (await self._unknown(scope))[:_MAX_NAMES]
 
         async def send_with_header(message: Message) -> None:
             if unknown and message["type"] == "http.response.start":
@@ -38,19 +35,18 @@ class UnknownParameters:
 
         return await self._app(scope, receive, send_with_header)
 
-    def _read_routes(self) -> list[_Route]:
-        return [
-            (method.upper(), compile_path(path)[0], _query_names(operation))
-            for path, operations in self._schema()["paths"].items()
-            for method, operation in operations.items()
-        ]
-
-    def _unknown(self, scope: Scope) -> list[str]:
-        for method, path, known in self._routes:
-            if method == scope["method"] and path.match(scope["path"]):
-                return [name for name in QueryParams(scope["query_string"]) if name not in known]
+    async def _unknown(self, scope: Scope) -> list[str]:
+        for number, route in enumerate(self._routes):
+            if scope["method"] in (route.methods or ()) and route.path_regex.match(scope["path"]):
+                if number not in self._known:
+                    self._known[number] = await run_in_threadpool(_query_names, route)
+                given = QueryParams(scope["query_string"])
+                return [name for name in given if name not in self._known[number]]
         return []
 
 
-def _query_names(operation: dict[str, Any]) -> set[str]:
-    return {each["name"] for each in operation.get("parameters", ()) if each["in"] == "query"}
+def _query_names(route: APIRoute) -> set[str]:
+    """The schema of all routes together would hold up the cameras for half a second."""
+    (operations,) = get_openapi(title="one", version="1", routes=[route])["paths"].values()
+    parameters = (each for its in operations.values() for each in its.get("parameters", ()))
+    return {each["name"] for each in parameters if each["in"] == "query"}

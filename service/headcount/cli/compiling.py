@@ -47,9 +47,11 @@ def export_folder(folder: Path, data: Sequence[Path], max_side: int, precision: 
     export_embedder(folder, patches, precision)
 
 
-def export_gnanet(folder: Path, sets: Sequence[LabelledSet], precision: Precision) -> None:
+def export_gnanet(
+    folder: Path, sets: Sequence[LabelledSet], precision: Precision, tuned_from: Path | None = None
+) -> None:
     with _exporting():
-        written, parities = compile_folder(folder, sets, precision)
+        written, parities = compile_folder(folder, sets, precision, tuned_from)
         self_check.store_reference(
             folder, {"checkpoint": in_float(folder), "graphs": HostBackend(OnnxRunner(folder))}
         )

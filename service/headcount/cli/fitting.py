@@ -99,7 +99,9 @@ def fit_gnanet(request: Request) -> None:
         task = GNANetTask(network, sets, request.shares, plan, teacher)
         _run(task, request, plan, crops, recipe.decays)
         if request.export:
-            export_gnanet(request.out, sets, "auto")
+            # Adding feet changes the last layer, so the origin's graphs no longer fit.
+            alike = request.origin if isinstance(request.origin, Path) else None
+            export_gnanet(request.out, sets, "auto", None if request.feet else alike)
 
 
 def _teacher(folder: Path) -> Runner[Any]:
