@@ -99,10 +99,14 @@ def query_times(folder, kept_days):
             filled = sum(period["mean"] is not None for period in reply.json()["items"])
             ms = 1000 * reply.elapsed.total_seconds()
             yield f"{days} days by the {step}: {filled} periods in {ms:.0f} ms"
-        yield from report_times(service, month)
+        yield from report_times(service, month, "Europe/Berlin", ("json", "csv"))
+        yield from report_times(service, month, "Asia/Kolkata", ("json",))
+    with Service(folder, "--timezone", "Asia/Kolkata") as service:
+        yield "with Asia/Kolkata as the service's own time zone:"
+        yield from report_times(service, month, "Asia/Kolkata", ("json",))
     live = {"id": "live", "url": str(SAMPLE_CLIP), "max_side": 256}
     (folder / "live.yaml").write_text(json.dumps({"cameras": [live]}))
-    with Service(folder, "--config", folder / "live.yaml") as service:
+    with Service(folder, "--config", folder / "live.yaml", "--timezone", "Asia/Kolkata") as service:
         service.frames("live")
         yield f"a live camera alone: {pace(service, lambda: time.sleep(1)):.2f} FPS"
         beside_fps = pace(service, lambda: report(service, month))
@@ -113,15 +117,11 @@ def report(service, query):
     return service.http.get("/v1/report", params=query, timeout=300).raise_for_status()
 
 
-def report_times(service, month):
+def report_times(service, month, zone, forms):
     def cpu_s():
         return sum(psutil.Process(service.process.pid).cpu_times()[:2])
 
-    for zone, form in (
-        ("Europe/Berlin", "json"),
-        ("Europe/Berlin", "csv"),
-        ("Asia/Kolkata", "json"),
-    ):
+    for form in forms:
         # A query that follows a long one at once has to wait for its turn.
         time.sleep(5)
         used_s, reply = cpu_s(), report(service, month | {"timezone": zone, "format": form})

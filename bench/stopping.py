@@ -20,7 +20,7 @@ LINES = [{"id": "door", "points": [[0.5, 0], [0.5, 1]]}]
 
 
 def time_to_stop(name, service, cameras):
-    eventually(lambda: time.sleep(1) or service.log().count(": offline: ") >= cameras, 120)
+    eventually(lambda: time.sleep(1) or service.log().count(": offline: ") >= cameras, 180)
     # By then each camera has history to write.
     time.sleep(6)
     process, began_s = psutil.Process(service.process.pid), time.monotonic()

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from zoneinfo import ZoneInfo
 
 from av.codec.hwaccel import HWAccel
 from prometheus_client.core import Metric
@@ -78,6 +79,8 @@ def build(
                 parts.worker(url, analysis)
             else:
                 parts.single(analysis)
+        if analyser := parts.process.analyser:
+            parts.process.winding_down.callback(analyser.stop_reading)
         with parts.process.winding_down:
             yield parts.process
 
@@ -114,6 +117,7 @@ class _Parts:
         settings, process = self._settings, self.process
         self._keep(store := SqliteStore(settings.data_dir, settings.cameras, settings.areas))
         _log.info("data in %s", settings.data_dir)
+        store.history.align_hours(ZoneInfo(settings.timezone))
         self._sinks.append(feeds := MemoryFeeds())
         process.winding_down.callback(feeds.close)
         worker = SoleWorker(self._analyser(store, analysis), store, feeds, settings.max_cameras)

@@ -148,7 +148,7 @@ def test_stopping_a_thousand_cameras_takes_few_writes_and_loses_nothing(site, mo
             connection = service.process.registry.store.database._connection
             connection.set_trace_callback(lambda sql: sql == "COMMIT" and calls.append(1))
     # Each commit waits for the disk, so there must not be one for each camera.
-    assert 0 < len(calls) < (8 * len(cameras) if site.is_fleet else 10)
+    assert 0 < len(calls) < (3 * len(cameras) if site.is_fleet else 10)
     with site.store() as store:
         for name in ("c0", "c500", "c999"):
             assert next(store.ledger(name).frames) == 1

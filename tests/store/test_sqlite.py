@@ -2,11 +2,15 @@ import sqlite3
 import time
 from contextlib import closing
 from itertools import islice
+from zoneinfo import ZoneInfo
 
 import pytest
 
+from headcount.analytics.periods import DAY_S, HOUR_S, QUARTER_S
+from headcount.analytics.stays import Stay
 from headcount.analytics.tally import Series, Tally
 from headcount.settings.camera import CameraSettings
+from headcount.store.buffer import HistoryBatch
 from headcount.store.protocols import Edit, StoreError
 from headcount.store.sqlite.database import FILE_NAME
 from headcount.store.sqlite.store import SqliteStore
@@ -109,3 +113,33 @@ def test_no_number_repeats_after_a_restart_on_a_full_disk(tmp_path, caplog):
         time.sleep(0.01)
     assert all(list(numbers) == sorted({*numbers}) for numbers in zip(*taken, strict=True))
     assert caplog.text.count("the newest history and totals are lost") == 2
+
+
+def test_stored_hours_follow_the_services_time_zone_and_always_sum_their_quarters(tmp_path):
+    zone, first = Series("gate", "zone", "queue"), 20_000 * DAY_S
+    quarters = {
+        first + n * QUARTER_S: Tally(9, 3 * n, n % 5, n, 1, 45, n % 2, (Stay(2.0**n),))
+        for n in range(12)
+    }
+    expected = {start: Tally() for start in quarters}
+    for name, shift_s in [
+        ("UTC", 0),
+        ("Asia/Kolkata", 1800),
+        (None, 1800),
+        ("Asia/Kathmandu", 900),
+    ]:
+        with closing(SqliteStore(tmp_path)) as store:
+            if name:
+                store.history.align_hours(ZoneInfo(name))
+            store.history.add(HistoryBatch({(zone, s): each for s, each in quarters.items()}))
+            for start, tally in quarters.items():
+                expected[start].add(tally)
+            with store.database.transaction() as database:
+                query = "SELECT DISTINCT start % step FROM history WHERE step = 3600"
+                assert database.execute(query).fetchall() == [(shift_s,)]
+            for begin in range(first - HOUR_S, first, QUARTER_S):
+                hours = [Tally() for _ in range(4)]
+                for start, tally in expected.items():
+                    hours[(start - begin) // HOUR_S].add(tally)
+                edges = range(begin, begin + 5 * HOUR_S, HOUR_S)
+                assert store.history.tallies(zone, "hour", edges) == hours

@@ -41,6 +41,7 @@ from headcount.runtime.process import Process
 from headcount.settings.config_file import problems
 from headcount.settings.server import ServerSettings
 from headcount.store.pictures import GoneError, NoRoomError
+from headcount.store.protocols import OlderWorkerError
 from headcount_models.errors import HeadcountError
 
 _MAX_PROBLEMS = 20
@@ -49,6 +50,7 @@ _STATUS_OF = {
     UnknownError: 404,
     GoneError: 404,
     ConflictError: 409,
+    OlderWorkerError: 409,
     NoRoomError: 507,
 }
 _OF_REGISTRY = [
@@ -92,10 +94,9 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
         stand_ins = map(forwarding.to_holder, routers) if settings.role == "api" else ()
         for router in (*stand_ins, *routers):
             app.include_router(router, dependencies=[*documented, *guards])
-    app.include_router(operations.router)
-    app.include_router(reference.router)
-    if settings.role != "worker":
-        app.include_router(console.router)
+    pages = [] if settings.role == "worker" else [console.router]
+    for router in (operations.router, reference.router, *pages):
+        app.include_router(router)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
@@ -107,7 +108,8 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
         headers = {"Retry-After": "1"} if status == 503 else None
         return JSONResponse({"detail": str(error)}, status, headers)
 
-    app.add_middleware(UnknownParameters, schema=app.openapi)
+    described = [*_ROUTERS[settings.role], *_OF_HOLDER, *_OF_PICTURES, operations.router]
+    app.add_middleware(UnknownParameters, routers=described)
     app.add_middleware(BodyLimit, upload_mb=settings.max_upload_mb)
     app.add_middleware(AtOnce, streams=settings.max_streams)
     app.add_middleware(AccessRules, token=settings.token, read_token=settings.read_token)

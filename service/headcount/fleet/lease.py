@@ -1,12 +1,10 @@
 """The right to a camera, a group or the monitor, for as long as it is renewed."""
 
 import secrets
-from contextlib import suppress
-
-from redis.exceptions import LockError
+from collections.abc import Mapping
 
 from headcount.store.redis.client import Client
-from headcount.store.redis.writes import Fence
+from headcount.store.redis.writes import Fence, Write
 
 LEASE_S = 8
 
@@ -17,33 +15,35 @@ class Lease:
     Attributes:
         held: Passes while the lock is this lease's.
         unbroken: Passes until somebody else takes the lock, also if it has expired.
+        renewing, releasing: The writes for that, to be sent along with those of other leases.
     """
 
     def __init__(self, client: Client, *name: str) -> None:
-        self._client, self._token = client, secrets.token_hex(12)
-        lock, self._holder = client.key("lease", *name), client.key("holder", *name)
-        self._lock = client.redis.lock(lock, LEASE_S, blocking=False, thread_local=False)
-        self._locked = Fence(self._token, (lock,))
-        self.held = Fence(self._token, (lock, self._holder))
+        self._client, token = client, secrets.token_hex(12)
+        lock, holder = client.key("lease", *name), client.key("holder", *name)
+        self.held, locked = Fence(token, (lock, holder)), Fence(token, (lock,))
         self.unbroken = self.held.unbroken
+        self._locking = "SET", lock, token, "EX", LEASE_S
+        self._naming: Write = [("SET", holder, token)], locked
+        self.renewing: Write = [("EXPIRE", lock, LEASE_S)], self.held
+        self.releasing: list[Write] = [
+            ([("DEL", holder)], self.unbroken),
+            ([("DEL", lock)], locked),
+        ]
 
     def take(self) -> bool:
-        with self._client.explaining():
-            taken = self._lock.acquire(token=self._token)
-        return taken and self._client.write([("SET", self._holder, self._token)], self._locked)
+        return bool(self._client.call(*self._locking, "NX")) and self._client.write(*self._naming)
 
     def renew(self) -> bool:
         """One that ran out, as in an outage of Redis, goes on if nobody took it meanwhile."""
-        with self._client.explaining():
-            try:
-                self._lock.reacquire()
-            except LockError:
-                if not self._client.write([], self.unbroken):
-                    return False
-                self._lock.acquire(token=self._token)
-        return self._client.write([], self.held)
+        write = self._client.write
+        return write(*self.renewing) or write([self._locking], self.unbroken)
 
     def release(self) -> None:
-        self._client.write([("DEL", self._holder)], self.unbroken)
-        with self._client.explaining(), suppress(LockError):
-            self._lock.release()
+        self._client.send(self.releasing)
+
+
+def lost_among(client: Client, leases: Mapping[str, Lease]) -> list[str]:
+    """Renew them all in one exchange with Redis, and name those that cannot be."""
+    renewed = zip(leases, client.send([each.renewing for each in leases.values()]), strict=True)
+    return [name for name, passed in renewed if not (passed or leases[name].renew())]

@@ -1,23 +1,18 @@
 """The workers that are alive, and which of them should take or give up a camera."""
 
 import heapq
-import json
 from collections import Counter
 from collections.abc import Sequence
 
 from headcount.results import to_json
 from headcount.status import WorkerLoad
 from headcount.store.redis.client import Client
-from headcount.store.redis.states import TRUSTED_S
-
-
-def members(client: Client) -> list[WorkerLoad]:
-    return _roll(client)[0]
+from headcount.store.redis.states import roll
 
 
 def announce(client: Client, me: WorkerLoad) -> list[WorkerLoad]:
     """Give all members, and strike off those that fell silent."""
-    alive, silent, now_s = _roll(client)
+    alive, silent, now_s = roll(client)
     record = to_json({"seen_s": now_s, **me._asdict()})
     key = client.key("workers")
     client.run([*(("HDEL", key, each) for each in silent), ("HSET", key, me.id, record)])
@@ -26,20 +21,6 @@ def announce(client: Client, me: WorkerLoad) -> list[WorkerLoad]:
 
 def leave(client: Client, worker_id: str) -> None:
     client.call("HDEL", client.key("workers"), worker_id)
-
-
-def _roll(client: Client) -> tuple[list[WorkerLoad], list[bytes], float]:
-    # Redis's clock is the only one that all machines share.
-    (seconds, micros), records = client.run([("TIME",), ("HGETALL", client.key("workers"))])
-    now_s, alive, silent = seconds + micros / 1e6, [], []
-    for name, record in records.items():
-        with client.damaged.skipping(f"the field {name!r} of the key {client.key('workers')}"):
-            fields = json.loads(record)
-            if abs(now_s - fields["seen_s"]) < TRUSTED_S:
-                alive.append(WorkerLoad(*(fields[each] for each in WorkerLoad._fields)))
-                continue
-        silent.append(name)
-    return sorted(alive), silent, now_s
 
 
 def quotas(workers: Sequence[WorkerLoad], free: int) -> Counter[str]:

@@ -11,7 +11,7 @@ from prometheus_client.core import Metric
 
 from headcount.fleet import roster
 from headcount.fleet.duty import HISTORY_EVERY_S, Duty
-from headcount.fleet.lease import Lease
+from headcount.fleet.lease import Lease, lost_among
 from headcount.outputs import metrics
 from headcount.runtime.analyser import Analyser
 from headcount.settings.camera import CameraSettings
@@ -20,6 +20,7 @@ from headcount.store.protocols import Ledger, StoreError
 from headcount.store.redis.connecting import UNREACHABLE
 from headcount.store.redis.states import saving_state
 from headcount.store.redis.store import RedisStore
+from headcount.store.redis.writes import Write
 
 _log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Worker:
         self._url, self._capacity = url, capacity
         self._held: dict[str, _Leased] = {}
         # Stopped, and not yet handed over.
-        self._leaving: list[_Leased] = []
+        self._leaving: dict[str, _Leased] = {}
         self._group_leases: dict[str, Lease] = {}
         self._settled_s, self.up = 0.0, True
 
@@ -70,7 +71,7 @@ class Worker:
                 roster.leave(self._client, self.id)
             finally:
                 self._give_up(list(self._held), "the worker stops")
-                _for_each(list(self._leaving), self._hand_over)
+                self._write()
             for lease in self._group_leases.values():
                 lease.release()
             self._duty.release()
@@ -87,10 +88,10 @@ class Worker:
         yield from metrics.of_publishing(publisher.outbox.dropped, up=publisher.up)
 
     def _round(self) -> None:
-        lost = [name for name, held in self._held.items() if not held.lease.renew()]
+        lost = lost_among(self._client, {name: each.lease for name, each in self._held.items()})
         self._give_up(lost, "its lease was lost, or it was deleted")
-        leases = self._group_leases
-        self._group_leases = {group: lease for group, lease in leases.items() if lease.renew()}
+        for group in lost_among(self._client, self._group_leases):
+            del self._group_leases[group]
         listed = {name: each.settings for name, each in self._store.catalogue.cameras().items()}
         self._follow(listed)
         workers = roster.announce(self._client, self._load())
@@ -98,7 +99,7 @@ class Worker:
         if settled and self._share(listed, workers):
             roster.announce(self._client, self._load())
         try:
-            _for_each([*self._held.values(), *self._leaving], self._write)
+            self._write()
         finally:
             if settled:
                 self._duty.check()
@@ -151,7 +152,7 @@ class Worker:
 
     def _take(self, settings: CameraSettings) -> bool:
         name, lease = settings.id, Lease(self._client, "camera", settings.id)
-        is_new = name not in self._held and all(each.camera != name for each in self._leaving)
+        is_new = name not in self._held and name not in self._leaving
         has_room = is_new and len(self._held) < self._capacity
         if not (has_room and self._hold_group(settings.group) and lease.take()):
             return False
@@ -166,28 +167,34 @@ class Worker:
         for first in range(0, len(listed), _STOPPED_AT_ONCE):
             self._analyser.stop(some := listed[first : first + _STOPPED_AT_ONCE])
             for name in some:
-                self._leaving.append(self._held.pop(name))
+                self._leaving[name] = self._held.pop(name)
                 _log.info("camera %s: given up, as %s", name, cause, extra={"camera": name})
             self._store.publisher.drain()
 
-    def _write(self, leased: _Leased) -> None:
-        """Write a camera's state, and its history when that is due."""
-        if not (camera := self._analyser.cameras.get(leased.camera)):
-            self._hand_over(leased)
-            return
-        self._save(leased, replace(camera.entry().state, worker=self.id, url=self._url))
-        if time.monotonic() >= leased.history_due_s:
-            leased.ledger.history.flush()
-            leased.history_due_s = time.monotonic() + HISTORY_EVERY_S
+    def _write(self) -> None:
+        """Write the history that is due, and then all states and hand-overs in one exchange."""
+        writes, handed_over = list[Write](), list[str]()
 
-    def _hand_over(self, leased: _Leased) -> None:
-        leased.ledger.history.flush()
-        self._save(leased, CameraState())
-        leased.lease.release()
-        self._leaving.remove(leased)
+        def save(leased: _Leased, state: CameraState) -> None:
+            writes.append(([saving_state(self._client, leased.camera, state)], leased.lease.held))
 
-    def _save(self, leased: _Leased, state: CameraState) -> None:
-        self._client.write([saving_state(self._client, leased.camera, state)], leased.lease.held)
+        def step(leased: _Leased) -> None:
+            if camera := self._analyser.cameras.get(leased.camera):
+                save(leased, replace(camera.entry().state, worker=self.id, url=self._url))
+            if not camera or time.monotonic() >= leased.history_due_s:
+                leased.ledger.history.flush()
+                leased.history_due_s = time.monotonic() + HISTORY_EVERY_S
+            if not camera:
+                save(leased, CameraState())
+                writes.extend(leased.lease.releasing)
+                handed_over.append(leased.camera)
+
+        try:
+            _for_each([*self._held.values(), *self._leaving.values()], step)
+        finally:
+            self._client.send(writes)
+            for name in handed_over:
+                del self._leaving[name]
 
 
 def _for_each(cameras: Iterable[_Leased], step: Callable[[_Leased], None]) -> None:

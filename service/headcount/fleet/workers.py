@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from headcount.fleet import roster
 from headcount.status import CameraState, WorkerLoad
 from headcount.store.protocols import Feed, StoreError
 from headcount.store.redis.feed import RedisFeed
-from headcount.store.redis.states import read_states
+from headcount.store.redis.states import read_states, roll
 from headcount.store.redis.store import RedisStore
 
 _UNHELD = "no worker holds this camera: start one, or raise --capacity"
@@ -19,7 +18,7 @@ class FleetWorkers:
         self._store, self._client, self._closed = store, store.client, False
 
     def loads(self) -> Sequence[WorkerLoad]:
-        if not (members := roster.members(self._client)):
+        if not (members := roll(self._client)[0]):
             self._client.check()
         return members
 

@@ -61,6 +61,11 @@ class Analyser:
         overloaded_fps = [pace.fps for pace in paces if pace.overloaded]
         self.shedding.update(overloaded_fps, self._resources.clock.steady_s())
 
+    def stop_reading(self) -> None:
+        """Call it first of all. Each step of a stop waits for the interpreter behind any reader."""
+        for camera in self.cameras.values():
+            camera.stop_reading()
+
     def close(self) -> None:
         """Give readers a moment to end their RTSP sessions, of which cameras allow only a few."""
         self._resources.scheduler.close()

@@ -88,6 +88,4 @@ class Areas:
         return require_known(self._catalogue.areas(), area_id, NO_AREA)
 
     def _writable(self, area_id: str) -> AreaSettings:
-        listed = self._listed(area_id)
-        require_writable("area", area_id, read_only=listed.read_only)
-        return listed.settings
+        return require_writable("area", self._listed(area_id))

@@ -109,6 +109,9 @@ class Camera:
                 self._withdraw()
                 self._connect()
 
+    def stop_reading(self) -> None:
+        self._connection.reader.stop()
+
     def stop(self) -> None:
         with self._working:
             self._connection.close()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import TypeVar
 
+from headcount.store.protocols import Listed, SettingsT
 from headcount_models.errors import HeadcountError
 
 NO_CAMERA = "there is no camera with this id"
@@ -30,9 +31,11 @@ def require_new(kind: str, new_id: str, taken: Collection[str], most: int) -> No
         raise ConflictError(f"there may be at most {most} {kind}s")
 
 
-def require_writable(kind: str, its_id: str, *, read_only: bool) -> None:
-    if read_only:
-        raise ConflictError(f"{kind} {its_id} is read-only: it comes from the config file")
+def require_writable(kind: str, listed: Listed[SettingsT]) -> SettingsT:
+    if listed.read_only:
+        name = listed.settings.id
+        raise ConflictError(f"{kind} {name} is read-only: it comes from the config file")
+    return listed.settings
 
 
 def require_known(items: Mapping[str, ItemT], its_id: str, complaint: str) -> ItemT:

@@ -100,9 +100,7 @@ class Registry:
         return require_known(self.store.catalogue.cameras(), camera_id, NO_CAMERA)
 
     def _writable(self, camera_id: str) -> CameraSettings:
-        listed = self._listed(camera_id)
-        require_writable("camera", camera_id, read_only=listed.read_only)
-        return listed.settings
+        return require_writable("camera", self._listed(camera_id))
 
     def _entries(self, listed: Sequence[Listed[CameraSettings]]) -> list[CameraEntry]:
         names = [each.settings.id for each in listed]

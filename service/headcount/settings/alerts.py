@@ -1,5 +1,6 @@
 """When to raise an alert."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
@@ -51,6 +52,11 @@ class Rule(Strict):
     timezone: Annotated[
         TimeZone | None, Field(description="By default, the area's or the service's"), ADDED_LATER
     ] = None
+
+    def added_later(self) -> Iterator[str]:
+        yield from super().added_later()
+        if self.measure == "wait":
+            yield "measure: wait"
 
     @field_validator("id")
     @classmethod

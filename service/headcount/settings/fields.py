@@ -1,6 +1,6 @@
 """What all settings are made of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Annotated, Any, Protocol, TypeVar
 from zoneinfo import available_timezones
@@ -44,6 +44,16 @@ class Strict(BaseModel):
         An older worker refuses a record with a key that it does not know.
         """
         return self.model_dump_json(exclude=_unused(self))
+
+    def added_later(self) -> Iterator[str]:
+        """Name the settings in use, at any depth, that the first release does not know."""
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if ADDED_LATER in field.metadata and value != field.default:
+                yield name
+            for part in value if isinstance(value, list) else [value]:
+                if isinstance(part, Strict):
+                    yield from part.added_later()
 
 
 def _unused(value: object) -> dict[Any, Any]:

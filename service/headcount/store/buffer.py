@@ -24,12 +24,14 @@ class HistoryBatch:
     heat: dict[tuple[str, int], Heat] = field(default_factory=lambda: defaultdict(no_heat))
     crossings: dict[str, list[Crossing]] = field(default_factory=lambda: defaultdict(list))
 
-    def periods(self, steps_s: Sequence[int] = (MINUTE_S, QUARTER_S)) -> dict[Period, Tally]:
-        """Give what it adds to each stored period."""
+    def periods(
+        self, steps_s: Sequence[int] = (MINUTE_S, QUARTER_S), shift_s: int = 0
+    ) -> dict[Period, Tally]:
+        """Give what it adds to each stored period. Hours begin `shift_s` after those of UTC."""
         gains: dict[Period, Tally] = defaultdict(Tally)
         for (series, start), tally in self.minutes.items():
             for step_s in steps_s:
-                gains[series, step_s, start - start % step_s].add(tally)
+                gains[series, step_s, start - (start - shift_s) % step_s].add(tally)
         return dict(gains)
 
 

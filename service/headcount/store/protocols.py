@@ -30,6 +30,10 @@ class StoreError(HeadcountError):
     """The store cannot be read or written."""
 
 
+class OlderWorkerError(HeadcountError):
+    """A setting would keep a worker of the first release from reading any camera or area."""
+
+
 @dataclass(frozen=True)
 class Listed(Generic[SettingsT]):
     """Those of the config file are `read_only`."""

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from headcount.fleet import roster
 from headcount.settings.server import ServerSettings
 from headcount.store import backup_file
 from headcount.store.redis import backup as of_fleet
 from headcount.store.redis.client import Client
+from headcount.store.redis.states import roll
 from headcount.store.sqlite import backup as of_folder
 from headcount.store.sqlite.database import FILE_NAME
 from headcount_models.errors import HeadcountError
@@ -47,7 +47,7 @@ def restore(settings: ServerSettings, file: Path, *, fleet: bool) -> Restored:
         if not settings.redis_url:
             raise HeadcountError(f"{file}: is of a fleet; give its --redis-url")
         client, kept = Client(settings.redis_url, settings.redis_prefix), None
-        if workers := roster.members(client):
+        if workers := roll(client)[0]:
             raise HeadcountError(f"stop the fleet's workers first; {len(workers)} still running")
         of_fleet.check(backup, client)
         if of_fleet.holds_fleet(client):

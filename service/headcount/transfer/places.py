@@ -36,14 +36,13 @@ class StorePlace:
     def cameras(self) -> dict[str, Held]:
         if not self._store:
             return {camera.id: Held(camera, True) for camera in self._settings.cameras}
-        listed = self._store.catalogue.cameras()
-        return {name: Held(each.settings, each.read_only) for name, each in listed.items()}
+        return dict(self._store.catalogue.cameras())
 
     def save(self, steps: Sequence[Step]) -> None:
         def decide() -> Edit:
             held, names = self.cameras(), {step.after.id for step in steps}
             for name in names & held.keys():
-                require_writable("camera", name, read_only=held[name].read_only)
+                require_writable("camera", held[name])
             if len(names | held.keys()) > (most := self._settings.max_cameras):
                 raise ConflictError(f"there may be at most {most} cameras")
             return Edit([step.after for step in steps])

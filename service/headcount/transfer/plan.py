@@ -2,21 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import ValidationError
 
 from headcount.settings.camera import CameraSettings, NetworkCamera
+from headcount.store.protocols import Listed
 from headcount.transfer.masking import is_masked, masked
 from headcount.transfer.rows import FIELDS, Problem, Row
 from headcount_models.errors import HeadcountError
 
-
-class Held(NamedTuple):
-    """A camera that a place holds. From a running service, it has no secrets."""
-
-    settings: CameraSettings
-    read_only: bool
+# A camera that a place holds. From a running service, it has no secrets.
+Held = Listed[CameraSettings]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from redis.sentinel import SentinelConnectionPool
 from headcount.store.damage import DamagedRecords
 from headcount.store.protocols import StoreError
 from headcount.store.redis.connecting import cause_of, connect, is_read_only
-from headcount.store.redis.writes import Command, Fence, PublishedKeys, queue
+from headcount.store.redis.writes import Command, Fence, PublishedKeys, Write, queue
 
 _REPLICA_WAIT_MS = 1000
 _TRIES = 50
@@ -34,7 +34,7 @@ class Client:
         """Send them together, and give their replies."""
         return self.send([(commands, fence)])
 
-    def send(self, writes: Sequence[tuple[Sequence[Command], Fence | None]]) -> list[Any]:
+    def send(self, writes: Sequence[Write]) -> list[Any]:
         pipeline = self.redis.pipeline(transaction=False)
         for write in writes:
             queue(pipeline, *write)

@@ -8,7 +8,7 @@ import numpy as np
 
 from headcount.analytics.geometry import Floats
 from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
-from headcount.analytics.stays import STAY, StayRecords
+from headcount.analytics.stays import STAY, StayRecords, merged
 from headcount.analytics.tallies import Tallies
 from headcount.analytics.tally import FIELDS, Heat, Series, Tally, no_heat
 from headcount.store.buffer import HistoryBatch, Period
@@ -57,9 +57,7 @@ class RedisHistory:
 
     def add(self, batch: HistoryBatch) -> None:
         sums = batch.periods()
-        for series, step_s, start in sums.keys() - self._tallies.keys():
-            (stored,) = self._read(series, step_s, [start, start + step_s])
-            self._tallies[series, step_s, start] = stored
+        self._tallies |= self._stored(list(sums.keys() - self._tallies.keys()))
         for camera, hour in batch.heat.keys() - self._heat.keys():
             self._heat[camera, hour] = self._heat_of(camera, [hour])
 
@@ -77,7 +75,14 @@ class RedisHistory:
         return bool(self._client.call("EXISTS", self._key("series", series)))
 
     def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> Tallies:
-        return self._read(series, stored_step_s(step), edges)
+        step_s, days = stored_step_s(step), range(edges[0] - edges[0] % DAY_S, edges[-1], DAY_S)
+        rows = [each for kind in _RECORDS for each in self._rows(kind, series, step_s, days)]
+        stays = self._stays(series, step_s, days) if series.kind == "zone" else []
+        return Tallies.summed(
+            np.concatenate([np.empty((0, 1 + len(FIELDS))), *rows]),
+            np.concatenate([np.empty(0, STAY), *stays]),
+            edges,
+        )
 
     def crossings(self, camera: str, ids: range) -> Iterator[Crossing]:
         kept_from_s = self._retention.horizons_s(time.time())[MINUTE_S]
@@ -125,15 +130,21 @@ class RedisHistory:
     def _key(self, kind: str, series: Series, *period: int) -> str:
         return self._client.key(kind, series.camera, series.shape, *period)
 
-    def _read(self, series: Series, step_s: int, edges: Sequence[int]) -> Tallies:
-        days = range(edges[0] - edges[0] % DAY_S, edges[-1], DAY_S)
-        rows = [each for kind in _RECORDS for each in self._rows(kind, series, step_s, days)]
-        stays = self._stays(series, step_s, days) if series.kind == "zone" else []
-        return Tallies.summed(
-            np.concatenate([np.empty((0, 1 + len(FIELDS))), *rows]),
-            np.concatenate([np.empty(0, STAY), *stays]),
-            edges,
+    def _stored(self, periods: Sequence[Period]) -> dict[Period, Tally]:
+        """It asks Redis once, because every camera needs this as each minute begins."""
+        tallies = {period: Tally() for period in periods}
+        reads: list[tuple[Tally, str, str, int]] = []
+        for (series, step_s, start), tally in tallies.items():
+            day, index = start - start % DAY_S, start % DAY_S // step_s
+            kinds = (*_RECORDS, "stays") if series.kind == "zone" else _RECORDS
+            reads += [(tally, kind, self._key(kind, series, step_s, day), index) for kind in kinds]
+        blobs = self._client.run(
+            [("HGET", key, at) if kind == "stays" else ("GET", key) for _, kind, key, at in reads]
         )
+        for (tally, kind, key, index), blob in zip(reads, blobs, strict=True):
+            with self._client.damaged.skipping(f"the key {key}"):
+                tally.add(_tally_of(kind, blob or b"", index))
+        return tallies
 
     def _rows(self, kind: str, series: Series, step_s: int, days: range) -> list[Floats]:
         """Give each day's rows, with 0 in the fields that another kind of key holds."""
@@ -188,3 +199,14 @@ class RedisHistory:
                 return None
             return "DEL" if ends_s <= horizons_s[step_s] else "PERSIST", key
         return None
+
+
+def _tally_of(kind: str, blob: bytes, index: int) -> Tally:
+    if kind == "stays":
+        return Tally(stays=merged(unpacked_stays(blob)[["length_s", "visits"]].tolist()))
+    record = _RECORDS[kind]
+    for values in np.frombuffer(blob, record)[index : index + 1].tolist():
+        if not math.isfinite(sum(values)):
+            raise ValueError
+        return Tally(**dict(zip(record.names or (), values, strict=True)))
+    return Tally()

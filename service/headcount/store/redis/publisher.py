@@ -7,7 +7,7 @@ from headcount.store.outbox import Outbox, Repeat
 from headcount.store.protocols import StoreError
 from headcount.store.redis.client import Client
 from headcount.store.redis.connecting import TIMEOUT_S
-from headcount.store.redis.writes import Command, Fence
+from headcount.store.redis.writes import Command, Fence, Write
 
 _log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ class Publisher:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self.outbox = Outbox[tuple[Sequence[Command], Fence | None]]()
+        self.outbox = Outbox[Write]()
         self.up: bool | None = None
 
     def start(self, repeat: Repeat) -> None:

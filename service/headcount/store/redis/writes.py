@@ -39,6 +39,9 @@ class Fence(NamedTuple):
         return Fence(self.token, self.keys[1:])
 
 
+Write = tuple[Sequence[Command], Fence | None]
+
+
 def queue(pipeline: Pipeline, commands: Sequence[Command], fence: Fence | None = None) -> None:
     """Behind a fence they run as one, whose reply tells whether they did."""
     if fence:

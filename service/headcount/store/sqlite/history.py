@@ -1,9 +1,11 @@
 """History in the database: a row for each series and period, heat map and crossing."""
 
+import logging
 import math
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime, tzinfo
 from itertools import chain
 
 import numpy as np
@@ -15,9 +17,11 @@ from headcount.analytics.tallies import Tallies
 from headcount.analytics.tally import FIELDS, Heat, Series, no_heat, values_of
 from headcount.store.buffer import HistoryBatch
 from headcount.store.crossings import CROSSING, Crossing, first_id_at
-from headcount.store.protocols import Retention
+from headcount.store.protocols import Retention, StoreError
 from headcount.store.records import packed, packed_stays, unpacked, unpacked_stays
 from headcount.store.sqlite.database import Database
+
+_log = logging.getLogger(__name__)
 
 # Hours repeat what quarters hold. They make a long query four times as fast.
 _STEPS_S = MINUTE_S, QUARTER_S, HOUR_S
@@ -31,14 +35,40 @@ _ADD = f"""
     VALUES ({_SERIES}, ?, ?{", ?" * len(FIELDS)})
     ON CONFLICT DO UPDATE SET peak = max(peak, excluded.peak), {_SUMS}
 """
+_SUM_HOURS = f"""
+    INSERT INTO history (series, step, start, {_COLUMNS})
+    SELECT series, {HOUR_S}, start - (start - ?) % {HOUR_S},
+        {", ".join("max(peak)" if name == "peak" else f"sum({name})" for name in FIELDS)}
+    FROM history WHERE series = ? AND step = {QUARTER_S} AND max({_COLUMNS}) < 1e15 GROUP BY 3
+"""
 
 
 class SqliteHistory:
     def __init__(self, database: Database) -> None:
         self._database = database
+        query = "SELECT start % step FROM series CROSS JOIN history ON series = id WHERE step = ?"
+        self._shift_s = 0
+        # Damaged history must not keep the cameras from starting.
+        with suppress(StoreError), database.transaction() as stored:
+            (self._shift_s,) = stored.execute(f"{query} LIMIT 1", (HOUR_S,)).fetchone() or (0,)
+
+    def align_hours(self, zone: tzinfo) -> None:
+        """Let the stored hours be those of a zone, which may begin at half past in UTC.
+
+        Call it before anything is added. Queries in another zone are right too, only slower.
+        """
+        shift_s = int(datetime(datetime.now(zone).year, 1, 1, tzinfo=zone).timestamp()) % HOUR_S
+        if shift_s == self._shift_s:
+            return
+        _log.info("history is being summed into the hours of %s", zone)
+        with suppress(StoreError):
+            with self._database.transaction() as database:
+                for number, *name in database.execute("SELECT * FROM series").fetchall():
+                    self._sum_hours(database, number, Series.parse(*name), shift_s)
+            self._shift_s = shift_s
 
     def add(self, batch: HistoryBatch) -> None:
-        gains = batch.periods(_STEPS_S)
+        gains = batch.periods(_STEPS_S, self._shift_s)
         rows = [
             (series.camera, series.shape, step_s, start, *values_of(tally))
             for (series, step_s, start), tally in gains.items()
@@ -69,7 +99,7 @@ class SqliteHistory:
 
     def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> Tallies:
         step_s = stored_step_s(step)
-        if step_s == QUARTER_S and not (np.asarray(edges) % HOUR_S).any():
+        if step_s == QUARTER_S and (np.asarray(edges) % HOUR_S == self._shift_s).all():
             step_s = HOUR_S
         span = series.camera, series.shape, step_s, edges[0], edges[-1]
         with self._database.transaction() as database:
@@ -147,6 +177,19 @@ class SqliteHistory:
         with self._database.transaction() as database:
             ran_s: float | None = database.execute("SELECT max(ran + 0) FROM expiry").fetchone()[0]
         return ran_s
+
+    def _sum_hours(
+        self, database: sqlite3.Connection, number: int, series: Series, shift_s: int
+    ) -> None:
+        for table in ("history", "stays"):
+            database.execute(f"DELETE FROM {table} WHERE series = ? AND step = ?", (number, HOUR_S))
+        database.execute(_SUM_HOURS, (shift_s, number))
+        stays = self._stays(database, series, QUARTER_S, 0, 1 << 62)
+        starts = stays["at"].astype(np.int64) * MINUTE_S
+        hours, firsts = np.unique(starts - (starts - shift_s) % HOUR_S, return_index=True)
+        for hour, its in zip(hours.tolist(), np.split(stays, firsts)[1:], strict=True):
+            row = number, HOUR_S, hour, its.tobytes()
+            database.execute("INSERT INTO stays VALUES (?, ?, ?, ?)", row)
 
     def _rows(self, series: Series, step_s: int, rows: list[tuple[object, ...]]) -> Floats:
         try:
