@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 
 from headcount_export.engine_cache import EngineCache
 from headcount_export.onnx_runner import ENCODER_INPUT, Feed, OnnxRunner, open_session
-from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, EmbedderManifest
+from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, EmbedderManifest, Manifest
 
 _log = logging.getLogger("headcount.engines")
 
 _FORMAT_VERSION = 1
+# Raise it with each change to what `cell_graphs` writes.
+_CELLS_VERSION = 1
 _TRIALS = 5
 _TRIAL_PICTURE = (240, 320, 3)
 # A near tie goes to int8, which takes less memory. Like machines then also choose alike.
@@ -47,6 +49,29 @@ class GraphChoice:
         width, height = EmbedderManifest.read(folder).config.input_sizes[-1]
         patches = _noise((1, height, width, 3))
         return self._faster(folder / ENCODER_GRAPH, lambda: {ENCODER_INPUT: patches})
+
+    def by_cell(self, folder: Path, graphs: tuple[Path, Path]) -> list[bytes]:
+        """Give the encoder's graph and the clip head's as a `CellRunner` takes them."""
+        groups = len(Manifest.read(folder).config.focuses)
+
+        def derived(graph: Path) -> bytes:
+            from headcount_export import cell_graphs
+
+            if graph == graphs[0]:
+                return cell_graphs.encoder_in_cells(graph)
+            return cell_graphs.head_in_cells(graph, groups)
+
+        def kept(graph: Path) -> bytes:
+            def build(path: Path) -> None:
+                path.write_bytes(derived(graph))
+
+            key = f"cells {_CELLS_VERSION} {groups}".encode(), graph.read_bytes()
+            try:
+                return self._cache.fetch(key, build, Path.read_bytes)
+            except OSError:
+                return derived(graph)
+
+        return [kept(graph) for graph in graphs]
 
     def _faster(self, stored: Path, feed: Callable[[], Feed]) -> Path:
         def build(path: Path) -> None:

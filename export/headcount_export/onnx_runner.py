@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from headcount_models.cores import usable_cores
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, Manifest
-from headcount_models.gnanet.sampling import Draw, inference_draw, part_draw
+from headcount_models.gnanet.sampling import Draw, inference_draw
 
 ENCODER_INPUT = "pictures"
 # The paper preset has only the first.
@@ -51,13 +51,13 @@ class OnnxRunner:
         features: Features = self._encoder.run(None, {ENCODER_INPUT: picture[None]})
         return features
 
-    def maps(self, clip: Sequence[Features], *, part: bool = False) -> NDArray[np.float32]:
-        maps: NDArray[np.float32] = self._head.run(None, self.head_inputs(clip, part=part))[0][0]
+    def maps(self, clip: Sequence[Features]) -> NDArray[np.float32]:
+        maps: NDArray[np.float32] = self._head.run(None, self.head_inputs(clip))[0][0]
         return maps
 
-    def head_inputs(self, clip: Sequence[Features], *, part: bool = False) -> Feed:
+    def head_inputs(self, clip: Sequence[Features]) -> Feed:
         (before, *_), (context, *skips), (after, *_) = clip
-        draw = (part_draw if part else inference_draw)(self._config, context.shape[2:])
+        draw = inference_draw(self._config, context.shape[2:])
         values: list[NDArray[np.generic]] = [before, context, after, *skips, *draw]
         return dict(zip(head_input_names(len(clip[1])), values, strict=True))
 

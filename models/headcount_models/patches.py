@@ -19,6 +19,12 @@ def resized(picture: Picture, size: tuple[int, int]) -> Picture:
     return np.asarray(cv2.resize(picture, size, interpolation=how), np.uint8)
 
 
+def halved(picture: Picture) -> Picture:
+    """Give the means of 2×2 pixels. OpenCV does this several times faster than other factors."""
+    height, width = picture.shape[:2]
+    return np.asarray(cv2.resize(picture, (width // 2, height // 2)), np.uint8)
+
+
 def cut(
     picture: Picture,
     centre: Sequence[float] | NDArray[np.float64],

@@ -9,9 +9,9 @@ from headcount.analytics.crowd import Crowd
 from headcount.analytics.shapes import Move, Shapes
 from headcount.detections import Detections
 from headcount.inference.backend import Model
-from headcount.inference.economy.views import View, view_of
-from headcount.inference.economy.zoom import Zoom
-from headcount.inference.jobs import Inferred, Job, Pending, can_economise, infer
+from headcount.inference.economy.plans import Planner
+from headcount.inference.economy.views import View
+from headcount.inference.jobs import Inferred, Job, Pending, infer, planner_for
 from headcount.inference.night import brightened
 from headcount.ingest.frames import Decoded, Frame
 from headcount.results import FORMAT_VERSION, FrameResult, Head, Totals, timestamp
@@ -63,12 +63,13 @@ class Pipeline:
         self.shapes = Shapes(totals or {})
         self._persons: Persons | None = None
         self._size = (0, 0)
-        self._zoom = Zoom()
+        self._planner: Planner | None = None
         self.configure(settings, gallery)
         self._forget_tracks()
 
     def configure(self, settings: AnalysisSettings, gallery: Gallery | None) -> None:
         self._settings = settings
+        self._planner = (self._planner or planner_for(self._model)) if settings.economy else None
         self.shapes.configure(settings)
         if gallery is not (self._persons.gallery if self._persons else None):
             self._persons = None if gallery is None else Persons(gallery)
@@ -76,7 +77,8 @@ class Pipeline:
     def use(self, model: Model) -> None:
         """Another model cannot read the waiting frame's features, so that goes. Tracks go on."""
         if model is not self._model:
-            self._model, self._pending = model, None
+            self._model = model
+            self._forget_frames()
 
     def push(self, frame: Frame) -> list[Analysed]:
         """Take a frame through all three steps, and give the result of the one before it."""
@@ -90,45 +92,35 @@ class Pipeline:
 
     def prepare(self, frame: Frame) -> Job:
         """Say what the models must do. A job must be finished before the next is prepared."""
-        pending, view, pts_s = self._pending, None, frame.source.pts_s
+        pending, planner = self._pending, self._planner
         with timed("resize"):
             frame = brightened(frame)
-        if pending and pending.frame.picture.shape != frame.picture.shape:
-            self._zoom = Zoom()
-        adjoins = pending is not None and _adjoin(pending.frame, frame)
-        if self._settings.economy and can_economise(self._model):
-            last = (pending.view, pending.peaks) if pending and adjoins else (None, None)
-            with timed("resize"):
-                view = view_of(frame.picture, pts_s, self._zoom.factor(frame.picture.shape), *last)
-        if not pending:
-            return Job(self._settings, None, frame, self._dense, view=view)
-        adjoins = adjoins and _seen_size(pending.frame, pending.view) == _seen_size(frame, view)
-        full_size = _is_reduced(pending) and self._zoom.is_full_size_due(pts_s)
-        return Job(self._settings, pending, frame, self._dense, adjoins, view, full_size)
+            plan = planner.plan(frame.picture, frame.source.pts_s) if planner else None
+        adjoins = full_size = False
+        if pending:
+            adjoins = _adjoin(pending, frame, plan.view if plan else None)
+        if planner and pending and pending.view:
+            full_size = planner.needs_full_size(pending.frame, pending.view)
+        return Job(self._settings, pending, frame, self._dense, adjoins, plan, full_size)
 
     def finish(self, job: Job, inferred: Inferred) -> list[Analysed]:
         """Track and count the job's waiting frame, and let its new frame wait."""
-        pending, features = job.pending, inferred.features
+        pending, features, view = job.pending, inferred.features, job.plan and job.plan.view
         before = pending.features if pending and job.adjoins else features
-        peaks = inferred.peaks if job.adjoins else None
-        if pending and pending.view and job.adjoins:
-            # Of a neighbour, only the context is read.
-            before = pending.features[:1]
-        self._pending = Pending(job.frame, before, features, job.view, peaks) if job.frame else None
+        self._pending = Pending(job.frame, before, features, view) if job.frame else None
+        if self._planner and view:
+            self._planner.note_encoded(view, features)
         if not pending or inferred.found is None:
             return []
-        frame, found = pending.frame, inferred.found
+        frame, found, pts_s = pending.frame, inferred.found, pending.frame.source.pts_s
         if frame.source.display.size != self._size:
             self._size = frame.source.display.size
             self._forget_tracks()
         self._dense = inferred.crowd is not None
         with timed("tracking"):
             tracked = self._track(frame, found)
-        # What is mistaken for a small head in a single frame gets no track.
-        sizes, pts_s = tracked.size[tracked.counted & (tracked.track > 0)], frame.source.pts_s
-        self._zoom.note(sizes, pts_s, full_size=not _is_reduced(pending))
-        if inferred.at_full_size is not None:
-            self._zoom.note(inferred.at_full_size.heads.size, pts_s, full_size=True)
+        if self._planner and pending.view:
+            self._planner.note_found(frame, pending.view, tracked, inferred.at_full_size)
         analysed = self._report(frame, tracked.placed(frame.origin, frame.scale), inferred.crowd)
         if self._settings.privacy != "blur":
             return [analysed]
@@ -138,8 +130,12 @@ class Pipeline:
 
     def restart(self) -> None:
         """Begin a new scene: drop the waiting frame and the tracks, and keep the totals."""
-        self._pending, self._zoom = None, Zoom()
+        self._forget_frames()
         self._forget_tracks()
+
+    def _forget_frames(self) -> None:
+        self._pending = None
+        self._planner = planner_for(self._model) if self._settings.economy else None
 
     def _forget_tracks(self) -> None:
         self._tracker = Tracker(self._track_ids)
@@ -189,20 +185,14 @@ class Pipeline:
         return Analysed(source, result, self._settings, found, figures.moves)
 
 
-def _adjoin(earlier: Frame, later: Frame) -> bool:
+def _adjoin(pending: Pending, later: Frame, view: View | None) -> bool:
+    earlier = pending.frame
     return (
         later.source.pts_s - earlier.source.pts_s <= MAX_CLIP_GAP_S
         and later.source.display == earlier.source.display
         and later.picture.shape == earlier.picture.shape
+        and (view and view.size) == (pending.view and pending.view.size)
     )
-
-
-def _seen_size(frame: Frame, view: View | None) -> tuple[int, ...]:
-    return view.size if view else frame.picture.shape[1::-1]
-
-
-def _is_reduced(pending: Pending) -> bool:
-    return _seen_size(pending.frame, pending.view) != pending.frame.picture.shape[1::-1]
 
 
 def _listed(heads: Detections) -> list[Head]:

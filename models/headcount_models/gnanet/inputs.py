@@ -11,14 +11,14 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 # ImageNet's statistics, averaged over the colours so that int8 holds the input exactly.
-_GREY = 114
-_CONTRAST = 58.0
+GREY = 114
+CONTRAST = 58.0
 
 
 def normalised(pictures: "Tensor") -> "Tensor":
     """Take (batch, height, width, 3) RGB, from 0 to 255, to what a backbone expects."""
     pixels = pictures if pictures.is_floating_point() else pictures.float()
-    return ((pixels - _GREY) / _CONTRAST).permute(0, 3, 1, 2)
+    return ((pixels - GREY) / CONTRAST).permute(0, 3, 1, 2)
 
 
 def padded_size(picture: NDArray[np.uint8]) -> tuple[int, int]:
@@ -33,6 +33,6 @@ def pad(picture: NDArray[np.uint8], size: tuple[int, int] | None = None) -> NDAr
     below, beside = height - picture.shape[0], width - picture.shape[1]
     if not below and not beside:
         return np.ascontiguousarray(picture)
-    padded = np.full((height, width, 3), _GREY, np.uint8)
+    padded = np.full((height, width, 3), GREY, np.uint8)
     padded[: picture.shape[0], : picture.shape[1]] = picture
     return padded

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.network import Features, GNANet, grid_of
-from headcount_models.gnanet.sampling import inference_draw, part_draw
+from headcount_models.gnanet.sampling import inference_draw
 
 
 class TorchRunner:
@@ -30,7 +30,7 @@ class TorchRunner:
         return features
 
     @torch.no_grad()
-    def maps(self, clip: Sequence[Features], *, part: bool = False) -> NDArray[np.float32]:
-        draw = (part_draw if part else inference_draw)(self._network.config, grid_of(clip[1]))
+    def maps(self, clip: Sequence[Features]) -> NDArray[np.float32]:
+        draw = inference_draw(self._network.config, grid_of(clip[1]))
         maps: torch.Tensor = self._network(clip, draw)
         return maps[0].cpu().contiguous().numpy()

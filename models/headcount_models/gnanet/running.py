@@ -16,8 +16,8 @@ class Runner(Protocol[FeaturesT]):
     def encode(self, picture: NDArray[np.uint8]) -> FeaturesT:
         """Encode one (height, width, 3) RGB picture, padded by `inputs.pad`."""
 
-    def maps(self, clip: Sequence[FeaturesT], *, part: bool = False) -> NDArray[np.float32]:
-        """Give the maps of the centre one of three encoded frames, or of a `part` of them."""
+    def maps(self, clip: Sequence[FeaturesT]) -> NDArray[np.float32]:
+        """Give the maps of the centre one of three encoded frames."""
 
 
 def encode_clip(

@@ -5,7 +5,7 @@ different numbers on every back end.
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,22 +49,34 @@ def inference_draw(config: GNANetConfig, grid: tuple[int, int]) -> Draw:
     return draw(config, grid, config.draws, np.random.default_rng(0))
 
 
-@lru_cache(maxsize=128)
-def part_draw(config: GNANetConfig, grid: tuple[int, int]) -> Draw:
-    """The draw for a rectangle of a picture.
+def cell_draw(config: GNANetConfig, chosen: NDArray[np.bool_], pitch: int, count: int) -> Draw:
+    """Give one draw for the `chosen` cells alone, which are numbered in their own order.
 
-    Rectangles come in all sizes, and sampling costs as much as attending, so they share samples.
+    The keys are (tiles, groups * keys). They number the cells of a frame `pitch` to a row, and
+    those of the clip `count` to a frame. Only the scene's keys are not cells of the clip.
     """
-    if config.sampling == "random":
-        return inference_draw(config, grid)
-    tiles = len(_corners(config.tile, grid))
-    return _laid_out(_pool(config, 1 << (tiles - 1).bit_length()), config.tile, grid)
+    whole, per_tile = _renumbered_draw(config, chosen.shape, pitch, count), config.tile**2
+    tile, place = np.divmod(whole.restore[chosen.ravel()], per_tile)
+    tiles, tile = np.unique(tile, return_inverse=True)
+    queries = np.zeros((len(tiles), per_tile), np.int64)
+    queries[tile, place] = np.arange(len(tile))
+    tables: list[Any] = [table[tiles] for table in whole[2:]]
+    return Draw(queries, tile * per_tile + place, *tables)
 
 
-@lru_cache(maxsize=16)
-def _pool(config: GNANetConfig, tiles: int) -> _Samples:
-    grid = config.tile, tiles * config.tile
-    return _sample(config, grid, config.draws, np.random.default_rng(0))
+@lru_cache(maxsize=32)
+def _renumbered_draw(config: GNANetConfig, grid: tuple[int, int], pitch: int, count: int) -> Draw:
+    whole = draw(config, grid, 1, np.random.default_rng(0))
+
+    def renumbered(keys: Indices, first_frame: int = 0) -> Indices:
+        frame, row, column = np.unravel_index(keys.reshape(len(keys), -1), (CLIP_FRAMES, *grid))
+        return (first_frame + frame) * count + row * pitch + column
+
+    return whole._replace(
+        scene_keys=renumbered(whole.scene_keys),
+        target_keys=renumbered(whole.target_keys, 1),
+        temporal_keys=renumbered(whole.temporal_keys),
+    )
 
 
 def _sample(
@@ -88,7 +100,7 @@ def _sample(
 
 
 def _laid_out(samples: _Samples, tile: int, grid: tuple[int, int]) -> Draw:
-    """Give each tile of the grid one tile's samples. There may be more than it needs."""
+    """Turn each tile's samples into the numbers of cells."""
     rows, columns = grid
     corners, within = _corners(tile, grid), _lattice(np.arange(tile), np.arange(tile))
     row, column = _lattice(np.arange(rows), np.arange(columns)).T
@@ -98,10 +110,10 @@ def _laid_out(samples: _Samples, tile: int, grid: tuple[int, int]) -> Draw:
 
     def keys_and_bias(offsets: list[Floats], bias: Floats) -> tuple[Indices, Floats]:
         keys = [
-            _cell_numbers(np.rint(centres + each[: len(corners)]), grid) + frame * rows * columns
+            _cell_numbers(np.rint(centres + each), grid) + frame * rows * columns
             for frame, each in enumerate(offsets)
         ]
-        return np.concatenate(keys, -1), bias[: len(corners)]
+        return np.concatenate(keys, -1), bias
 
     scene, target, temporal = (keys_and_bias(*each) for each in samples)
     return Draw(_cell_numbers(corners[:, None] + within, grid), restore, *scene, *target, *temporal)

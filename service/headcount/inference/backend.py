@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from headcount.stages import timed
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.gnanet.inputs import pad
@@ -29,28 +32,49 @@ class Backend(Protocol[FeaturesT]):
         """Find the peaks in the centre of three frames of (width, height), strongest first."""
 
 
+class ByCell(Protocol[FeaturesT]):
+    """A `Runner` that computes some cells of a source's picture, and remembers the rest."""
+
+    def encode(
+        self, picture: Picture, chosen: NDArray[np.bool_], last: FeaturesT | None, /
+    ) -> FeaturesT: ...
+
+    def maps(self, clip: Sequence[FeaturesT], /) -> NDArray[np.float32]: ...
+
+
 @dataclass(frozen=True)
 class HostBackend(Generic[FeaturesT]):
     """A back end whose maps come back to host memory, where the peaks are found."""
 
     runner: Runner[FeaturesT]
+    by_cell: ByCell[Any] | None = None
 
     def encode(self, picture: Picture) -> FeaturesT:
         with timed("encoder"):
             return self.runner.encode(pad(picture))
 
-    def locate(
-        self,
-        clip: Sequence[FeaturesT],
-        size: tuple[int, int],
-        threshold: float,
-        *,
-        part: bool = False,
-    ) -> Peaks:
-        with timed("attention"):
-            maps = self.runner.maps(clip, part=part)
-        with timed("peaks"):
-            return find_heads(maps, size, threshold)
+    def locate(self, clip: Sequence[FeaturesT], size: tuple[int, int], threshold: float) -> Peaks:
+        return _located(self.runner, clip, size, threshold)
+
+    def encode_cells(self, padded: Picture, chosen: NDArray[np.bool_], last: Any) -> Any:
+        """Encode at least the `chosen` cells anew. The others may be those of `last`."""
+        if not self.by_cell:
+            return self.encode(padded) if chosen.any() else last
+        with timed("encoder"):
+            return self.by_cell.encode(padded, chosen, last)
+
+    def locate_cells(self, clip: Sequence[Any], size: tuple[int, int], threshold: float) -> Peaks:
+        """As `locate`, for `encode_cells`. Each of a source's frames must come here, in order."""
+        return _located(self.by_cell or self.runner, clip, size, threshold)
+
+
+def _located(
+    runner: Runner[Any] | ByCell[Any], clip: Sequence[Any], size: tuple[int, int], threshold: float
+) -> Peaks:
+    with timed("attention"):
+        maps = runner.maps(clip)
+    with timed("peaks"):
+        return find_heads(maps, size, threshold)
 
 
 @dataclass(frozen=True)

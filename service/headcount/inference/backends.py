@@ -1,5 +1,6 @@
 """Starts each back end on a model folder, and has it pass the self-check."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
@@ -12,15 +13,18 @@ from headcount.extras import needing_extra
 from headcount.inference import self_check
 from headcount.inference.backend import Backend, HostBackend
 from headcount.inference.cores import CoreSharing
+from headcount_export.cell_runner import CellRunner, can_run_by_cell
 from headcount_export.graph_choice import GraphChoice
 from headcount_export.onnx_runner import OnnxEmbedder, OnnxRunner
 from headcount_models.cores import usable_cores
-from headcount_models.folder import ENCODER_GRAPH
+from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, Manifest
 from headcount_models.gnanet.running import Runner
 from headcount_models.patches import Embed
 
 if TYPE_CHECKING:
     from headcount_export.fixed_graphs import Compiler
+
+_log = logging.getLogger(__name__)
 
 _ONNX_CUDA_WORKERS = 2
 
@@ -50,18 +54,27 @@ def _graph_choice() -> GraphChoice:
 def _onnxruntime_cpu(folder: Path, live: bool) -> Loaded:
     cores = usable_cores()
 
-    def start(graphs: tuple[Path, Path] | None) -> Backend[Any]:
-        wide = OnnxRunner(folder, graphs=graphs)
-        if not live or cores == 1:
-            return _checked(folder, wide)
-        narrow = OnnxRunner(folder, threads=1, graphs=graphs)
-        return _checked(folder, CoreSharing(wide, narrow, cores))
+    def sharing(runner: Callable[..., Any]) -> Any:
+        return CoreSharing(runner(), runner(threads=1), cores) if live and cores > 1 else runner()
+
+    def start(graphs: tuple[Path, Path]) -> Backend[Any]:
+        backend = _checked(folder, sharing(partial(OnnxRunner, folder, graphs=graphs)))
+        if not can_run_by_cell(Manifest.read(folder).config):
+            return backend
+        try:
+            by_cell = sharing(partial(CellRunner, folder, _graph_choice().by_cell(folder, graphs)))
+            found = self_check.reference_heads_by_cell(HostBackend(backend.runner, by_cell))
+            self_check.check(self_check.stored_reference(folder, "graphs"), [found])
+        except Exception as error:  # noqa: BLE001 - Another exporter's graphs may fail in any way.
+            _log.warning("%s: economy will compute whole pictures: %r", folder, error)
+            return backend
+        return HostBackend(backend.runner, by_cell)
 
     try:
         return Loaded(start(_graph_choice().for_gnanet(folder)), cores)
     except self_check.DisagreementError:
         # The stored graphs are what the reference was made with.
-        return Loaded(start(None), cores)
+        return Loaded(start((folder / ENCODER_GRAPH, folder / HEAD_GRAPH)), cores)
 
 
 def _onnxruntime_cuda(folder: Path, live: bool) -> Loaded:
@@ -73,7 +86,7 @@ def _onnxruntime_cuda(folder: Path, live: bool) -> Loaded:
         return Loaded(_checked(folder, runner, "checkpoint"), _ONNX_CUDA_WORKERS)
 
 
-def _checked(folder: Path, runner: Runner[Any], form: self_check.Form = "graphs") -> Backend[Any]:
+def _checked(folder: Path, runner: Runner[Any], form: self_check.Form = "graphs") -> HostBackend[Any]:
     backend = HostBackend(runner)
     expected = self_check.stored_reference(folder, form)
     self_check.check(expected, [self_check.reference_heads(backend)])

@@ -5,14 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Generic
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from headcount_models.cores import usable_cores
-from headcount_models.gnanet.running import FeaturesT, Runner
 
 _HOLD_S = 2.0
 
@@ -23,8 +22,8 @@ def fit_opencv_to_cores() -> None:
         cv2.setNumThreads(usable_cores())
 
 
-class CoreSharing(Generic[FeaturesT]):
-    """A `Runner`. Splitting a frame over cores ends it sooner, but costs more processor time.
+class CoreSharing:
+    """A `Runner` or a `ByCell`. A frame ends sooner on many cores, but takes more of their time.
 
     Args:
         wide: Runs a frame on all the cores.
@@ -33,26 +32,23 @@ class CoreSharing(Generic[FeaturesT]):
     """
 
     def __init__(
-        self,
-        wide: Runner[FeaturesT],
-        narrow: Runner[FeaturesT],
-        cores: int,
-        clock: Callable[[], float] = time.monotonic,
+        self, wide: Any, narrow: Any, cores: int, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._wide, self._narrow, self._cores, self._clock = wide, narrow, cores, clock
         self._running, self._crowded_s = 0, -math.inf
         self._counting = threading.Lock()
 
-    def encode(self, picture: NDArray[np.uint8]) -> FeaturesT:
+    def encode(self, picture: NDArray[np.uint8], *cells: object) -> Any:
         with self._runner() as runner:
-            return runner.encode(picture)
+            return runner.encode(picture, *cells)
 
-    def maps(self, clip: Sequence[FeaturesT], *, part: bool = False) -> NDArray[np.float32]:
+    def maps(self, clip: Sequence[Any]) -> NDArray[np.float32]:
         with self._runner() as runner:
-            return runner.maps(clip, part=part)
+            maps: NDArray[np.float32] = runner.maps(clip)
+        return maps
 
     @contextmanager
-    def _runner(self) -> Iterator[Runner[FeaturesT]]:
+    def _runner(self) -> Iterator[Any]:
         with self._counting:
             self._running += 1
             if self._running > self._cores / 2:

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount.bundled import REFERENCE_CLIP
-from headcount.inference.backend import Backend
+from headcount.inference.backend import Backend, HostBackend
 from headcount_models.data.labels import read_rgb
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import REFERENCE, EmbedderManifest, replacing
-from headcount_models.gnanet.config import CLIP_FRAMES
+from headcount_models.gnanet.config import CLIP_FRAMES, PAD_TO_PX
 from headcount_models.gnanet.counting import MIN_SCORE
+from headcount_models.gnanet.inputs import pad
 from headcount_models.gnanet.peaks import Heads
 from headcount_models.metrics.points import within_radius
 from headcount_models.patches import Embed, Picture, likeness, resized
@@ -43,6 +44,13 @@ def reference_heads(backend: Backend[Any]) -> Heads:
     clip = reference_clip()
     height, width = clip[1].shape[:2]
     return backend.locate([backend.encode(each) for each in clip], (width, height), MIN_SCORE)
+
+
+def reference_heads_by_cell(backend: HostBackend[Any]) -> Heads:
+    clip = reference_clip()
+    every = np.ones(np.floor_divide(pad(clip[1]).shape[:2], PAD_TO_PX), bool)
+    features = [backend.encode_cells(pad(each), every, None) for each in clip]
+    return backend.locate_cells(features, (clip[1].shape[1], len(clip[1])), MIN_SCORE)
 
 
 def reference_features(folder: Path, embed: Embed) -> NDArray[np.float32]:

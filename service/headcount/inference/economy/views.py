@@ -4,15 +4,23 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from headcount.inference.economy.changes import Part, blocks_of, changed_parts, with_parts
+from headcount.inference.economy.changes import (
+    CELL_PX,
+    Cells,
+    blocks_of,
+    changed_cells,
+    with_cells,
+    with_whole_heads,
+)
 from headcount_models.gnanet.inputs import pad
-from headcount_models.gnanet.peaks import Peaks
-from headcount_models.patches import Picture
+from headcount_models.gnanet.peaks import Heads
+from headcount_models.patches import Picture, halved
 
 # A change too faint to count is seen this late at most.
-WHOLE_EVERY_S = 5.0
-_LIKELY_HEAD = 0.3
+REFRESH_S = 10.0
+_COOL = 0
 
 
 @dataclass(frozen=True)
@@ -21,42 +29,53 @@ class View:
 
     Attributes:
         size: Its width and height before padding.
-        parts: Where it must be computed anew. None stands for everywhere.
-        known: The blocks of what has been computed, once those parts are.
-        whole_s: When the whole picture was last computed.
+        chosen: The cells that must be computed anew.
+        known: The blocks of what has been computed, once those cells are.
+        due_s: When each cell is to be computed, even if it does not change.
     """
 
     picture: Picture
     size: tuple[int, int]
-    parts: list[Part] | None
+    chosen: Cells
     known: Picture
-    whole_s: float
+    due_s: NDArray[np.float64]
 
 
 def view_of(
-    picture: Picture, pts_s: float, factor: float, last: View | None, peaks: Peaks | None
+    picture: Picture,
+    size: tuple[int, int],
+    pts_s: float,
+    last: View | None,
+    heads: Heads,
+    *,
+    by_cell: bool = True,
 ) -> View:
-    """`last` is the view of the frame before, and `peaks` are the latest found in such a view."""
-    size = round(factor * picture.shape[1]), round(factor * picture.shape[0])
+    """`last` is an earlier view of that size, and `heads` are the latest, in its pixels.
+
+    Unless the networks can run `by_cell`, all cells are chosen or none.
+    """
     padded = pad(_reduced(picture, size))
     blocks = blocks_of(padded)
-    if (
-        last
-        and peaks is not None
-        and last.size == size
-        and 0 <= pts_s - last.whole_s < WHOLE_EVERY_S
-    ):
-        parts = changed_parts(last.known, blocks, peaks.select(peaks.score >= _LIKELY_HEAD))
-        if parts is not None:
-            return View(padded, size, parts, with_parts(last.known, blocks, parts), last.whole_s)
-    return View(padded, size, None, blocks, pts_s)
+    chosen = np.ones(np.floor_divide(padded.shape[:2], CELL_PX), bool)
+    if last:
+        changed = changed_cells(last.known, blocks)
+        chosen = with_whole_heads(changed | (last.due_s <= pts_s), heads)
+        if not by_cell:
+            chosen |= chosen.any()
+        if not chosen.all():
+            due_s = np.where(chosen, pts_s + REFRESH_S, last.due_s)
+            if _COOL:
+                due_s[changed] = pts_s + _COOL
+            return View(padded, size, chosen, with_cells(last.known, blocks, chosen), due_s)
+    # The cells fall due one after another, so that no frame takes much longer than the others.
+    shares = np.linspace(1, 0 if by_cell else 1, chosen.size, endpoint=False)
+    return View(padded, size, chosen, blocks, pts_s + REFRESH_S * shares.reshape(chosen.shape))
 
 
 def _reduced(picture: Picture, size: tuple[int, int]) -> Picture:
     """Halving first keeps it from aliasing, in a tenth of the time that exact areas take."""
-    reduced: cv2.typing.MatLike = picture
-    while reduced.shape[1] >= 2 * size[0] and len(reduced) >= 2 * size[1]:
-        reduced = cv2.resize(reduced, (reduced.shape[1] // 2, len(reduced) // 2))
-    return np.asarray(
-        reduced if reduced.shape[1::-1] == size else cv2.resize(reduced, size), np.uint8
-    )
+    while picture.shape[1] >= 2 * size[0] and len(picture) >= 2 * size[1]:
+        picture = halved(picture)
+    if picture.shape[1::-1] == size:
+        return picture
+    return np.asarray(cv2.resize(picture, size), np.uint8)

@@ -1,0 +1,221 @@
+"""Rewrites the compact preset's two graphs so that they compute only some cells of a picture.
+
+The chosen cells lie one below the other in a strip, on which most operators work as they are.
+A convolution also reads the cells around each. So its input is first written into a *memory*,
+which holds that layer for the whole picture, and its windows are gathered from there.
+
+A memory is (cells, places in a cell, channels), and is both an input and an output. Cells are
+numbered row by row, `pitch` to a row. Those past the picture's edge stay 0 and are the padding.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike, NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from headcount_models.gnanet.config import PAD_TO_PX
+from headcount_models.gnanet.inputs import CONTRAST, GREY
+
+_FLOAT, _BYTE, _INDEX = TensorProto.FLOAT, TensorProto.UINT8, TensorProto.INT64
+_TO_LAST, _TO_FIRST = (0, 2, 3, 1), (0, 3, 1, 2)
+# A cell is this many places wide in each input of the clip head.
+_HEAD_SIDES = {"before": 1, "context": 1, "after": 1, "middle": 2, "detail": 4}
+_STEM_STRIDE = 4
+
+
+def encoder_in_cells(path: Path) -> bytes:
+    """It takes `windows`, which are the pixels that the first two layers read for each cell."""
+    graph = _Graph(path)
+    pooled = _stem_on_windows(graph)
+    return graph.in_cells({pooled: PAD_TO_PX // _STEM_STRIDE})
+
+
+def head_in_cells(path: Path, groups: int) -> bytes:
+    """It attends in `groups` groups, and takes the `clip`'s three contexts whole for its keys."""
+    graph = _Graph(path)
+    for softmax in [node for node in graph.nodes if node.op_type == "Softmax"]:
+        _attend_from_cells(graph, softmax, groups)
+    return graph.in_cells(dict(_HEAD_SIDES))
+
+
+class _Graph:
+    """Nodes may be added in any order. Those that end up unused are left out."""
+
+    def __init__(self, path: Path) -> None:
+        self._model = onnx.load(path)
+        graph = self._model.graph
+        self.nodes = list(graph.node)
+        self.constants = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
+        self.makers = {name: node for node in self.nodes for name in node.output}
+        self._inputs = {each.name: (each.type.tensor_type.elem_type, None) for each in graph.input}
+        self._outputs = {each.name: _FLOAT for each in graph.output}
+        self._memories: dict[str, str] = {}
+        for name in ("cells", "pitch"):
+            self.input(name, _INDEX)
+
+    def input(self, name: str, kind: int, shape: Any = None) -> str:
+        self._inputs[name] = kind, shape
+        return name
+
+    def constant(self, values: ArrayLike) -> str:
+        name = f"constant_{len(self.constants)}"
+        self.constants[name] = np.asarray(values)
+        return name
+
+    def add(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        name = f"added_{len(self.makers)}"
+        self.makers[name] = helper.make_node(kind, inputs, [name], name, **attributes)
+        return name
+
+    def reshaped(self, value: str, *shape: int) -> str:
+        return self.add("Reshape", value, self.constant(shape))
+
+    def reader(self, node: NodeProto) -> NodeProto:
+        return next(each for each in self.nodes if node.output[0] in each.input)
+
+    def replace(self, node: NodeProto, value: str) -> None:
+        node.CopyFrom(helper.make_node("Identity", [value], node.output, node.name))
+
+    def stored(self, value: str) -> tuple[str, list[str]]:
+        """Give a value as it is before it is dequantised, with its scale and zero point."""
+        node = self.makers.get(value)
+        if node is None or node.op_type != "DequantizeLinear":
+            return value, []
+        return node.input[0], list(node.input[1:])
+
+    def remembered(self, value: str, kind: int, places: int, channels: int) -> str:
+        """Write a strip with its channels last into a memory, and give that as it then is."""
+        memory = self.input(f"memory_{len(self._inputs)}", kind, ("cells", places, channels))
+        written = self.add("ScatterND", memory, "cells", self.reshaped(value, -1, places, channels))
+        self._outputs[written] = kind
+        return written
+
+    def in_cells(self, sides: dict[str, int]) -> bytes:
+        """`sides` says how many places wide a cell is, in the values where the strip begins."""
+        for node in self._in_order():
+            side = next((sides[name] for name in node.input if name in sides), 0)
+            if side and node.op_type == "Conv":
+                side = self._convolve_cells(node, side)
+            elif side and node.op_type == "Resize":
+                side *= round(self.constants[node.input[2]][-1])
+            if side:
+                sides[node.output[0]] = side
+        return self._serialised()
+
+    def _convolve_cells(self, conv: NodeProto, side: int) -> int:
+        _, channels, kernel, _ = self.constants[self.stored(conv.input[1])[0]].shape
+        stride, dilation = (_attribute(conv, name)[0] for name in ("strides", "dilations"))
+        if kernel == stride == 1:
+            return side
+        value, scaling = self.stored(conv.input[0])
+        if scaling and self.constants[scaling[1]].any():
+            raise ValueError(f"{value} cannot be padded with zeros")
+        if value not in self._memories:
+            strip, kind = self.add("Transpose", value, perm=_TO_LAST), _BYTE if scaling else _FLOAT
+            memory = self.remembered(strip, kind, side**2, channels)
+            self._memories[value] = self.reshaped(memory, -1, channels)
+
+        # Each row of the output gets its own rows of input, so no row is computed between cells.
+        starts = np.arange(0, side, stride) - dilation * (kernel // 2)
+        rows = (starts[:, None] + dilation * np.arange(kernel)).ravel()
+        columns = np.arange(starts[0], rows[-1] + 1)
+        windows = self.add("Gather", self._memories[value], self._places(rows, columns, side))
+        conv.input[0] = self.add("Transpose", windows, perm=_TO_FIRST)
+        if scaling:
+            conv.input[0] = self.add("DequantizeLinear", conv.input[0], *scaling)
+        _set(conv, pads=(0,) * 4, strides=(kernel, stride), dilations=(1, dilation))
+        return len(starts)
+
+    def _places(self, rows: NDArray[np.int64], columns: NDArray[np.int64], side: int) -> str:
+        """Number the places of a memory that lie so far from each cell's corner."""
+        row, column = (each.ravel() for each in np.meshgrid(rows, columns, indexing="ij"))
+        down = self.add("Mul", "pitch", self.constant(row // side * side**2))
+        beside = self.constant(column // side * side**2 + row % side * side + column % side)
+        corners = self.add("Mul", "cells", self.constant(side**2))
+        places = self.add("Add", corners, self.add("Add", down, beside))
+        return self.reshaped(places, 1, -1, len(columns))
+
+    def _in_order(self) -> list[NodeProto]:
+        ordered: dict[str, NodeProto] = {}
+        waiting = list(self._outputs)
+        while waiting:
+            node = self.makers[waiting[-1]]
+            if unmade := [n for n in node.input if n in self.makers and n not in ordered]:
+                waiting += unmade
+            else:
+                ordered[waiting.pop()] = node
+        return list(ordered.values())
+
+    def _serialised(self) -> bytes:
+        nodes = self._in_order()
+        used = {name for node in nodes for name in node.input}
+        graph = helper.make_graph(
+            nodes,
+            "cells",
+            [helper.make_tensor_value_info(n, *v) for n, v in self._inputs.items() if n in used],
+            [helper.make_tensor_value_info(n, kind, None) for n, kind in self._outputs.items()],
+            [numpy_helper.from_array(v, n) for n, v in self.constants.items() if n in used],
+        )
+        self._model.graph.CopyFrom(graph)
+        serialised: bytes = self._model.SerializeToString()
+        return serialised
+
+
+def _stem_on_windows(graph: _Graph) -> str:
+    """The first layer's output is too large to remember, so each cell computes its own rim.
+
+    A window has 23 rows of 9 places, and a place holds the 8 pixels that its filters cover.
+    """
+    conv, pool = (next(n for n in graph.nodes if n.op_type == kind) for kind in ("Conv", "MaxPool"))
+    filters = graph.stored(conv.input[1])[0]
+    # `stem` has made blocks of 2×2 pixels of them, with a first row of zeros.
+    blocks = graph.constants[filters].reshape(-1, 2, 6, 4, 4).transpose(0, 4, 2, 3, 1)
+    graph.constants[filters] = blocks.reshape(-1, 24, 8, 1)[:, :, 1:]
+    scale = np.float32(1 / CONTRAST)
+    if scaling := graph.stored(conv.input[0])[1]:
+        ratio = scale / graph.constants[scaling[0]]
+        bias, (step, _) = graph.stored(conv.input[2])
+        graph.constants[bias] = np.rint(graph.constants[bias] / ratio).astype(np.int32)
+        graph.constants[step] = graph.constants[step] * ratio
+    pixels = graph.add("Transpose", graph.input("windows", _BYTE, ("n", 23, 9, 24)), perm=_TO_FIRST)
+    conv.input[0] = graph.add("DequantizeLinear", pixels, *map(graph.constant, (scale, np.uint8(GREY))))
+    _set(conv, kernel_shape=(7, 1), pads=(0,) * 4, strides=(2, 1))
+    _set(pool, pads=(0,) * 4)
+
+    last = graph.reader(pool) if scaling else pool
+    batch = graph.add(last.op_type, *last.input, **{a.name: _attribute(last, a.name) for a in last.attribute})
+    side = PAD_TO_PX // _STEM_STRIDE
+    strip = graph.reshaped(graph.add("Transpose", batch, perm=_TO_LAST), 1, -1, side, len(blocks))
+    graph.replace(last, graph.add("Transpose", strip, perm=_TO_FIRST))
+    return str(last.output[0])
+
+
+def _attend_from_cells(graph: _Graph, softmax: NodeProto, groups: int) -> None:
+    """The tables already say which queries attend. Their keys must come from the whole picture."""
+    biased, joined = graph.makers[softmax.input[0]], graph.reader(softmax)
+    split, weighted = graph.makers[biased.input[0]], graph.reader(joined)
+    keys, mean = graph.makers[weighted.input[1]], graph.reader(graph.reader(weighted))
+    name = biased.input[1].removesuffix("_bias")
+    source = graph.input("clip", _FLOAT)
+    if name == "scene":
+        channels = next(len(graph.constants[graph.stored(n.input[1])[0]]) for n in graph.nodes if n.op_type == "Conv")
+        memory = graph.remembered(graph.makers[keys.input[0]].input[0], _FLOAT, 1, channels)
+        source = graph.reshaped(memory, 1, -1, channels)
+    graph.replace(keys, graph.add("Gather", source, f"{name}_keys", axis=1))
+    graph.replace(split, graph.reshaped(split.input[0], 0, 0, 0, groups, -1))
+    graph.replace(joined, graph.reshaped(joined.input[0], 0, 0, 0, -1))
+    mean.input[1] = graph.constant(np.float32(groups))
+
+
+def _attribute(node: NodeProto, name: str) -> Any:
+    return helper.get_node_attr_value(node, name)
+
+
+def _set(node: NodeProto, **attributes: Sequence[int]) -> None:
+    kept = [each for each in node.attribute if each.name not in attributes]
+    node.ClearField("attribute")
+    node.attribute.extend([*kept, *(helper.make_attribute(*each) for each in attributes.items())])
