@@ -107,7 +107,10 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def _ffmpeg_log_off():
     """An RTSP stream of an earlier test switches it on, and caplog hears every logger."""
-    av.logging.set_level(None)
+    # A level of None would fail a message that an earlier test's reader is just handing over.
+    av.logging.set_level(av.logging.PANIC)
+    av.logging.set_libav_level(av.logging.PANIC)
+    av.logging.restore_default_callback()
 
 
 @pytest.fixture(scope="session", autouse=True)

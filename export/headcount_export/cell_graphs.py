@@ -9,6 +9,7 @@ numbered row by row, `pitch` to a row. Those past the picture's edge stay 0 and 
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,16 @@ import onnx
 from numpy.typing import ArrayLike, NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from headcount_models.gnanet.config import PAD_TO_PX
+from headcount_models.gnanet.config import CLIP_FRAMES, PAD_TO_PX, GNANetConfig
 from headcount_models.gnanet.inputs import CONTRAST, GREY
 
 _FLOAT, _BYTE, _INDEX = TensorProto.FLOAT, TensorProto.UINT8, TensorProto.INT64
 _TO_LAST, _TO_FIRST = (0, 2, 3, 1), (0, 3, 1, 2)
 # A cell is this many places wide in each input of the clip head.
 _HEAD_SIDES = {"before": 1, "context": 1, "after": 1, "middle": 2, "detail": 4}
+_CLIP = ("whole_before", "whole_context", "whole_after")
 _STEM_STRIDE = 4
+_STEPS = ("strides", "dilations")
 
 
 def encoder_in_cells(path: Path) -> bytes:
@@ -34,11 +37,15 @@ def encoder_in_cells(path: Path) -> bytes:
     return graph.in_cells({pooled: PAD_TO_PX // _STEM_STRIDE})
 
 
-def head_in_cells(path: Path, groups: int) -> bytes:
-    """It attends in `groups` groups, and takes the `clip`'s three contexts whole for its keys."""
+def head_in_cells(path: Path, config: GNANetConfig) -> bytes:
+    """It takes one draw, the skips as strips, and the three contexts whole, by cell number."""
     graph = _Graph(path)
+    for whole in _CLIP:
+        cells = graph.add("Gather", graph.input(whole, _FLOAT), "cells")
+        strip = graph.reshaped(cells, 1, -1, 1, config.channels)
+        graph.replace_input(whole.removeprefix("whole_"), graph.add("Transpose", strip, perm=_TO_FIRST))
     for softmax in [node for node in graph.nodes if node.op_type == "Softmax"]:
-        _attend_from_cells(graph, softmax, groups)
+        _attend_from_cells(graph, softmax, len(config.focuses), config.channels)
     return graph.in_cells(dict(_HEAD_SIDES))
 
 
@@ -80,6 +87,10 @@ class _Graph:
     def replace(self, node: NodeProto, value: str) -> None:
         node.CopyFrom(helper.make_node("Identity", [value], node.output, node.name))
 
+    def replace_input(self, name: str, value: str) -> None:
+        del self._inputs[name]
+        self.makers[name] = helper.make_node("Identity", [value], [name], name)
+
     def stored(self, value: str) -> tuple[str, list[str]]:
         """Give a value as it is before it is dequantised, with its scale and zero point."""
         node = self.makers.get(value)
@@ -89,7 +100,7 @@ class _Graph:
 
     def remembered(self, value: str, kind: int, places: int, channels: int) -> str:
         """Write a strip with its channels last into a memory, and give that as it then is."""
-        memory = self.input(f"memory_{len(self._inputs)}", kind, ("cells", places, channels))
+        memory = self.input(f"memory_{len(self._outputs)}", kind, ("cells", places, channels))
         written = self.add("ScatterND", memory, "cells", self.reshaped(value, -1, places, channels))
         self._outputs[written] = kind
         return written
@@ -108,7 +119,7 @@ class _Graph:
 
     def _convolve_cells(self, conv: NodeProto, side: int) -> int:
         _, channels, kernel, _ = self.constants[self.stored(conv.input[1])[0]].shape
-        stride, dilation = (_attribute(conv, name)[0] for name in ("strides", "dilations"))
+        stride, dilation = (helper.get_node_attr_value(conv, name)[0] for name in _STEPS)
         if kernel == stride == 1:
             return side
         value, scaling = self.stored(conv.input[0])
@@ -187,32 +198,34 @@ def _stem_on_windows(graph: _Graph) -> str:
     _set(pool, pads=(0,) * 4)
 
     last = graph.reader(pool) if scaling else pool
-    batch = graph.add(last.op_type, *last.input, **{a.name: _attribute(last, a.name) for a in last.attribute})
+    attributes = {each.name: helper.get_attribute_value(each) for each in last.attribute}
+    batch = graph.add(last.op_type, *last.input, **attributes)
     side = PAD_TO_PX // _STEM_STRIDE
     strip = graph.reshaped(graph.add("Transpose", batch, perm=_TO_LAST), 1, -1, side, len(blocks))
     graph.replace(last, graph.add("Transpose", strip, perm=_TO_FIRST))
     return str(last.output[0])
 
 
-def _attend_from_cells(graph: _Graph, softmax: NodeProto, groups: int) -> None:
+def _attend_from_cells(graph: _Graph, softmax: NodeProto, groups: int, channels: int) -> None:
     """The tables already say which queries attend. Their keys must come from the whole picture."""
     biased, joined = graph.makers[softmax.input[0]], graph.reader(softmax)
     split, weighted = graph.makers[biased.input[0]], graph.reader(joined)
     keys, mean = graph.makers[weighted.input[1]], graph.reader(graph.reader(weighted))
     name = biased.input[1].removesuffix("_bias")
-    source = graph.input("clip", _FLOAT)
-    if name == "scene":
-        channels = next(len(graph.constants[graph.stored(n.input[1])[0]]) for n in graph.nodes if n.op_type == "Conv")
-        memory = graph.remembered(graph.makers[keys.input[0]].input[0], _FLOAT, 1, channels)
-        source = graph.reshaped(memory, 1, -1, channels)
-    graph.replace(keys, graph.add("Gather", source, f"{name}_keys", axis=1))
+    table = f"{name}_keys"
+    if name == "temporal":
+        tables = (graph.add("Gather", table, graph.constant(n), axis=2) for n in range(CLIP_FRAMES))
+        gathered = graph.add("Concat", *map(partial(graph.add, "Gather"), _CLIP, tables), axis=2)
+    elif name == "target":
+        gathered = graph.add("Gather", _CLIP[1], table)
+    else:
+        strip = graph.makers[keys.input[0]].input[0]
+        gathered = graph.add("Gather", graph.remembered(strip, _FLOAT, 1, channels), table)
+    by_tile = graph.reshaped(gathered, 0, -1, channels)
+    graph.replace(keys, graph.add("Unsqueeze", by_tile, graph.constant([0])))
     graph.replace(split, graph.reshaped(split.input[0], 0, 0, 0, groups, -1))
     graph.replace(joined, graph.reshaped(joined.input[0], 0, 0, 0, -1))
     mean.input[1] = graph.constant(np.float32(groups))
-
-
-def _attribute(node: NodeProto, name: str) -> Any:
-    return helper.get_node_attr_value(node, name)
 
 
 def _set(node: NodeProto, **attributes: Sequence[int]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession, OrtValue
 
-from headcount_export.onnx_runner import Feed, open_session
+from headcount_export.onnx_runner import ENCODER_OUTPUTS, Feed, open_session
 from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, Manifest
 from headcount_models.gnanet.config import FOOT_MAPS, MAP_STRIDE_PX, MAPS, PAD_TO_PX, GNANetConfig
 from headcount_models.gnanet.inputs import GREY
@@ -82,14 +82,13 @@ class CellRunner:
         canvas, chosen = clip[1].canvas, clip[1].chosen
         if not chosen.any():
             return canvas.maps
-        contexts = np.stack([each.context for each in clip])
-        strips = contexts[:, _numbered(chosen)].transpose(0, 2, 1)[:, None, :, :, None]
-        draw = cell_draw(self._config, chosen, chosen.shape[1] + _BORDER_CELLS, contexts.shape[1])
+        before, centre, after = (each.context for each in clip)
         feed: Feed = {
-            **dict(zip(("before", "context", "after"), np.ascontiguousarray(strips), strict=True)),
-            **dict(zip(("middle", "detail"), clip[1].skips, strict=True)),
-            "clip": contexts.reshape(1, -1, contexts.shape[2]),
-            **draw._asdict(),
+            "whole_before": before,
+            "whole_context": centre,
+            "whole_after": after,
+            **dict(zip(ENCODER_OUTPUTS[1:], clip[1].skips, strict=True)),
+            **cell_draw(self._config, chosen, chosen.shape[1] + _BORDER_CELLS)._asdict(),
             **_placing(chosen),
         }
         (fresh,) = self._head.run(feed, canvas.head)
@@ -129,7 +128,8 @@ class _Remembering:
             binding.bind_ortvalue_input(read.name, memory)
             binding.bind_ortvalue_output(written, memory)
         self._session.run_with_iobinding(binding)
-        return [each.numpy() for each in binding.get_outputs()[: len(self._results)]]
+        outputs = binding.get_outputs_as_ortvaluevector()
+        return [outputs[place].numpy() for place in range(len(self._results))]
 
 
 def _count(grid: tuple[int, ...]) -> int:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from headcount_models.gnanet.config import (
@@ -33,6 +34,8 @@ _LARGE_HEAD_PX = 24.0
 _SAME_LARGE_HEAD = 0.3
 _SIZE_RANGE_PX = (3.0, 400.0)
 _MAX_LOG_MERGED = 1.5
+# For these, building a tree takes longer than comparing every pair.
+_FEW_PEAKS = 200
 
 
 @dataclass(frozen=True)
@@ -111,9 +114,13 @@ def _find_maxima(maps: NDArray[np.float32], size: tuple[int, int], threshold: fl
     else:
         maps = maps[:, : -(-height // MAP_STRIDE_PX), : -(-width // MAP_STRIDE_PX)]
         floor = MIN_HEAT_LOGIT
-    heat = maps[0]
+    # Rows with no heat are left out. Two that meet by that have a cold one kept between them.
+    warm = np.convolve(maps[0].max(1) >= floor, (1, 1, 1))[1:-1]
+    kept = np.flatnonzero(warm) if warm.any() else np.zeros(1, np.intp)
+    heat = maps[0, kept]
     highest = (heat >= cv2.dilate(heat, np.ones((3, 3), np.uint8))) & (heat >= floor)
     rows, columns = np.divmod(np.flatnonzero(highest), heat.shape[1])
+    rows = kept[rows]
     return Maxima(np.stack([rows, columns]), maps[:, rows, columns])
 
 
@@ -142,6 +149,12 @@ def _distinct_peaks(maxima: Maxima, size: tuple[int, int]) -> tuple[Peaks, Indic
 def _distinct(xy: NDArray[np.float64], radii: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Mark the peaks that no stronger one covers. This also breaks ties on a plateau."""
     keep = np.ones(len(xy), bool)
+    if len(xy) <= _FEW_PEAKS:
+        covers = np.triu(cdist(xy, xy) <= radii[:, None], 1)
+        for stronger in np.flatnonzero(covers.any(1)).tolist():
+            if keep[stronger]:
+                keep &= ~covers[stronger]
+        return keep
     for stronger, covered in enumerate(KDTree(xy).query_ball_point(xy, radii)):
         if keep[stronger] and len(covered) > 1:
             keep[[index for index in covered if index > stronger]] = False

@@ -49,13 +49,13 @@ def inference_draw(config: GNANetConfig, grid: tuple[int, int]) -> Draw:
     return draw(config, grid, config.draws, np.random.default_rng(0))
 
 
-def cell_draw(config: GNANetConfig, chosen: NDArray[np.bool_], pitch: int, count: int) -> Draw:
+def cell_draw(config: GNANetConfig, chosen: NDArray[np.bool_], pitch: int) -> Draw:
     """Give one draw for the `chosen` cells alone, which are numbered in their own order.
 
-    The keys are (tiles, groups * keys). They number the cells of a frame `pitch` to a row, and
-    those of the clip `count` to a frame. Only the scene's keys are not cells of the clip.
+    The keys number the cells of a whole frame, `pitch` to a row. The temporal ones are
+    (tiles, groups, frames, keys).
     """
-    whole, per_tile = _renumbered_draw(config, chosen.shape, pitch, count), config.tile**2
+    whole, per_tile = _renumbered_draw(config, chosen.shape, pitch), config.tile**2
     tile, place = np.divmod(whole.restore[chosen.ravel()], per_tile)
     tiles, tile = np.unique(tile, return_inverse=True)
     queries = np.zeros((len(tiles), per_tile), np.int64)
@@ -65,17 +65,18 @@ def cell_draw(config: GNANetConfig, chosen: NDArray[np.bool_], pitch: int, count
 
 
 @lru_cache(maxsize=32)
-def _renumbered_draw(config: GNANetConfig, grid: tuple[int, int], pitch: int, count: int) -> Draw:
+def _renumbered_draw(config: GNANetConfig, grid: tuple[int, int], pitch: int) -> Draw:
     whole = draw(config, grid, 1, np.random.default_rng(0))
+    tiles, groups, _ = whole.temporal_keys.shape
 
-    def renumbered(keys: Indices, first_frame: int = 0) -> Indices:
-        frame, row, column = np.unravel_index(keys.reshape(len(keys), -1), (CLIP_FRAMES, *grid))
-        return (first_frame + frame) * count + row * pitch + column
+    def renumbered(keys: Indices) -> Indices:
+        _, row, column = np.unravel_index(keys, (CLIP_FRAMES, *grid))
+        return row * pitch + column
 
     return whole._replace(
         scene_keys=renumbered(whole.scene_keys),
-        target_keys=renumbered(whole.target_keys, 1),
-        temporal_keys=renumbered(whole.temporal_keys),
+        target_keys=renumbered(whole.target_keys),
+        temporal_keys=renumbered(whole.temporal_keys).reshape(tiles, groups, CLIP_FRAMES, -1),
     )
 
 

@@ -22,7 +22,7 @@ _SAMPLE_STEP = 8
 
 def brightened(frame: Frame) -> Frame:
     """A frame that is not dark comes back as it is."""
-    mean = max(float(frame.picture[::_SAMPLE_STEP, ::_SAMPLE_STEP].mean()), 1.0)
+    mean = max(sum(cv2.mean(frame.picture[::_SAMPLE_STEP])) / 3, 1.0)
     gain = min((_DARK_LEVEL / mean) ** _STEEPNESS, _WANTED_LEVEL / mean, _MAX_GAIN)
     gain = _GAIN_STEP * round(gain / _GAIN_STEP)
     if gain <= 1:

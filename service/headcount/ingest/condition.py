@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from headcount.ingest.frames import Picture
+from headcount_models.patches import halved
 
 BLACK = "black: the picture is too dark to show anything"
 COVERED = "covered: the picture shows no detail"
@@ -52,5 +53,7 @@ def _blocks(picture: Picture) -> Picture:
     # Whole blocks take OpenCV's fast path.
     whole = picture[: height - height % side, : width - width % side]
     size = width // side, height // side
+    while side % 2 == 0:
+        whole, side = halved(whole), side // 2
     small = cv2.resize(whole, size, interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8)

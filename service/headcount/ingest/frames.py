@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Self
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
@@ -90,12 +91,15 @@ class Display:
     def render(
         self, frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReformatter
     ) -> Picture:
-        """Give the upright picture in RGB at (width, height), scaled and converted in one pass."""
+        """Give the upright picture in RGB at (width, height)."""
         width, height = size[::-1] if self.transposed else size
-        converted = reformatter.reformat(
-            frame, width, height, "rgb24", interpolation="BILINEAR", threads=1
-        )
-        pixels = np.asarray(converted.to_ndarray(), np.uint8)
+        # Down to a half, OpenCV leaves out no pixel, and takes half of FFmpeg's time.
+        is_near = width <= frame.width <= 2 * width and height <= frame.height <= 2 * height
+        first = (frame.width, frame.height) if is_near else (width, height)
+        rgb = reformatter.reformat(frame, *first, "rgb24", interpolation="BILINEAR", threads=1)
+        pixels = np.asarray(rgb.to_ndarray(), np.uint8)
+        if first != (width, height):
+            pixels = np.asarray(cv2.resize(pixels, (width, height)), np.uint8)
         upright = pixels.transpose(1, 0, 2) if self.transposed else pixels
         return upright[:: self.y_step, :: self.x_step]
 

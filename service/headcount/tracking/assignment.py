@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from headcount.tracking.kalman import Floats, Motion
 
@@ -17,8 +18,8 @@ NOBODY = -1
 
 # Weighing only its nearest heads for each track keeps the cost of a crowd near linear.
 _CANDIDATES = 8
-# For these, setting up the sparse solver takes longer than the dense one runs.
-_FEW_TRACKS = 64
+# For these, setting up the sparse solver, or a tree, takes longer than weighing every pair.
+_FEW_TRACKS, _FEW_PAIRS = 64, 64 * 64
 _GATE_SIGMAS = 3.5
 _MAX_SIZE_RATIO = 2.5
 _SIZE_SIGMA = 0.25
@@ -88,6 +89,11 @@ class Candidates:
 
 def _nearest(tracks: Motion, xy: Floats, size: Floats) -> tuple[Indices, Floats, Floats]:
     """Give each track's nearest heads, their distances, and how far their log sizes differ."""
-    ranks = list(range(1, min(_CANDIDATES, len(size)) + 1))
-    distance, nearest = map(np.asarray, KDTree(xy).query(tracks.xy, k=ranks))
+    if len(tracks.size) * len(size) <= _FEW_PAIRS:
+        apart = cdist(tracks.xy, xy)
+        nearest = apart.argsort(1)[:, :_CANDIDATES]
+        distance = apart[np.arange(len(apart))[:, None], nearest]
+    else:
+        ranks = list(range(1, min(_CANDIDATES, len(size)) + 1))
+        distance, nearest = map(np.asarray, KDTree(xy).query(tracks.xy, k=ranks))
     return nearest, distance, np.abs(np.log(size[nearest] / tracks.size[:, None]))

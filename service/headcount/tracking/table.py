@@ -68,10 +68,12 @@ class TrackTable:
         unless it may be a hand, a shoulder or a bag.
         """
         rows, tuning = self.rows, self._tuning
+        new = (rows["id"] == 0) & (rows["row"] != NOBODY) & (rows["needs"] <= 0)
+        if not new.any():
+            return np.flatnonzero(new)
         travel = np.hypot(*(rows["held_xy"] - rows["born_xy"]).T) / self.motion.size
         moving = (travel >= tuning.travel) & (rows["proof"] >= tuning.moving_proof)
         moving &= self.recent | (rows["clearest"] >= tuning.clearest)
-        new = (rows["id"] == 0) & (rows["row"] != NOBODY) & (rows["needs"] <= 0)
         doubtful = np.flatnonzero(new & moving & (rows["run"] < tuning.moving_proof))
         moving[doubtful] = ~_on_a_body(found, rows["row"][doubtful], tuning.body_reach)
         return np.flatnonzero(new & (moving | (rows["run"] >= tuning.proof)))
@@ -89,11 +91,13 @@ class TrackTable:
         return np.flatnonzero(free)
 
     def start(self, found: Detections, new: Indices) -> None:
+        if not len(new):
+            return
         born, first = np.zeros(len(new), _TRACK), len(self.rows)
         born["born_s"], born["born_xy"] = self.now_s, found.xy[new]
         born["seen_s"] = born["held_s"] = -np.inf
         born["needs"] = _MIN_SIGHTINGS
-        self.rows = np.concatenate([self.rows, born])
+        self.rows = _joined(self.rows, born)
         self.motion = self.motion.join(Motion.start(found.xy[new], found.size[new], self._tuning))
         self._note(np.arange(first, len(self.rows)), found, new)
 
@@ -121,13 +125,14 @@ class TrackTable:
         leapt, heads = np.flatnonzero(paired != NOBODY), new[paired[paired != NOBODY]]
         motion = motion.correct(leapt, found.xy[heads], found.size[heads])
         first = len(rows)
-        self.rows = np.concatenate([rows, rows[which[leapt]]])
+        self.rows = _joined(rows, rows[which[leapt]])
         self.motion = self.motion.join(motion.select(paired != NOBODY))
         self._note(np.arange(first, len(self.rows)), found, heads)
         self.rows["needs"][first:], self.rows["row"][first:] = 1, NOBODY
 
     def keep(self, which: Mask) -> None:
-        self.motion, self.rows = self.motion.select(which), self.rows[which]
+        if not which.all():
+            self.motion, self.rows = self.motion.select(which), self.rows[which]
 
     def retire(self, which: Mask) -> None:
         """Take their ids. They go with the next frame."""
@@ -156,6 +161,11 @@ class TrackTable:
         tracks["proof"][which] += score * np.where(counted, 1, self._tuning.weak_weight)
         tracks["clearest"][which] = np.maximum(tracks["clearest"][which], score)
         tracks["needs"][which] -= 1
+
+
+def _joined(rows: NDArray[np.void], more: NDArray[np.void]) -> NDArray[np.void]:
+    """As records, numpy would compare and copy them field by field."""
+    return np.concatenate([rows.view(np.uint8), more.view(np.uint8)]).view(_TRACK)
 
 
 def _on_a_body(found: Detections, rows: Indices, reach: float) -> Mask:

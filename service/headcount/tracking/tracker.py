@@ -16,7 +16,8 @@ from headcount.tracking.tuning import Tuning
 from headcount_models.gnanet.peaks import Heads
 from headcount_models.patches import Picture
 
-_LOOK_EVERY_S = 0.9
+# Each look at a track adds less, so the next waits this much longer, up to a limit.
+_LOOK_EVERY_S, _LONGEST_WAIT_S = 0.9, 0.9
 # A body that others have covered for this long is looked at all the same.
 _COVERED_S = 3.0
 _CLEAR_TRIES = 16
@@ -72,8 +73,9 @@ class Tracker:
         left = missed & ((xy < -margin) | (xy > margin + picture.shape[1::-1])).any(1)
         lifetime_s = np.where(tracks.confirmed, tuning.lifetime_s, tuning.new_lifetime_s)
         over = pts_s - tracks.rows["held_s"] > np.maximum(lifetime_s, 1.5 * step_s)
-        lost = tracks.last_signs(over & ~left & tracks.confirmed)
-        self._lost = remembered(np.concatenate([self._lost, lost]), pts_s, tuning)
+        if (lost := over & ~left & tracks.confirmed).any():
+            self._lost = np.concatenate([self._lost, tracks.last_signs(lost)])
+        self._lost = remembered(self._lost, pts_s, tuning)
         tracks.keep(~over & ~left)
         self.appearances.keep({*tracks.rows["id"].tolist(), *self._lost["id"].tolist()})
 
@@ -93,8 +95,8 @@ class Tracker:
         self, which: Mask, found: Detections, among: Mask, bodies: BodyCrops | None = None
     ) -> None:
         tracks = self._tracks
-        which, free = which & (tracks.rows["row"] == NOBODY), tracks.unclaimed(among)
-        if not which.any() or not len(free):
+        which = which & (tracks.rows["row"] == NOBODY)
+        if not which.any() or not len(free := tracks.unclaimed(among)):
             return
         motion = tracks.motion.select(which)
         candidates = Candidates.by_motion(motion, found.xy[free], found.size[free])
@@ -157,7 +159,11 @@ class Tracker:
         def is_useful(head: int) -> bool:
             return ages[head] > _COVERED_S or in_the_clear(found, head)
 
-        stale = [head for head, age_s in ages.items() if age_s > _LOOK_EVERY_S]
+        def is_stale(head: int) -> bool:
+            looks = known[track_of[head]].samples if track_of[head] in known else 0
+            return ages[head] > min(_LOOK_EVERY_S * looks, _LONGEST_WAIT_S)
+
+        stale = filter(is_stale, ages)
         bodies.take(filter(is_useful, sorted(stale, key=lambda head: -ages[head])[:_CLEAR_TRIES]))
         for head, vector in bodies.vectors.items():
             if head in track_of and is_useful(head):

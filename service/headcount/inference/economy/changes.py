@@ -5,7 +5,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount_models.gnanet.config import PAD_TO_PX
-from headcount_models.gnanet.peaks import Heads
 from headcount_models.patches import Picture, halved
 
 Cells = NDArray[np.bool_]
@@ -21,8 +20,8 @@ _LEVELS = (4, 14)
 _NOISE_FACTOR = 2.2
 _MAX_NOISE_LEVELS = 20
 _MAX_CHANGED_SHARE = 0.75
-_HEAD_REACH_SIZES = 0.75
-_GROW = 0
+# A change reaches as far as a head is wide, less what whole cells add to it on average.
+_SLACK_PX, _MAX_REACH_PX = 8, 32
 
 
 def blocks_of(padded: Picture) -> Picture:
@@ -35,24 +34,24 @@ def with_cells(known: Picture, blocks: Picture, cells: Cells) -> Picture:
     return np.asarray(cv2.copyTo(blocks, mask, known.copy()), np.uint8)
 
 
-def changed_cells(known: Picture, blocks: Picture) -> Cells:
-    """Compare two pictures' blocks. If most cells have changed, the rest are taken to have too."""
-    cell = np.ones((_BLOCKS + 2 * _GROW, 3 * (_BLOCKS + 2 * _GROW)), np.uint8)
+def changed_cells(known: Picture, blocks: Picture, head_px: float) -> Cells:
+    """Compare two pictures' blocks. If most cells have changed, the rest are taken to have too.
+
+    The networks know a head by its surroundings, so a change reaches further among larger heads.
+    """
     differences = cv2.absdiff(known, blocks).reshape(len(blocks), -1)
-    levels = cv2.dilate(differences, cell, anchor=(3 * _GROW, _GROW))[::_BLOCKS, :: 3 * _BLOCKS]
+    levels = _highest(differences, 0)
     calm = np.partition(levels, levels.size // 4, None)[levels.size // 4]
     noise = min(_NOISE_FACTOR * float(calm), _MAX_NOISE_LEVELS)
-    faint = min(max(_CONTRAST * cv2.mean(blocks)[1], _LEVELS[0]), _LEVELS[1])
-    changed = np.asarray(levels > max(noise, faint))
-    return changed | (np.count_nonzero(changed) > _MAX_CHANGED_SHARE * changed.size)
+    least = max(noise, min(max(_CONTRAST * cv2.mean(blocks)[1], _LEVELS[0]), _LEVELS[1]))
+    if np.count_nonzero(levels > least) > _MAX_CHANGED_SHARE * levels.size:
+        return np.ones(levels.shape, bool)
+    reach_px = min(max(head_px - _SLACK_PX, _BLOCK_PX), _MAX_REACH_PX)
+    return np.asarray(_highest(differences, int(reach_px // _BLOCK_PX)) > least)
 
 
-def with_whole_heads(cells: Cells, heads: Heads) -> Cells:
-    """The middle of a head may look the same after it has moved, so all of it is computed."""
-    reach = _HEAD_REACH_SIZES * heads.size[:, None]
-    boxes = np.hstack([heads.xy - reach, heads.xy + reach + CELL_PX]).clip(0) // CELL_PX
-    grown = cells.copy()
-    for left, top, right, bottom in boxes.astype(int).tolist():
-        if cells[top:bottom, left:right].any():
-            grown[top:bottom, left:right] = True
-    return grown
+def _highest(differences: cv2.typing.MatLike, reach: int) -> cv2.typing.MatLike:
+    """Give the highest of any colour in each cell, and in `reach` blocks around it."""
+    side = _BLOCKS + 2 * reach
+    spread = cv2.dilate(differences, np.ones((side, 3 * side), np.uint8), anchor=(3 * reach, reach))
+    return spread[::_BLOCKS, :: 3 * _BLOCKS]

@@ -6,21 +6,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from headcount.inference.economy.changes import (
-    CELL_PX,
-    Cells,
-    blocks_of,
-    changed_cells,
-    with_cells,
-    with_whole_heads,
-)
+from headcount.inference.economy.changes import CELL_PX, Cells, blocks_of, changed_cells, with_cells
 from headcount_models.gnanet.inputs import pad
-from headcount_models.gnanet.peaks import Heads
 from headcount_models.patches import Picture, halved
 
 # A change too faint to count is seen this late at most.
 REFRESH_S = 10.0
-_COOL = 0
 
 
 @dataclass(frozen=True)
@@ -46,11 +37,11 @@ def view_of(
     size: tuple[int, int],
     pts_s: float,
     last: View | None,
-    heads: Heads,
+    head_px: float,
     *,
     by_cell: bool = True,
 ) -> View:
-    """`last` is an earlier view of that size, and `heads` are the latest, in its pixels.
+    """`last` is an earlier view of that size, in which a usual head is `head_px` wide.
 
     Unless the networks can run `by_cell`, all cells are chosen or none.
     """
@@ -58,14 +49,11 @@ def view_of(
     blocks = blocks_of(padded)
     chosen = np.ones(np.floor_divide(padded.shape[:2], CELL_PX), bool)
     if last:
-        changed = changed_cells(last.known, blocks)
-        chosen = with_whole_heads(changed | (last.due_s <= pts_s), heads)
+        chosen = changed_cells(last.known, blocks, head_px) | (last.due_s <= pts_s)
         if not by_cell:
             chosen |= chosen.any()
         if not chosen.all():
             due_s = np.where(chosen, pts_s + REFRESH_S, last.due_s)
-            if _COOL:
-                due_s[changed] = pts_s + _COOL
             return View(padded, size, chosen, with_cells(last.known, blocks, chosen), due_s)
     # The cells fall due one after another, so that no frame takes much longer than the others.
     shares = np.linspace(1, 0 if by_cell else 1, chosen.size, endpoint=False)
