@@ -43,7 +43,9 @@ def head_in_cells(path: Path, config: GNANetConfig) -> bytes:
     for whole in _CLIP:
         cells = graph.add("Gather", graph.input(whole, _FLOAT), "cells")
         strip = graph.reshaped(cells, 1, -1, 1, config.channels)
-        graph.replace_input(whole.removeprefix("whole_"), graph.add("Transpose", strip, perm=_TO_FIRST))
+        graph.replace_input(
+            whole.removeprefix("whole_"), graph.add("Transpose", strip, perm=_TO_FIRST)
+        )
     for softmax in [node for node in graph.nodes if node.op_type == "Softmax"]:
         _attend_from_cells(graph, softmax, len(config.focuses), config.channels)
     return graph.in_cells(dict(_HEAD_SIDES))
@@ -193,7 +195,9 @@ def _stem_on_windows(graph: _Graph) -> str:
         graph.constants[bias] = np.rint(graph.constants[bias] / ratio).astype(np.int32)
         graph.constants[step] = graph.constants[step] * ratio
     pixels = graph.add("Transpose", graph.input("windows", _BYTE, ("n", 23, 9, 24)), perm=_TO_FIRST)
-    conv.input[0] = graph.add("DequantizeLinear", pixels, *map(graph.constant, (scale, np.uint8(GREY))))
+    conv.input[0] = graph.add(
+        "DequantizeLinear", pixels, *map(graph.constant, (scale, np.uint8(GREY)))
+    )
     _set(conv, kernel_shape=(7, 1), pads=(0,) * 4, strides=(2, 1))
     _set(pool, pads=(0,) * 4)
 

@@ -94,7 +94,9 @@ class CellRunner:
         (fresh,) = self._head.run(feed, canvas.head)
         rows, columns = chosen.nonzero()
         by_cell = canvas.maps.reshape(-1, len(chosen), _MAP_SIDE, chosen.shape[1], _MAP_SIDE)
-        by_cell[:, rows, :, columns] = fresh.reshape(-1, len(rows), _MAP_SIDE, _MAP_SIDE).swapaxes(0, 1)
+        by_cell[:, rows, :, columns] = fresh.reshape(-1, len(rows), _MAP_SIDE, _MAP_SIDE).swapaxes(
+            0, 1
+        )
         return canvas.maps
 
     def _canvas(self, grid: tuple[int, ...]) -> Canvas:
@@ -111,7 +113,10 @@ class _Remembering:
         self._memories = [each for each in session.get_inputs() if each.name.startswith("memory")]
         self._inputs = {each.name for each in session.get_inputs()}
         outputs = [each.name for each in session.get_outputs()]
-        self._results, self._written = outputs[: -len(self._memories)], outputs[-len(self._memories) :]
+        self._results, self._written = (
+            outputs[: -len(self._memories)],
+            outputs[-len(self._memories) :],
+        )
 
     def blank(self, cells: int) -> list[OrtValue]:
         arrays = (np.zeros((cells, *each.shape[1:]), _KINDS[each.type]) for each in self._memories)
@@ -143,7 +148,10 @@ def _numbered(chosen: Chosen) -> NDArray[np.int64]:
 
 
 def _placing(chosen: Chosen) -> Feed:
-    return {"cells": _numbered(chosen)[:, None], "pitch": np.array([chosen.shape[1] + _BORDER_CELLS])}
+    return {
+        "cells": _numbered(chosen)[:, None],
+        "pitch": np.array([chosen.shape[1] + _BORDER_CELLS]),
+    }
 
 
 def _windows(picture: NDArray[np.uint8], chosen: Chosen) -> NDArray[np.uint8]:

@@ -160,9 +160,14 @@ def _analysed(
     gallery = None
     if settings.group:
         gallery = Gallery(settings.group, itertools.count(1), GalleryRules(), None)
+    frames = iter(recording.frames)
+    first = [] if still else list(itertools.islice(frames, 2))
+    # Economy saves nothing on a picture that stands alone.
+    if len(first) < 2:
+        settings = settings.model_copy(update={"economy": False})
     pipeline = Pipeline(recording.name, model, settings, gallery)
     missing_s = 0.0
-    for decoded in recording.frames:
+    for decoded in itertools.chain(first, frames):
         if decoded.missing_s > missing_s:
             # Nobody can be followed through a gap.
             missing_s = decoded.missing_s

@@ -9,7 +9,7 @@ from headcount.analytics.crowd import Crowd
 from headcount.analytics.shapes import Move, Shapes
 from headcount.detections import Detections
 from headcount.inference.backend import Model
-from headcount.inference.economy.plans import Planner
+from headcount.inference.economy.plans import Planner, Window
 from headcount.inference.economy.views import View
 from headcount.inference.jobs import Inferred, Job, Pending, infer, planner_for
 from headcount.inference.night import brightened
@@ -87,7 +87,7 @@ class Pipeline:
 
     def flush(self) -> list[Analysed]:
         """Finish the waiting frame, with itself for its successor."""
-        job = Job(self._settings, self._pending, None, self._dense)
+        job = Job(self._settings, self._pending, None, self._dense, look=self._look())
         return self.finish(job, infer(self._model, job))
 
     def prepare(self, frame: Frame) -> Job:
@@ -95,13 +95,11 @@ class Pipeline:
         pending, planner = self._pending, self._planner
         with timed("resize"):
             frame = brightened(frame)
-            plan = planner.plan(frame.picture, frame.source.pts_s) if planner else None
-        adjoins = full_size = False
-        if pending:
-            adjoins = _adjoin(pending, frame, plan.view if plan else None)
-        if planner and pending and pending.view:
-            full_size = planner.needs_full_size(pending.frame, pending.view)
-        return Job(self._settings, pending, frame, self._dense, adjoins, plan, full_size)
+            plan = planner.plan(frame) if planner else None
+        if not pending:
+            return Job(self._settings, None, frame, self._dense, plan=plan)
+        adjoins = _adjoin(pending, frame, plan.view if plan else None)
+        return Job(self._settings, pending, frame, self._dense, adjoins, plan, self._look())
 
     def finish(self, job: Job, inferred: Inferred) -> list[Analysed]:
         """Track and count the job's waiting frame, and let its new frame wait."""
@@ -120,7 +118,9 @@ class Pipeline:
         with timed("tracking"):
             tracked = self._track(frame, found)
         if self._planner and pending.view:
-            self._planner.note_found(frame, pending.view, tracked, inferred.at_full_size)
+            self._planner.note_found(frame, pending.view, tracked)
+            if job.look and inferred.at_full_size is not None:
+                self._planner.note_look(frame, pending.view, job.look, inferred.at_full_size)
         analysed = self._report(frame, tracked.placed(frame.origin, frame.scale), inferred.crowd)
         if self._settings.privacy != "blur":
             return [analysed]
@@ -132,6 +132,12 @@ class Pipeline:
         """Begin a new scene: drop the waiting frame and the tracks, and keep the totals."""
         self._forget_frames()
         self._forget_tracks()
+
+    def _look(self) -> Window | None:
+        pending, planner = self._pending, self._planner
+        if planner and pending and pending.view:
+            return planner.look(pending.frame, pending.view)
+        return None
 
     def _forget_frames(self) -> None:
         self._pending = None

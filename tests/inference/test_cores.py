@@ -7,7 +7,7 @@ from tests.rig.waiting import eventually
 
 class Named:
     def __init__(self, name):
-        self.encode = self.maps = lambda work, part=False: work() or name
+        self.encode = self.maps = lambda work: work() or name
 
 
 def test_a_lone_frame_gets_all_cores_and_a_crowd_gets_one_each_for_a_while():

@@ -8,63 +8,68 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from headcount import analyze
 from headcount.inference.backend import HostBackend
-from headcount.inference.economy.changes import CELL_PX, blocks_of, changed_parts
-from headcount.inference.economy.views import WHOLE_EVERY_S, view_of
-from headcount.inference.economy.zoom import FULL_SIZE_EVERY_S
+from headcount.inference.economy.changes import CELL_PX, blocks_of, changed_cells
+from headcount.inference.economy.plans import LOOK_EVERY_S
+from headcount.inference.economy.views import REFRESH_S, view_of
 from headcount.ingest.frames import Decoded, Display, Frame
 from headcount.pipeline import Pipeline
 from headcount.settings.camera import AnalysisSettings
 from tests.rig import media
-from tests.rig.people import heads_at
 
 GREY = np.full((192, 256, 3), 100, np.uint8)
-NOBODY = heads_at([])
 
 
-def parts_of(*pictures):
-    view, parts = None, []
+def cells_of(*pictures, head_px=10, **options):
+    view, cells = None, []
     for index, picture in enumerate(pictures):
-        view = view_of(picture, index / 5, 1.0, view, NOBODY)
-        parts.append(view.parts)
-    return parts
+        view = view_of(picture, picture.shape[1::-1], index / 5, view, head_px, **options)
+        cells.append(view.chosen)
+    return np.array(cells)
 
 
-def test_noise_is_no_change_but_everything_is_refreshed_in_time():
-    noise = np.random.default_rng(0).normal(100, 12, (52, *GREY.shape)).astype(np.uint8)
-    parts = parts_of(*noise)
-    assert [index / 5 for index, each in enumerate(parts) if each is None] == [0, 5, 10]
-    assert sum(map(bool, parts)) <= 2
+def changed(picture, head_px=10):
+    return changed_cells(blocks_of(GREY), blocks_of(picture), head_px)
+
+
+@pytest.mark.parametrize("by_cell", [True, False])
+def test_noise_is_no_change_but_everything_is_refreshed_in_time(by_cell):
+    frames = round(5 * REFRESH_S)
+    noise = np.random.default_rng(0).normal(100, 12, (1 + frames, *GREY.shape)).astype(np.uint8)
+    cells = cells_of(*noise, by_cell=by_cell)[1:]
+    assert cells.any(0).all()
+    assert cells.sum(0).mean() < 1.1
+    assert cells.mean((1, 2)).max() < 0.1 if by_cell else cells[-1].all()
 
 
 @given(st.integers(0, 10_000))
-def test_every_faint_small_head_lies_in_a_part(seed):
-    corners = np.random.default_rng(seed).integers(0, (186, 250), (3, 2))
-    picture, covered = GREY.copy(), np.zeros(GREY.shape[:2], bool)
-    for top, left in corners:
+def test_every_faint_small_head_lies_in_changed_cells(seed):
+    picture = GREY.copy()
+    for top, left in np.random.default_rng(seed).integers(0, (186, 250), (3, 2)):
         picture[top : top + 6, left : left + 6] = 125
-    for part in parts_of(GREY, picture)[1]:
-        covered[part.slices(CELL_PX)] = True
+    covered = changed(picture).repeat(CELL_PX, 0).repeat(CELL_PX, 1)
     assert covered[picture[..., 0] != 100].all()
-    assert covered.mean() < 0.5
+    assert covered.mean() < 0.1
 
 
 def test_a_slow_change_adds_up():
     pictures = [GREY.copy() for _ in range(6)]
     for step, picture in enumerate(pictures):
         picture[64:80, 64:80] += 5 * step
-    assert [bool(parts) for parts in parts_of(*pictures)] == [0, 0, 0, 1, 0, 0]
+    assert cells_of(*pictures)[1:, 4, 4].tolist() == [0, 0, 1, 0, 0]
 
 
-def test_no_part_ends_in_a_head():
-    changed = GREY.copy()
-    changed[100:104, 100:104] = 0
-    (part,) = changed_parts(blocks_of(GREY), blocks_of(changed), heads_at([(130, 100)], size=40))
-    assert part.right * CELL_PX >= 150
+def test_a_change_reaches_further_among_larger_heads():
+    picture = GREY.copy()
+    picture[100:104, 100:104] = 0
+    assert [changed(picture, head_px).sum() for head_px in (10, 24, 40, 400)] == [1, 9, 25, 25]
 
 
 def test_a_camera_that_moves_is_computed_whole(street):
-    assert parts_of(street, street, np.roll(street, 6, 1))[1:] == [[], None]
+    _, still, moved = cells_of(street, street, np.roll(street, 6, 1))
+    assert still.mean() < 0.05
+    assert moved.all()
 
 
 @pytest.fixture(scope="module")
@@ -73,26 +78,33 @@ def street():
 
 
 class Measured:
-    """Notes the size of each picture that is encoded."""
+    """Notes the size of each picture that is encoded, and how many of its pixels are."""
 
     def __init__(self, runner):
-        self._runner, self.maps, self.sizes = runner, runner.maps, []
+        self._runner, self.maps, self.sizes, self.pixels = runner, runner.maps, [], 0
 
-    def encode(self, picture):
+    def encode(self, picture, *cells):
         self.sizes.append(picture.shape[:2])
-        return self._runner.encode(picture)
+        self.pixels += cells[0].sum() * CELL_PX**2 if cells else picture[..., 0].size
+        return self._runner.encode(picture, *cells)
 
 
-def watch(model, pictures, fps=5, **settings):
-    """Give each picture's result, and how many pixels were encoded for each of theirs."""
-    runner, results = Measured(model.backend.runner), []
-    model = replace(model, backend=HostBackend(runner))
-    pipeline = Pipeline("cam", model, AnalysisSettings(reid=False, **settings))
+def frames_of(pictures, fps=5):
     for index, picture in enumerate(pictures):
         source = Decoded(av.VideoFrame(2, 2), Display(*picture.shape[1::-1]), index / fps)
-        results += pipeline.push(Frame(source, picture, (0, 0), (1, 1)))
+        yield Frame(source, picture, (0, 0), (1, 1))
+
+
+def watch(model, pictures, fps=5, *, waits=True, **settings):
+    """Give each picture's result, and how many pixels were encoded for each of theirs."""
+    runners = [Measured(each) for each in vars(model.backend).values() if each]
+    model, results = replace(model, backend=HostBackend(*runners)), []
+    pipeline = Pipeline("cam", model, AnalysisSettings(reid=False, **settings))
+    for frame in frames_of(pictures, fps):
+        results += pipeline.push(frame) + ([] if waits else pipeline.flush())
     results = [each.result for each in results + pipeline.flush()]
-    return results, np.prod(runner.sizes, 1).sum() / picture[..., 0].size / len(results)
+    pixels = sum(each.pixels for each in runners)
+    return results, pixels / frame.picture[..., 0].size / len(results)
 
 
 def test_people_who_stand_still_for_ten_minutes_keep_their_tracks(model, street):
@@ -100,17 +112,43 @@ def test_people_who_stand_still_for_ten_minutes_keep_their_tracks(model, street)
     (people,) = {result["count"] for result in results}
     tracks = {head["track"] for result in results[5:] for head in result["heads"]}
     assert len(tracks - {None}) == people >= 5
-    assert share == pytest.approx(1 / WHOLE_EVERY_S, abs=0.01)
+    assert share == pytest.approx(1 / REFRESH_S, abs=0.01)
+
+
+def test_frames_that_are_too_far_apart_for_a_clip_still_save(model, street):
+    results, share = watch(model, [street] * 10, fps=0.5, waits=False)
+    assert min(result["count"] for result in results) >= 5
+    assert share < 0.35
+
+
+def test_economy_can_be_switched_between_any_two_frames(model, street):
+    pipeline, counts = Pipeline("cam", model, AnalysisSettings()), []
+    for frame, economy in zip(frames_of([street] * 7), (1, 1, 0, 1, 0, 0, 1), strict=True):
+        pipeline.configure(AnalysisSettings(economy=bool(economy)), None)
+        counts += [each.result["count"] for each in pipeline.push(frame)]
+    assert counts == pytest.approx([counts[0]] * 6, abs=1)
+    assert counts[0] >= 5
+
+
+def test_stills_are_the_same_with_and_without_economy(street, tmp_path):
+    media.write_image(path := tmp_path / "street.png", street)
+    for source, still in ((path, False), ([street, street], True)):
+        on, off = (
+            [each["heads"] for each in analyze(source, still=still, config={"economy": economy})]
+            for economy in (True, False)
+        )
+        assert on == off
+        assert len(on[0]) >= 5
 
 
 def test_without_economy_every_pixel_is_encoded(model, street):
     assert watch(model, [street] * 5, economy=False)[1] == 1
 
 
-def test_parts_find_the_heads_that_whole_pictures_do(model):
+def test_changed_cells_find_the_heads_that_whole_pictures_do(model):
     frames = media.sample_frames(20)
     (parts, share), (whole, _) = (watch(model, frames, economy=each) for each in (True, False))
-    assert share < 0.6
+    assert share < 0.3
     places = [
         [np.array([(head["x"], head["y"]) for head in result["heads"]]) for result in results]
         for results in (parts, whole)
@@ -155,7 +193,7 @@ class Discs:
     def encode(self, picture):
         return [picture[None, None, :, :, 0].astype(np.float32)]
 
-    def maps(self, clip, part=False):
+    def maps(self, clip):
         white = (clip[1][0][0, 0] > 200).astype(np.uint8)
         maps = np.zeros((6, *np.floor_divide(white.shape, 2)), np.float32)
         maps[[0, 5]] = -9
@@ -165,20 +203,33 @@ class Discs:
         return maps
 
 
-def test_a_small_head_is_found_in_a_scene_of_large_ones(model):
+@pytest.mark.parametrize("enters", [20, 45])
+def test_a_small_head_is_found_in_a_scene_of_large_ones(model, enters):
     def scene(step):
         picture = np.zeros((720, 1280, 3), np.uint8)
         cv2.circle(picture, (100 + 5 * step, 300), 60, (255, 255, 255), -1)
-        if step >= 20:
+        if step >= enters:
             cv2.circle(picture, (1000, 300), 6, (255, 255, 255), -1)
         return picture
 
     runner = Measured(Discs())
-    results, _ = watch(replace(model, backend=HostBackend(runner)), map(scene, range(60)))
-    counts, found = [result["count"] for result in results], 20 + round(5 * FULL_SIZE_EVERY_S)
+    results, _ = watch(replace(model, backend=HostBackend(runner)), map(scene, range(80)))
+    counts, found = [result["count"] for result in results], enters + round(5 * LOOK_EVERY_S)
     assert (180 + 12, 320) in runner.sizes
-    assert counts[:21] == [1] * 21
+    assert counts[:enters] == [1] * enters
     assert set(counts[found:]) == {2}
     large = [max(result["heads"], key=lambda head: head["size"]) for result in results]
-    assert [head["x"] for head in large] == pytest.approx(range(100, 400, 5), abs=8)
+    assert [head["x"] for head in large] == pytest.approx(range(100, 500, 5), abs=8)
     assert {head["track"] for head in large[3:]} == {1}
+
+
+def test_a_look_at_full_size_takes_in_only_what_has_changed(model):
+    def scene(step):
+        picture = np.zeros((720, 1280, 3), np.uint8)
+        return cv2.circle(picture, (100 + 5 * min(step, 50), 300), 60, (255, 255, 255), -1)
+
+    runner = Measured(Discs())
+    watch(replace(model, backend=HostBackend(runner)), map(scene, range(200)))
+    first, part, whole = [size for size in runner.sizes[16:] if size != (180 + 12, 320)]
+    assert first == whole == (720, 1280)
+    assert 120 * 120 < np.prod(part) < 720 * 1280 / 2

@@ -86,7 +86,9 @@ def _onnxruntime_cuda(folder: Path, live: bool) -> Loaded:
         return Loaded(_checked(folder, runner, "checkpoint"), _ONNX_CUDA_WORKERS)
 
 
-def _checked(folder: Path, runner: Runner[Any], form: self_check.Form = "graphs") -> HostBackend[Any]:
+def _checked(
+    folder: Path, runner: Runner[Any], form: self_check.Form = "graphs"
+) -> HostBackend[Any]:
     backend = HostBackend(runner)
     expected = self_check.stored_reference(folder, form)
     self_check.check(expected, [self_check.reference_heads(backend)])

@@ -9,7 +9,7 @@ from headcount.analytics.crowd import Crowd
 from headcount.detections import Detections
 from headcount.inference.backend import HostBackend, Model
 from headcount.inference.detecting import detect, detect_crowd, detections_at
-from headcount.inference.economy.plans import Plan, Planner
+from headcount.inference.economy.plans import Plan, Planner, Window
 from headcount.inference.economy.views import View
 from headcount.ingest.frames import Frame
 from headcount.settings.camera import AnalysisSettings
@@ -35,7 +35,7 @@ class Job(NamedTuple):
         was_dense: Whether density counted the frame before.
         adjoins: Whether `frame` belongs to the clip of `pending`.
         plan: With economy, what to encode in the place of the whole frame.
-        full_size: Whether to look at `pending` at full size too, as its view is reduced.
+        look: The part of `pending` to look at in full size too, as its view is reduced.
     """
 
     settings: AnalysisSettings
@@ -44,7 +44,7 @@ class Job(NamedTuple):
     was_dense: bool
     adjoins: bool = False
     plan: Plan | None = None
-    full_size: bool = False
+    look: Window | None = None
 
 
 class Inferred(NamedTuple):
@@ -82,7 +82,9 @@ def infer(model: Model, job: Job) -> Inferred:
         found = detections_at(model, settings, reduced, peaks).placed(0, scale)
     else:
         found = detect(model, settings, frame, clip)
-    if job.full_size:
-        at_full_size = detect(model, settings, frame, [backend.encode(frame.picture)] * 3).heads
+    if job.look:
+        corner = frame.to_display(np.array([each.start or 0 for each in job.look[::-1]]))
+        part = replace(frame, picture=frame.picture[job.look], origin=tuple(corner))
+        at_full_size = detect(model, settings, part, [backend.encode(part.picture)] * 3).heads
     crowd = detect_crowd(model, settings, frame, found, was_dense=job.was_dense)
     return Inferred(features, found, crowd, at_full_size)

@@ -79,7 +79,7 @@ def _zoom(lesson: Lesson, frames: Sequence[Frame]) -> float:
     """Give the factor by which economy scales these frames down before the model sees them."""
     zoom, shape = Zoom(), lesson.for_training(frames[0].number).shape
     for frame in lesson.frames():
-        zoom.note(np.multiply(frame.picked.sizes, shape[1]), 0, full_size=True)
+        zoom.note(np.multiply(frame.picked.sizes, shape[1]))
     return zoom.factor(shape)
 
 

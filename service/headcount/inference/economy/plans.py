@@ -3,14 +3,24 @@
 import math
 from typing import Any, NamedTuple
 
+import cv2
+import numpy as np
+
 from headcount.detections import Detections
+from headcount.inference.economy.changes import CELL_PX, changed_cells
 from headcount.inference.economy.views import View, view_of
 from headcount.inference.economy.zoom import Zoom
 from headcount.ingest.frames import Frame
 from headcount_models.gnanet.peaks import Heads
 from headcount_models.patches import Picture
 
+# A head too small to show in a reduced picture is only found by a look at full size. Most looks
+# take in only what has changed since the last.
+LOOK_EVERY_S, _WHOLE_LOOK_EVERY_S = 5.0, 30.0
 _SIZE_SMOOTHING = 0.1
+
+Window = tuple[slice, slice]
+_EVERYTHING = slice(None), slice(None)
 
 
 class Plan(NamedTuple):
@@ -20,14 +30,25 @@ class Plan(NamedTuple):
     features: Any
 
 
+class _Look(NamedTuple):
+    """When the picture was last seen in full size, in part and whole, and its blocks then."""
+
+    part_s: float
+    whole_s: float
+    blocks: Picture
+
+
 class Planner:
     def __init__(self, *, by_cell: bool) -> None:
-        self._by_cell, self._zoom, self._shape = by_cell, Zoom(), (0, 0, 0)
+        self._by_cell, self._zoom = by_cell, Zoom()
+        self._shape: tuple[int, ...] = ()
         self._last: Plan | None = None
+        self._look: _Look | None = None
         # Until a head is seen, they are taken to be large.
         self._head_px = math.inf
 
-    def plan(self, picture: Picture, pts_s: float) -> Plan:
+    def plan(self, frame: Frame) -> Plan:
+        picture, pts_s = frame.picture, frame.source.pts_s
         if picture.shape != self._shape:
             self._zoom, self._shape = Zoom(), picture.shape
         factor = self._zoom.factor(picture.shape)
@@ -36,26 +57,44 @@ class Planner:
         view = view_of(picture, size, pts_s, view, factor * self._head_px, by_cell=self._by_cell)
         return Plan(view, features)
 
-    def needs_full_size(self, frame: Frame, view: View) -> bool:
-        """Tell whether a frame that is seen as `view` is to be looked at in full size too."""
-        return _is_reduced(frame, view) and self._zoom.is_full_size_due(frame.source.pts_s)
+    def look(self, frame: Frame, view: View) -> Window | None:
+        """Give the rows and columns of a frame that are to be looked at in full size too."""
+        look, pts_s = self._look, frame.source.pts_s
+        if not _is_reduced(frame, view) or (look and pts_s - look.part_s < LOOK_EVERY_S):
+            return None
+        if not look or look.blocks.shape != view.known.shape:
+            return _EVERYTHING
+        if pts_s - look.whole_s >= _WHOLE_LOOK_EVERY_S:
+            return _EVERYTHING
+        changed = changed_cells(look.blocks, view.known, math.inf)
+        left, top, width, height = cv2.boundingRect(changed.view(np.uint8))
+        step = CELL_PX * frame.picture.shape[1] / view.size[0]
+        rows, columns = (
+            slice(int(step * start), math.ceil(step * (start + length)))
+            for start, length in ((top, height), (left, width))
+        )
+        return (rows, columns) if frame.picture[rows, columns].size else None
 
     def note_encoded(self, view: View, features: object) -> None:
         self._last = Plan(view, features)
 
-    def note_found(
-        self, frame: Frame, view: View, tracked: Detections, full: Heads | None
-    ) -> None:
-        """Take what a view showed, and the heads of its look at `full` size, in its frame."""
+    def note_found(self, frame: Frame, view: View, tracked: Detections) -> None:
+        """Take what a view showed, in the pixels of its frame."""
         # What is mistaken for a small head in a single frame gets no track.
-        sizes, pts_s = tracked.size[tracked.counted & (tracked.track > 0)], frame.source.pts_s
+        sizes = tracked.size[tracked.counted & (tracked.track > 0)]
+        self._zoom.note(sizes)
         if len(sizes):
             usual_px = float(sizes.mean())
             known_px = self._head_px if self._head_px < math.inf else usual_px
             self._head_px = known_px + _SIZE_SMOOTHING * (usual_px - known_px)
-        self._zoom.note(sizes, pts_s, full_size=not _is_reduced(frame, view))
-        if full is not None:
-            self._zoom.note(full.size, pts_s, full_size=True)
+        if not _is_reduced(frame, view):
+            self._look = _Look(frame.source.pts_s, frame.source.pts_s, view.known)
+
+    def note_look(self, frame: Frame, view: View, window: Window, heads: Heads) -> None:
+        self._zoom.note(heads.size)
+        pts_s = frame.source.pts_s
+        whole_s = self._look.whole_s if self._look and window != _EVERYTHING else pts_s
+        self._look = _Look(pts_s, whole_s, view.known)
 
 
 def _is_reduced(frame: Frame, view: View) -> bool:

@@ -1,6 +1,5 @@
 """Chooses how small a camera's picture may be analysed, from the sizes of its heads."""
 
-import math
 from collections import deque
 
 import numpy as np
@@ -12,13 +11,11 @@ _ENOUGH_HEAD_PX = 24.0
 _MIN_SIDE_PX = 160
 # Both count only frames with heads, so an empty scene keeps its zoom.
 _MIN_FRAMES, _KEPT_FRAMES = 10, 300
-FULL_SIZE_EVERY_S = 5.0
 
 
 class Zoom:
     def __init__(self) -> None:
         self._smallest_px: deque[float] = deque(maxlen=_KEPT_FRAMES)
-        self._full_size_s = -math.inf
 
     def factor(self, shape: tuple[int, ...]) -> float:
         """Give the factor, of at most 1, for a picture of this shape."""
@@ -27,13 +24,7 @@ class Zoom:
         least = max(_ENOUGH_HEAD_PX / min(self._smallest_px), _MIN_SIDE_PX / min(shape[:2]))
         return next((factor for factor in _FACTORS if factor >= least), 1.0)
 
-    def is_full_size_due(self, pts_s: float) -> bool:
-        """A head too small to show in a reduced picture is only found by a look at full size."""
-        return not 0 <= pts_s - self._full_size_s < FULL_SIZE_EVERY_S
-
-    def note(self, sizes_px: NDArray[np.float64], pts_s: float, *, full_size: bool) -> None:
+    def note(self, sizes_px: NDArray[np.float64]) -> None:
         """Take the sizes of a frame's heads, in pixels of the full picture."""
         if len(sizes_px):
             self._smallest_px.append(float(sizes_px.min()))
-        if full_size:
-            self._full_size_s = pts_s
