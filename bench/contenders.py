@@ -37,7 +37,7 @@ class Headcount:
         "return_s": (4.0, 8.0, 15.0),
         "weak_score": (0.05, 0.1, 0.15, 0.3),
         "carry_likeness": (0.6, 0.7, 0.8, 0.9),
-        "doubt": (2.0, 4.0, 7.0),
+        "doubt": (0.5, 1.0, 2.0, 4.0),
         "even_likeness": (0.35, 0.45, 0.55, 0.65),
         "look_weight": (4.0, 8.0, 15.0, 25.0),
         "return_likeness": (0.3, 0.4, 0.5, 0.6),

@@ -94,9 +94,8 @@ class CellRunner:
         (fresh,) = self._head.run(feed, canvas.head)
         rows, columns = chosen.nonzero()
         by_cell = canvas.maps.reshape(-1, len(chosen), _MAP_SIDE, chosen.shape[1], _MAP_SIDE)
-        by_cell[:, rows, :, columns] = fresh.reshape(-1, len(rows), _MAP_SIDE, _MAP_SIDE).swapaxes(
-            0, 1
-        )
+        squares = fresh.reshape(-1, len(rows), _MAP_SIDE, _MAP_SIDE)
+        by_cell[:, rows, :, columns] = squares.swapaxes(0, 1)
         return canvas.maps
 
     def _canvas(self, grid: tuple[int, ...]) -> Canvas:

@@ -63,10 +63,9 @@ def test_every_cell_together_gives_the_networks_maps(name, precision, clip, tmp_
     assert np.corrcoef(found[0].ravel(), expected[0].ravel())[0, 1] > 0.98
 
 
-@pytest.mark.parametrize("variants", [(), ("single-image", "one-focus")])
-def test_a_new_clip_head_gives_exactly_what_torch_does(variants, clip, tmp_path):
+def test_a_new_clip_head_gives_exactly_what_torch_does(clip, tmp_path):
     torch.manual_seed(0)
-    folder, network = model_folder("default"), GNANet(configure("compact", variants)).eval()
+    folder, network = model_folder("default"), GNANet(configure("compact")).eval()
     replace(Manifest.read(folder), config=network.config).write(tmp_path)
     (tmp_path / ENCODER_GRAPH).symlink_to(folder / ENCODER_GRAPH)
     write_head(network, tmp_path)

@@ -17,7 +17,7 @@ from headcount_models.gnanet.peaks import Heads
 from headcount_models.patches import Picture
 
 # Each look at a track adds less, so the next waits this much longer, up to a limit.
-_LOOK_EVERY_S, _LONGEST_WAIT_S = 0.9, 0.9
+_LOOK_EVERY_S, _LONGEST_WAIT_S = 0.9, 4.0
 # A body that others have covered for this long is looked at all the same.
 _COVERED_S = 3.0
 _CLEAR_TRIES = 16

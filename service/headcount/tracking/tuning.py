@@ -68,9 +68,9 @@ class Tuning:
     carry_s: float = 1.1
     weak_score: float = 0.1
     carry_likeness: float = 0.8
-    doubt: float = 4.0
+    doubt: float = 1.0
     even_likeness: float = 0.55
     look_weight: float = 8.0
     return_likeness: float = 0.4
-    looks: int = 4
+    looks: int = 3
     carries: int = 2

@@ -19,7 +19,8 @@ _LEVELS = (4, 14)
 # Noise raises that, to a multiple of what the calmer cells show.
 _NOISE_FACTOR = 2.2
 _MAX_NOISE_LEVELS = 20
-_MAX_CHANGED_SHARE = 0.75
+# If this share of the cells lies beside a change, the light has changed or the camera has moved.
+_MAX_STIRRED_SHARE = 0.85
 # A change reaches as far as a head is wide, less what whole cells add to it on average.
 _SLACK_PX, _MAX_REACH_PX = 8, 32
 
@@ -35,7 +36,7 @@ def with_cells(known: Picture, blocks: Picture, cells: Cells) -> Picture:
 
 
 def changed_cells(known: Picture, blocks: Picture, head_px: float) -> Cells:
-    """Compare two pictures' blocks. If most cells have changed, the rest are taken to have too.
+    """Compare two pictures' blocks. After a change nearly everywhere, all cells are given.
 
     The networks know a head by its surroundings, so a change reaches further among larger heads.
     """
@@ -44,7 +45,8 @@ def changed_cells(known: Picture, blocks: Picture, head_px: float) -> Cells:
     calm = np.partition(levels, levels.size // 4, None)[levels.size // 4]
     noise = min(_NOISE_FACTOR * float(calm), _MAX_NOISE_LEVELS)
     least = max(noise, min(max(_CONTRAST * cv2.mean(blocks)[1], _LEVELS[0]), _LEVELS[1]))
-    if np.count_nonzero(levels > least) > _MAX_CHANGED_SHARE * levels.size:
+    stirred = cv2.dilate(levels, np.ones((3, 3), np.uint8)) > least
+    if np.count_nonzero(stirred) > _MAX_STIRRED_SHARE * levels.size:
         return np.ones(levels.shape, bool)
     reach_px = min(max(head_px - _SLACK_PX, _BLOCK_PX), _MAX_REACH_PX)
     return np.asarray(_highest(differences, int(reach_px // _BLOCK_PX)) > least)
