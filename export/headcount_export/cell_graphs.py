@@ -43,9 +43,8 @@ def head_in_cells(path: Path, config: GNANetConfig) -> bytes:
     for whole in _CLIP:
         cells = graph.add("Gather", graph.input(whole, _FLOAT), "cells")
         strip = graph.reshaped(cells, 1, -1, 1, config.channels)
-        graph.replace_input(
-            whole.removeprefix("whole_"), graph.add("Transpose", strip, perm=_TO_FIRST)
-        )
+        strip = graph.add("Transpose", strip, perm=_TO_FIRST)
+        graph.replace_input(whole.removeprefix("whole_"), strip)
     for softmax in [node for node in graph.nodes if node.op_type == "Softmax"]:
         _attend_from_cells(graph, softmax, len(config.focuses), config.channels)
     return graph.in_cells(dict(_HEAD_SIDES))
@@ -57,11 +56,11 @@ class _Graph:
     def __init__(self, path: Path) -> None:
         self._model = onnx.load(path)
         graph = self._model.graph
-        self.nodes = list(graph.node)
+        self.nodes: list[NodeProto] = list(graph.node)
         self.constants = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
         self.makers = {name: node for node in self.nodes for name in node.output}
         self._inputs = {each.name: (each.type.tensor_type.elem_type, None) for each in graph.input}
-        self._outputs = {each.name: _FLOAT for each in graph.output}
+        self._outputs: dict[str, int] = {each.name: _FLOAT for each in graph.output}
         self._memories: dict[str, str] = {}
         for name in ("cells", "pitch"):
             self.input(name, _INDEX)
@@ -195,9 +194,8 @@ def _stem_on_windows(graph: _Graph) -> str:
         graph.constants[bias] = np.rint(graph.constants[bias] / ratio).astype(np.int32)
         graph.constants[step] = graph.constants[step] * ratio
     pixels = graph.add("Transpose", graph.input("windows", _BYTE, ("n", 23, 9, 24)), perm=_TO_FIRST)
-    conv.input[0] = graph.add(
-        "DequantizeLinear", pixels, *map(graph.constant, (scale, np.uint8(GREY)))
-    )
+    normalising = graph.constant(scale), graph.constant(np.uint8(GREY))
+    conv.input[0] = graph.add("DequantizeLinear", pixels, *normalising)
     _set(conv, kernel_shape=(7, 1), pads=(0,) * 4, strides=(2, 1))
     _set(pool, pads=(0,) * 4)
 

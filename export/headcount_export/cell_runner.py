@@ -100,8 +100,8 @@ class CellRunner:
 
     def _canvas(self, grid: tuple[int, ...]) -> Canvas:
         shape = MAPS + FOOT_MAPS * self._config.feet, *np.multiply(grid, _MAP_SIDE)
-        memories = (graph.blank(_count(grid)) for graph in (self._encoder, self._head))
-        return Canvas(*memories, np.zeros(shape, np.float32))
+        encoder, head = (graph.blank(_count(grid)) for graph in (self._encoder, self._head))
+        return Canvas(encoder, head, np.zeros(shape, np.float32))
 
 
 class _Remembering:
@@ -143,7 +143,7 @@ def _count(grid: tuple[int, ...]) -> int:
 
 def _numbered(chosen: Chosen) -> NDArray[np.int64]:
     rows, columns = chosen.nonzero()
-    return rows * (chosen.shape[1] + _BORDER_CELLS) + columns
+    return np.asarray(rows * (chosen.shape[1] + _BORDER_CELLS) + columns)
 
 
 def _placing(chosen: Chosen) -> Feed:
