@@ -14,7 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from headcount_models.data import built_set
-from scripts.training_set import body_sets, cutouts, doorways, head_sets, look_alikes
+from scripts.training_set import (
+    body_sets,
+    cutouts,
+    doorways,
+    head_sets,
+    look_alikes,
+    missed_heads,
+    poses,
+)
 from scripts.training_set.teacher import Teacher
 
 BUILDERS = {
@@ -24,12 +32,16 @@ BUILDERS = {
     "cctv": body_sets.cctv,
     "overhead": body_sets.overhead,
     "coco": body_sets.coco,
+    "poses": poses.posed,
+    "photos": body_sets.photos,
+    "weather": body_sets.weather,
     "tracks": body_sets.tracks,
     "bus-door": head_sets.bus_door,
     "cut-outs": cutouts.walking,
     "doorways": doorways.drawn,
     "empty-scenes": look_alikes.scenes,
     "look-alikes": look_alikes.mined,
+    "missed-heads": missed_heads.mined,
 }
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from headcount_models.data.labels import LabelledPicture, read_rgb
 from headcount_models.data.motchallenge import read_sequence
-from scripts.training_set import sheets, yolo
+from scripts.training_set import sheets, voc, yolo
 
 # The rest of MOT20-01 is for testing.
 MOT20_TRAINING_FRAMES = 214
@@ -65,6 +65,32 @@ def coco(job):
         # COCO stops labelling single people where there are more than this.
         if 0 < len(boxes) < 13:
             found.append(LabelledPicture(path, _labels(job, picture, boxes)))
+    return found
+
+
+def photos(job):
+    found = []
+    for path, boxes in voc.photos(job.sources).items():
+        # In a crowd, VOC labels only some.
+        if 0 < len(boxes) <= 6:
+            picture = read_rgb(path)
+            labels = _labels(job, picture, boxes)
+            ignore = np.vstack([labels.ignore, job.teacher.doubts(picture, labels, 0.8)])
+            found.append(LabelledPicture(path, replace(labels, ignore=ignore), held_out=False))
+    return [each for each in found if len(each.labels.xy)]
+
+
+def weather(job):
+    """Yards in infrared, snow and fog. People who fall or fight have classes of their own."""
+    found = []
+    for path in yolo.pictures(job.sources / "Intelligence_CCTV"):
+        picture = read_rgb(path)
+        boxes = yolo.boxes(path, sheets.size_of(picture), (3,))
+        if len(boxes):
+            labels = _labels(job, picture, boxes)
+            others = yolo.boxes(path, sheets.size_of(picture), (0, 5))
+            ignore = np.vstack([labels.ignore, others])
+            found.append(LabelledPicture(path, replace(labels, ignore=ignore), held_out=False))
     return found
 
 

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from headcount_models.data.harsh_effects import HarshEffects
 from headcount_models.data.labels import LabelledPicture, Labels, read_rgb
 from scripts.training_set import empty_scenes, sheets
 
@@ -10,35 +11,50 @@ PATCH_PX = 144
 SHEET_PATCHES = 4
 MAX_PATCHES = 4
 MIN_SCORE = 0.2
-SIDES_PX = (224, 320, 448, 640)
-ROOMS = 900
+SIDES_PX = (256, 352, 480, 640)
+HARSH_SHARE = 0.25
+TURNED_SHARE = 0.1
+VALIDATION_PICTURES = 60
 NOBODY = Labels.of_points([])
 
 
 def scenes(job):
-    paths = 3 * empty_scenes.cctv(job.sources, "train") + _photos(job)
     kinds = (empty_scenes.cctv, empty_scenes.things_and_animals, empty_scenes.rooms)
-    held_out = [path for kind in kinds for path in kind(job.sources, "validation")[:24]]
-    return [LabelledPicture(path, NOBODY) for path in paths] + [
+    held_out = [
+        path
+        for kind in (*kinds, empty_scenes.photos)
+        for path in kind(job.sources, "validation")[:VALIDATION_PICTURES]
+    ]
+    return [LabelledPicture(path, NOBODY) for path in _paths(job)] + [
         LabelledPicture(path, NOBODY, held_out=True) for path in held_out
     ]
 
 
 def mined(job):
     found = []
-    for path in 3 * empty_scenes.cctv(job.sources, "train") + _photos(job):
-        picture = read_rgb(path)
-        factor = job.rng.choice(SIDES_PX) / max(picture.shape)
-        scaled = cv2.resize(picture, None, None, factor, factor, cv2.INTER_AREA)
-        found += _patches(job.teacher, scaled)
+    for path in _paths(job):
+        found += _patches(job.teacher, _view(read_rgb(path), job.rng))
     tiles = ((found[index], NOBODY) for index in job.rng.permutation(len(found)))
     return [*sheets.packed(tiles, job.folder, PATCH_PX, SHEET_PATCHES)]
 
 
-def _photos(job):
-    rooms = job.rng.permutation(empty_scenes.rooms(job.sources, "train"))[:ROOMS]
-    things = empty_scenes.things_and_animals(job.sources, "train")
-    return [*rooms, *things, *empty_scenes.others(job.sources)]
+def _paths(job):
+    """The few CCTV stills are most like what cameras see, so they come four times."""
+    return [
+        *empty_scenes.for_training(job.sources),
+        *3 * empty_scenes.cctv(job.sources, "train"),
+        *empty_scenes.photos(job.sources, "train"),
+    ]
+
+
+def _view(picture, rng):
+    factor = rng.choice(SIDES_PX) / max(picture.shape)
+    picture = cv2.resize(picture, None, None, factor, factor, cv2.INTER_AREA)
+    if rng.random() < TURNED_SHARE:
+        picture = np.ascontiguousarray(np.rot90(picture, rng.integers(1, 4)))
+    if rng.random() < HARSH_SHARE:
+        picture = HarshEffects.random(16, rng).apply(picture, rng)
+    return picture
 
 
 def _patches(teacher, picture):

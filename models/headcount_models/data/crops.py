@@ -18,7 +18,8 @@ Picture = NDArray[np.uint8]
 _REAL_MOTION_SHARE = 0.4
 _SIMULATED_MOTION_SHARE = 0.05
 _MAX_MOTION_PX = 14.0
-_HEAD_SIZES_PX = (6.0, 150.0)
+# The least, the commonest and the largest. A crop of giant heads has no room for their bodies.
+_HEAD_SIZES_PX = (6.0, 16.0, 150.0)
 _MIN_SCALE, _MAX_SCALE = 0.18, 2.6
 _MIN_FILL = 0.8
 _HARSH_SHARE = 0.3
@@ -100,7 +101,7 @@ def _random_scale(picture: LabelledPicture, rng: np.random.Generator) -> float:
     if picture.own:
         return _log_uniform(0.8, 1.25, rng)
     if np.isfinite(picture.labels.size).any():
-        wanted = _log_uniform(*_HEAD_SIZES_PX, rng) / np.nanmedian(picture.labels.size)
+        wanted = np.exp(rng.triangular(*np.log(_HEAD_SIZES_PX))) / np.nanmedian(picture.labels.size)
         return float(np.clip(wanted, _MIN_SCALE, _MAX_SCALE))
     return _log_uniform(0.5, 2.5, rng) if rng.random() < 0.3 else _log_uniform(0.75, 1.3, rng)
 
