@@ -1,6 +1,6 @@
 """Calibrates graphs on real pictures and writes them in int8."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from onnxruntime.quantization import QuantType, quantize_static
 
 from headcount_export.onnx_runner import ENCODER_INPUT, Feed, OnnxRunner
+from headcount_export.rounding import with_rounded_filters
 from headcount_models.data.labels import LabelledPicture, read_rgb
 from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH
 from headcount_models.gnanet.inputs import pad
@@ -29,9 +30,14 @@ class _Feeds:
 
 def quantise(source: Path, target: Path, pictures: Sequence[LabelledPicture]) -> None:
     """Write int8 forms of the float32 graphs in the model folder `source` to `target`."""
-    frames = (pad(read_rgb(picture.path))[None] for picture in pictures)
-    feeds: Iterable[Feed] = ({ENCODER_INPUT: frame} for frame in frames)
-    _quantise(source / ENCODER_GRAPH, target / ENCODER_GRAPH, feeds, [])
+
+    def frames() -> Iterator[NDArray[np.uint8]]:
+        return (pad(read_rgb(picture.path)) for picture in pictures)
+
+    encoder = target / ENCODER_GRAPH
+    onnx.save(with_rounded_filters(source / ENCODER_GRAPH, frames()), encoder)
+    feeds: Iterable[Feed] = ({ENCODER_INPUT: frame[None]} for frame in frames())
+    _quantise(encoder, encoder, feeds, [])
 
     runner = OnnxRunner(source)
     feeds = (runner.head_inputs(encode_clip(runner, picture)[0]) for picture in pictures)

@@ -22,6 +22,7 @@ from scripts.training_set import (
     look_alikes,
     missed_heads,
     poses,
+    textures,
 )
 from scripts.training_set.teacher import Teacher
 
@@ -41,6 +42,7 @@ BUILDERS = {
     "doorways": doorways.drawn,
     "empty-scenes": look_alikes.scenes,
     "look-alikes": look_alikes.mined,
+    "textures": textures.mined,
     "missed-heads": missed_heads.mined,
 }
 
