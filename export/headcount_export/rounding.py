@@ -80,7 +80,7 @@ def rounded_together(filters: Tensor, windows: Tensor) -> Tensor:
 def _windows(node: onnx.NodeProto, kernel: Iterable[int], features: NDArray[np.float32]) -> Tensor:
     dilation, stride = (_attribute(node, name, [1, 1]) for name in ("dilations", "strides"))
     padding = _attribute(node, "pads", [0, 0])[:2]
-    every = functional.unfold(torch.from_numpy(features), [*kernel], dilation, padding, stride)[0]
+    every = functional.unfold(torch.from_numpy(features), (*kernel,), dilation, padding, stride)[0]
     return every[:, :: -(-every.shape[1] // _WINDOWS_PER_PICTURE) | 1].clone()
 
 
