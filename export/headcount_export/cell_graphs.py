@@ -8,7 +8,7 @@ A memory is (cells, places in a cell, channels), and is both an input and an out
 numbered row by row, `pitch` to a row. Those past the picture's edge stay 0 and are the padding.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -62,6 +62,7 @@ class _Graph:
         self._inputs = {each.name: (each.type.tensor_type.elem_type, None) for each in graph.input}
         self._outputs: dict[str, int] = {each.name: _FLOAT for each in graph.output}
         self._memories: dict[str, str] = {}
+        self._names: dict[Hashable, str] = {}
         for name in ("cells", "pitch"):
             self.input(name, _INDEX)
 
@@ -70,14 +71,19 @@ class _Graph:
         return name
 
     def constant(self, values: ArrayLike) -> str:
-        name = f"constant_{len(self.constants)}"
-        self.constants[name] = np.asarray(values)
+        array = np.asarray(values)
+        name = self._name("constant", array.dtype, array.shape, array.tobytes())
+        self.constants[name] = array
         return name
 
     def add(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        name = f"added_{len(self.makers)}"
+        name = self._name(kind, inputs, repr(attributes))
         self.makers[name] = helper.make_node(kind, inputs, [name], name, **attributes)
         return name
+
+    def _name(self, kind: str, *identity: Hashable) -> str:
+        """What is added twice gets one name, and so is computed once."""
+        return self._names.setdefault((kind, *identity), f"{kind}_{len(self._names)}")
 
     def reshaped(self, value: str, *shape: int) -> str:
         return self.add("Reshape", value, self.constant(shape))

@@ -21,7 +21,7 @@ _log = logging.getLogger("headcount.engines")
 
 _FORMAT_VERSION = 1
 # Raise it with each change to what `cell_graphs` writes.
-_CELLS_VERSION = 2
+_CELLS_VERSION = 3
 _TRIALS = 5
 _TRIAL_PICTURE = (240, 320, 3)
 # A near tie goes to int8, which takes less memory. Like machines then also choose alike.
