@@ -18,7 +18,7 @@ import onnx
 from numpy.typing import ArrayLike, NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from headcount_models.gnanet.config import CLIP_FRAMES, PAD_TO_PX, GNANetConfig
+from headcount_models.gnanet.config import CLIP_FRAMES, PAD_TO_PX
 from headcount_models.gnanet.inputs import CONTRAST, GREY
 
 _FLOAT, _BYTE, _INDEX = TensorProto.FLOAT, TensorProto.UINT8, TensorProto.INT64
@@ -37,16 +37,16 @@ def encoder_in_cells(path: Path) -> bytes:
     return graph.in_cells({pooled: PAD_TO_PX // _STEM_STRIDE})
 
 
-def head_in_cells(path: Path, config: GNANetConfig) -> bytes:
-    """It takes one draw, the skips as strips, and the three contexts whole, by cell number."""
+def head_in_cells(path: Path, channels: int) -> bytes:
+    """It takes any number of draws, the skips as strips, and the three contexts whole, by cell number."""
     graph = _Graph(path)
     for whole in _CLIP:
         cells = graph.add("Gather", graph.input(whole, _FLOAT), "cells")
-        strip = graph.reshaped(cells, 1, -1, 1, config.channels)
+        strip = graph.reshaped(cells, 1, -1, 1, channels)
         strip = graph.add("Transpose", strip, perm=_TO_FIRST)
         graph.replace_input(whole.removeprefix("whole_"), strip)
     for softmax in [node for node in graph.nodes if node.op_type == "Softmax"]:
-        _attend_from_cells(graph, softmax, len(config.focuses), config.channels)
+        _attend_from_cells(graph, softmax, channels)
     return graph.in_cells(dict(_HEAD_SIDES))
 
 
@@ -214,7 +214,7 @@ def _stem_on_windows(graph: _Graph) -> str:
     return str(last.output[0])
 
 
-def _attend_from_cells(graph: _Graph, softmax: NodeProto, groups: int, channels: int) -> None:
+def _attend_from_cells(graph: _Graph, softmax: NodeProto, channels: int) -> None:
     """The tables already say which queries attend. Their keys must come from the whole picture."""
     biased, joined = graph.makers[softmax.input[0]], graph.reader(softmax)
     split, weighted = graph.makers[biased.input[0]], graph.reader(joined)
@@ -231,9 +231,11 @@ def _attend_from_cells(graph: _Graph, softmax: NodeProto, groups: int, channels:
         gathered = graph.add("Gather", graph.remembered(strip, _FLOAT, 1, channels), table)
     by_tile = graph.reshaped(gathered, 0, -1, channels)
     graph.replace(keys, graph.add("Unsqueeze", by_tile, graph.constant([0])))
-    graph.replace(split, graph.reshaped(split.input[0], 0, 0, 0, groups, -1))
+    groups = graph.add("Shape", table, start=1, end=2)
+    shape = graph.add("Concat", graph.constant([0, 0, 0]), groups, graph.constant([-1]), axis=0)
+    graph.replace(split, graph.add("Reshape", split.input[0], shape))
     graph.replace(joined, graph.reshaped(joined.input[0], 0, 0, 0, -1))
-    mean.input[1] = graph.constant(np.float32(groups))
+    mean.input[1] = graph.add("Cast", groups, to=_FLOAT)
 
 
 def _set(node: NodeProto, **attributes: Sequence[int]) -> None:

@@ -1,7 +1,7 @@
 """Runs the graphs of `cell_graphs`, which compute chosen cells over what they gave before."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -77,18 +77,19 @@ class CellRunner:
         context[cells] = fresh[0, :, :, 0].T
         return CellFeatures(canvas, chosen, context, skips)
 
-    def maps(self, clip: Sequence[CellFeatures]) -> Floats:
+    def maps(self, clip: Sequence[CellFeatures], one_draw: bool = False) -> Floats:
         """Give the centre frame's whole maps. They hold until this is called for the next frame."""
         canvas, chosen = clip[1].canvas, clip[1].chosen
         if not chosen.any():
             return canvas.maps
         before, centre, after = (each.context for each in clip)
+        config = replace(self._config, draws=1) if one_draw else self._config
         feed: Feed = {
             "whole_before": before,
             "whole_context": centre,
             "whole_after": after,
             **dict(zip(ENCODER_OUTPUTS[1:], clip[1].skips, strict=True)),
-            **cell_draw(self._config, chosen, chosen.shape[1] + _BORDER_CELLS)._asdict(),
+            **cell_draw(config, chosen, chosen.shape[1] + _BORDER_CELLS)._asdict(),
             **_placing(chosen),
         }
         (fresh,) = self._head.run(feed, canvas.head)

@@ -21,7 +21,7 @@ _log = logging.getLogger("headcount.engines")
 
 _FORMAT_VERSION = 1
 # Raise it with each change to what `cell_graphs` writes.
-_CELLS_VERSION = 3
+_CELLS_VERSION = 4
 _TRIALS = 5
 _TRIAL_PICTURE = (240, 320, 3)
 # A near tie goes to int8, which takes less memory. Like machines then also choose alike.
@@ -52,20 +52,19 @@ class GraphChoice:
 
     def by_cell(self, folder: Path, graphs: tuple[Path, Path]) -> list[bytes]:
         """Give the encoder's graph and the clip head's as a `CellRunner` takes them."""
-        config = Manifest.read(folder).config
 
         def derived(graph: Path) -> bytes:
             from headcount_export import cell_graphs
 
             if graph == graphs[0]:
                 return cell_graphs.encoder_in_cells(graph)
-            return cell_graphs.head_in_cells(graph, config)
+            return cell_graphs.head_in_cells(graph, Manifest.read(folder).config.channels)
 
         def kept(graph: Path) -> bytes:
             def build(path: Path) -> None:
                 path.write_bytes(derived(graph))
 
-            key = f"cells {_CELLS_VERSION} {config}".encode(), graph.read_bytes()
+            key = f"cells {_CELLS_VERSION}".encode(), graph.read_bytes()
             try:
                 return self._cache.fetch(key, build, Path.read_bytes)
             except OSError:

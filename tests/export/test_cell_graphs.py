@@ -29,7 +29,7 @@ def clip():
 
 def runner_of(folder, graphs=None):
     encoder, head = ((graphs or folder) / name for name in GRAPHS)
-    head = cell_graphs.head_in_cells(head, Manifest.read(folder).config)
+    head = cell_graphs.head_in_cells(head, Manifest.read(folder).config.channels)
     return CellRunner(folder, [cell_graphs.encoder_in_cells(encoder), head], threads=1)
 
 
@@ -45,7 +45,6 @@ def whole(runner, clip):
 
 
 def in_torch(network, clip):
-    network.config = replace(network.config, draws=1)
     runner = TorchRunner(network)
     return runner.maps([runner.encode(each) for each in clip])
 
@@ -80,9 +79,10 @@ def test_a_new_clip_head_gives_exactly_what_torch_does(clip, tmp_path):
         ]
         return [torch.tensor(grid[None]) for grid in (context, *skips)]
 
-    network.config = replace(network.config, draws=1)
-    expected = TorchRunner(network).maps([grids(each) for each in features])
-    assert runner.maps(features) == pytest.approx(expected, abs=1e-5)
+    for draws in (3, 1):
+        network.config = replace(network.config, draws=draws)
+        expected = TorchRunner(network).maps([grids(each) for each in features])
+        assert runner.maps(features, draws == 1) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -50,7 +50,7 @@ def inference_draw(config: GNANetConfig, grid: tuple[int, int]) -> Draw:
 
 
 def cell_draw(config: GNANetConfig, chosen: NDArray[np.bool_], pitch: int) -> Draw:
-    """Give one draw for the `chosen` cells alone, which are numbered in their own order.
+    """Give `inference_draw` for the `chosen` cells alone, which are numbered in their own order.
 
     The keys number the cells of a whole frame, `pitch` to a row. The temporal ones are
     (tiles, groups, frames, keys).
@@ -66,7 +66,7 @@ def cell_draw(config: GNANetConfig, chosen: NDArray[np.bool_], pitch: int) -> Dr
 
 @lru_cache(maxsize=32)
 def _renumbered_draw(config: GNANetConfig, grid: tuple[int, int], pitch: int) -> Draw:
-    whole = draw(config, grid, 1, np.random.default_rng(0))
+    whole = inference_draw(config, grid)
     tiles, groups, _ = whole.temporal_keys.shape
 
     def renumbered(keys: Indices) -> Indices:

@@ -39,7 +39,7 @@ class ByCell(Protocol[FeaturesT]):
         self, picture: Picture, chosen: NDArray[np.bool_], last: FeaturesT | None, /
     ) -> FeaturesT: ...
 
-    def maps(self, clip: Sequence[FeaturesT], /) -> NDArray[np.float32]: ...
+    def maps(self, clip: Sequence[FeaturesT], one_draw: bool, /) -> NDArray[np.float32]: ...
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,10 @@ class HostBackend(Generic[FeaturesT]):
             return self.runner.encode(pad(picture))
 
     def locate(self, clip: Sequence[FeaturesT], size: tuple[int, int], threshold: float) -> Peaks:
-        return _located(self.runner, clip, size, threshold)
+        with timed("attention"):
+            maps = self.runner.maps(clip)
+        with timed("peaks"):
+            return find_heads(maps, size, threshold)
 
     def encode_cells(self, padded: Picture, chosen: NDArray[np.bool_], last: Any) -> Any:
         """Encode at least the `chosen` cells anew. The others may be those of `last`."""
@@ -63,18 +66,14 @@ class HostBackend(Generic[FeaturesT]):
         with timed("encoder"):
             return self.by_cell.encode(padded, chosen, last)
 
-    def locate_cells(self, clip: Sequence[Any], size: tuple[int, int], threshold: float) -> Peaks:
+    def locate_cells(
+        self, clip: Sequence[Any], size: tuple[int, int], threshold: float, one_draw: bool = False
+    ) -> Peaks:
         """As `locate`, for `encode_cells`. Each of a source's frames must come here, in order."""
-        return _located(self.by_cell or self.runner, clip, size, threshold)
-
-
-def _located(
-    runner: Runner[Any] | ByCell[Any], clip: Sequence[Any], size: tuple[int, int], threshold: float
-) -> Peaks:
-    with timed("attention"):
-        maps = runner.maps(clip)
-    with timed("peaks"):
-        return find_heads(maps, size, threshold)
+        with timed("attention"):
+            maps = self.by_cell.maps(clip, one_draw) if self.by_cell else self.runner.maps(clip)
+        with timed("peaks"):
+            return find_heads(maps, size, threshold)
 
 
 @dataclass(frozen=True)

@@ -42,9 +42,9 @@ class CoreSharing:
         with self._runner() as runner:
             return runner.encode(picture, *cells)
 
-    def maps(self, clip: Sequence[Any]) -> NDArray[np.float32]:
+    def maps(self, clip: Sequence[Any], *cells: object) -> NDArray[np.float32]:
         with self._runner() as runner:
-            maps: NDArray[np.float32] = runner.maps(clip)
+            maps: NDArray[np.float32] = runner.maps(clip, *cells)
         return maps
 
     @contextmanager

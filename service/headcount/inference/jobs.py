@@ -76,7 +76,7 @@ def infer(model: Model, job: Job) -> Inferred:
     frame, at_full_size = pending.frame, None
     clip = pending.before, pending.features, features if job.adjoins else pending.features
     if pending.view:
-        peaks = backend.locate_cells(clip, pending.view.size, MIN_SCORE)
+        peaks = backend.locate_cells(clip, pending.view.size, MIN_SCORE, pending.view.one_draw)
         scale = np.divide(frame.picture.shape[1::-1], pending.view.size)
         reduced = replace(frame, scale=tuple(scale * frame.scale))
         found = detections_at(model, settings, reduced, peaks).placed(0, scale)

@@ -21,8 +21,8 @@ _NOISE_FACTOR = 2.2
 _MAX_NOISE_LEVELS = 20
 # If this share of the cells lies beside a change, the light has changed or the camera has moved.
 _MAX_STIRRED_SHARE = 0.85
-# A change reaches as far as a head is wide, less what whole cells add to it on average.
-_SLACK_PX, _MAX_REACH_PX = 8, 32
+# How far a change reaches among heads of these sizes. Whole cells add to it.
+_HEADS_PX, _REACHES_PX = (14, 28), (4, 32)
 
 
 def blocks_of(padded: Picture) -> Picture:
@@ -48,7 +48,7 @@ def changed_cells(known: Picture, blocks: Picture, head_px: float) -> Cells:
     stirred = cv2.dilate(levels, np.ones((3, 3), np.uint8)) > least
     if np.count_nonzero(stirred) > _MAX_STIRRED_SHARE * levels.size:
         return np.ones(levels.shape, bool)
-    reach_px = min(max(head_px - _SLACK_PX, _BLOCK_PX), _MAX_REACH_PX)
+    reach_px = np.interp(head_px, _HEADS_PX, _REACHES_PX)
     return np.asarray(_highest(differences, int(reach_px // _BLOCK_PX)) > least)
 
 

@@ -12,6 +12,8 @@ from headcount_models.patches import Picture, halved
 
 # A change too faint to count is seen this late at most.
 REFRESH_S = 10.0
+# Smaller heads are found as well with one Monte Carlo draw as with several.
+_LARGE_HEAD_PX = 18
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class View:
         chosen: The cells that must be computed anew.
         known: The blocks of what has been computed, once those cells are.
         due_s: When each cell is to be computed, even if it does not change.
+        head_px: How wide a usual head is in it.
     """
 
     picture: Picture
@@ -30,6 +33,11 @@ class View:
     chosen: Cells
     known: Picture
     due_s: NDArray[np.float64]
+    head_px: float
+
+    @property
+    def one_draw(self) -> bool:
+        return self.head_px < _LARGE_HEAD_PX
 
 
 def view_of(
@@ -41,7 +49,7 @@ def view_of(
     *,
     by_cell: bool = True,
 ) -> View:
-    """`last` is an earlier view of that size, in which a usual head is `head_px` wide.
+    """`last` is an earlier view of that size.
 
     Unless the networks can run `by_cell`, all cells are chosen or none.
     """
@@ -54,10 +62,12 @@ def view_of(
             chosen |= chosen.any()
         if not chosen.all():
             due_s = np.where(chosen, pts_s + REFRESH_S, last.due_s)
-            return View(padded, size, chosen, with_cells(last.known, blocks, chosen), due_s)
+            known = with_cells(last.known, blocks, chosen)
+            return View(padded, size, chosen, known, due_s, head_px)
     # The cells fall due one after another, so that no frame takes much longer than the others.
     shares = np.linspace(1, 0 if by_cell else 1, chosen.size, endpoint=False)
-    return View(padded, size, chosen, blocks, pts_s + REFRESH_S * shares.reshape(chosen.shape))
+    due_s = pts_s + REFRESH_S * shares.reshape(chosen.shape)
+    return View(padded, size, chosen, blocks, due_s, head_px)
 
 
 def _reduced(picture: Picture, size: tuple[int, int]) -> Picture:
