@@ -38,7 +38,7 @@ def encoder_in_cells(path: Path) -> bytes:
 
 
 def head_in_cells(path: Path, channels: int) -> bytes:
-    """It takes any number of draws, the skips as strips, and the three contexts whole, by cell number."""
+    """It takes any number of draws, the skips as strips, and the three contexts whole."""
     graph = _Graph(path)
     for whole in _CLIP:
         cells = graph.add("Gather", graph.input(whole, _FLOAT), "cells")
