@@ -2,10 +2,12 @@
 
 python -m bench.side_by_side DATA [--model NAME]
 
-Decoding is left out. The slow contenders take every tenth frame, and all are scored on those.
+Each figure is processor time on one core, without decoding. The slow contenders take every tenth
+frame, and all are scored on those.
 """
 
 import argparse
+import os
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -43,9 +45,9 @@ class Contest:
         self.times_s = defaultdict(list)
 
     def timed(self, name, work, *arguments):
-        started_s = time.perf_counter()
+        started_s = time.process_time()
         result = work(*arguments)
-        self.times_s[name].append(time.perf_counter() - started_s)
+        self.times_s[name].append(time.process_time() - started_s)
         return result
 
     def push(self, decoded):
@@ -103,6 +105,8 @@ def main():
     parser.add_argument("data", type=Path, help="has mall and shanghaitech-b")
     parser.add_argument("--model", default="default")
     options = parser.parse_args()
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    torch.set_num_threads(1)
     data, contest = options.data, Contest(options.model)
 
     with offline.open_source(str(data / "mall" / "mall.mp4"), SETTINGS, None) as recording:

@@ -37,9 +37,9 @@ def crowd_ms(frames=100):
         xy = (xy + step) % (WIDTH, HEIGHT)
         found = rng.permutation(xy)[:CROWD] + rng.normal(0, 1, (CROWD, 2))
         heads = Detections.of(Heads(found, np.ones(CROWD), np.full(CROWD, HEAD_PX)))
-        started_s = time.perf_counter()
+        started_s = time.process_time()
         tracker.update(heads, picture, frame / 5)
-        times_ms.append(1000 * (time.perf_counter() - started_s))
+        times_ms.append(1000 * (time.process_time() - started_s))
     return times_ms
 
 

@@ -72,5 +72,5 @@ class Tuning:
     even_likeness: float = 0.55
     look_weight: float = 8.0
     return_likeness: float = 0.4
-    looks: int = 3
+    looks: int = 4
     carries: int = 2
