@@ -63,7 +63,7 @@ def test_a_slow_change_adds_up():
 def test_a_change_reaches_further_among_larger_heads():
     picture = GREY.copy()
     picture[100:104, 100:104] = 0
-    assert [changed(picture, head_px).sum() for head_px in (10, 24, 40, 400)] == [1, 9, 25, 25]
+    assert [changed(picture, head_px).sum() for head_px in (10, 20, 40, 400)] == [1, 9, 25, 25]
 
 
 def test_a_camera_that_moves_is_computed_whole(street):
