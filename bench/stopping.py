@@ -39,7 +39,10 @@ def main():
     with TemporaryDirectory() as scratch:
         listed = [{"id": f"c{n}", "url": url, "lines": LINES} for n in range(cameras)]
         flags = configured(folder := Path(scratch), listed)
-        with Service(folder, *flags) as service:
+        service = Service(folder, *flags)
+        # It opens all cameras before its port, which takes a busy machine minutes.
+        eventually(lambda: "listening" in service.log() or service.process.poll() is not None, 180)
+        with service:
             time_to_stop("A single process", service, cameras)
         with Fleet(folder, flags=(*flags, "--capacity", str(cameras))) as fleet:
             time_to_stop("A worker", fleet.start(workers=1), cameras)
