@@ -4,15 +4,18 @@ python -m scripts.screenshot docs/console.jpg [--minutes 10]
 """
 
 import argparse
+import math
+import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.rig import media
-from tests.rig.browser import chromium, console
+from tests.rig.browser import chromium, console, press
 from tests.rig.servers import MediaServer
 from tests.rig.service import Service
 
+_TRIES = 80
 ROAD = [(0.3, 0.42), (0.62, 0.36), (0.9, 0.62), (0.62, 0.78)]
 SETTINGS = {
     "name": "Campus crossing",
@@ -48,8 +51,18 @@ def main():
         with console(browser, service, viewport={"width": 1200, "height": 800}) as page:
             page.get_by_role("link", name=SETTINGS["name"]).click()
             page.wait_for_selector("canvas[data-frame]")
-            time.sleep(3)
-            page.screenshot(path=options.out, full_page=True)
+            for _ in range(int(math.log2(60 / options.minutes))):
+                press(page, "Zoom in")
+            warning = page.get_by_text("overloaded")
+            # The browser's own start may overload a small machine for a while.
+            for _ in range(_TRIES):
+                time.sleep(3)
+                if not warning.count():
+                    picture = page.screenshot(type="jpeg", full_page=True)
+                    if not warning.count():
+                        options.out.write_bytes(picture)
+                        return
+            sys.exit("The machine stays overloaded, so no picture was taken.")
 
 
 if __name__ == "__main__":
