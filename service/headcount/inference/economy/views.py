@@ -14,6 +14,7 @@ from headcount_models.patches import Picture, halved
 REFRESH_S = 10.0
 # Smaller heads are found as well with one Monte Carlo draw as with several.
 _LARGE_HEAD_PX = 18
+_BAND_CELLS = 4
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,18 @@ def view_of(
             due_s = np.where(chosen, pts_s + REFRESH_S, last.due_s)
             known = with_cells(last.known, blocks, chosen)
             return View(padded, size, chosen, known, due_s, head_px)
-    # The cells fall due one after another, so that no frame takes much longer than the others.
-    shares = np.linspace(1, 0 if by_cell else 1, chosen.size, endpoint=False)
-    due_s = pts_s + REFRESH_S * shares.reshape(chosen.shape)
+    due_s = pts_s + REFRESH_S * (_turns(*chosen.shape) if by_cell else np.ones(chosen.shape))
     return View(padded, size, chosen, blocks, due_s, head_px)
+
+
+def _turns(rows: int, columns: int) -> NDArray[np.float64]:
+    """Let the cells fall due one after another, so that no frame takes long. The last has 1.
+
+    They go column by column through bands, as attention costs less for cells that lie together.
+    """
+    row, column = np.indices((rows, columns))
+    order = row // _BAND_CELLS * columns + column + 1
+    return np.asarray(order / order.max())
 
 
 def _reduced(picture: Picture, size: tuple[int, int]) -> Picture:
