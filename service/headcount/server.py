@@ -1,5 +1,7 @@
 """Runs the service until it is told to stop."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -40,6 +42,8 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
     """`announce` gets the base URL once the port is open."""
     # Uvicorn raises the signal again after its own shutdown, which would skip the closing below.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # Python's last search for garbage would take longer than the stop itself.
+    atexit.register(gc.freeze)
     with ExitStack() as stack:
         model = None if settings.role == "api" else _load(settings)
         decoder = nvdec() if model and settings.nvdec and model.device == "cuda" else None
