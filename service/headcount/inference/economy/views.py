@@ -65,17 +65,17 @@ def view_of(
             due_s = np.where(chosen, pts_s + REFRESH_S, last.due_s)
             known = with_cells(last.known, blocks, chosen)
             return View(padded, size, chosen, known, due_s, head_px)
-    due_s = pts_s + REFRESH_S * (_turns(*chosen.shape) if by_cell else np.ones(chosen.shape))
+    due_s = pts_s + REFRESH_S * (_turns(chosen.shape) if by_cell else np.ones(chosen.shape))
     return View(padded, size, chosen, blocks, due_s, head_px)
 
 
-def _turns(rows: int, columns: int) -> NDArray[np.float64]:
+def _turns(shape: tuple[int, ...]) -> NDArray[np.float64]:
     """Let the cells fall due one after another, so that no frame takes long. The last has 1.
 
     They go column by column through bands, as attention costs less for cells that lie together.
     """
-    row, column = np.indices((rows, columns))
-    order = row // _BAND_CELLS * columns + column + 1
+    row, column = np.indices(shape)
+    order = row // _BAND_CELLS * shape[1] + column + 1
     return np.asarray(order / order.max())
 
 
