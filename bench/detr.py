@@ -37,6 +37,7 @@ class Detr:
             config=DetrConfig(backbone_config=ResNetConfig(), num_labels=CLASSES),
             state_dict={renamed(name): tensor for name, tensor in weights.items()},
             output_loading_info=True,
+            use_kernels=False,
         )
         assert not report["missing_keys"], report
 

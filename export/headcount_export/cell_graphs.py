@@ -30,11 +30,42 @@ _STEM_STRIDE = 4
 _STEPS = ("strides", "dilations")
 
 
-def encoder_in_cells(path: Path) -> bytes:
-    """It takes `windows`, which are the pixels that the first two layers read for each cell."""
+def stem_in_cells(path: Path) -> bytes:
+    """Give the encoder's first two layers, which keep no memory, as it would be too large.
+
+    They take `windows`, the pixels around each cell. A window has 23 rows of 9 places, and a place
+    holds the 8 pixels that the filters cover.
+    """
     graph = _Graph(path)
-    pooled = _stem_on_windows(graph)
-    return graph.in_cells({pooled: PAD_TO_PX // _STEM_STRIDE})
+    conv = graph.first("Conv")
+    filters = graph.stored(conv.input[1])[0]
+    # `stem` has made blocks of 2×2 pixels of them, with a first row of zeros.
+    blocks = graph.constants[filters].reshape(-1, 2, 6, 4, 4).transpose(0, 4, 2, 3, 1)
+    graph.constants[filters] = blocks.reshape(-1, 24, 8, 1)[:, :, 1:]
+    scale = np.float32(1 / CONTRAST)
+    if scaling := graph.stored(conv.input[0])[1]:
+        ratio = scale / graph.constants[scaling[0]]
+        bias, (step, _) = graph.stored(conv.input[2])
+        graph.constants[bias] = np.rint(graph.constants[bias] / ratio).astype(np.int32)
+        graph.constants[step] = graph.constants[step] * ratio
+    pixels = graph.add("Transpose", graph.input("windows", _BYTE, ("n", 23, 9, 24)), perm=_TO_FIRST)
+    normalising = graph.constant(scale), graph.constant(np.uint8(GREY))
+    conv.input[0] = graph.add("DequantizeLinear", pixels, *normalising)
+    _set(conv, kernel_shape=(7, 1), pads=(0,) * 4, strides=(2, 1))
+    _set(graph.first("MaxPool"), pads=(0,) * 4)
+    pooled = graph.add("Transpose", _stem_end(graph).output[0], perm=_TO_LAST)
+    graph.outputs = {pooled: _BYTE if scaling else _FLOAT}
+    return graph.serialised()
+
+
+def encoder_in_cells(path: Path) -> bytes:
+    """Give the rest of the encoder. It takes the strip that the stem has `pooled`."""
+    graph, side = _Graph(path), PAD_TO_PX // _STEM_STRIDE
+    end = _stem_end(graph)
+    kind = _FLOAT if end.op_type == "MaxPool" else _BYTE
+    pooled = graph.input("pooled", kind, (1, "rows", side, "channels"))
+    graph.replace(end, graph.add("Transpose", pooled, perm=_TO_FIRST))
+    return graph.in_cells({end.output[0]: side})
 
 
 def head_in_cells(path: Path, channels: int) -> bytes:
@@ -60,7 +91,7 @@ class _Graph:
         self.constants = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
         self.makers = {name: node for node in self.nodes for name in node.output}
         self._inputs = {each.name: (each.type.tensor_type.elem_type, None) for each in graph.input}
-        self._outputs: dict[str, int] = {each.name: _FLOAT for each in graph.output}
+        self.outputs: dict[str, int] = {each.name: _FLOAT for each in graph.output}
         self._memories: dict[str, str] = {}
         self._names: dict[Hashable, str] = {}
         for name in ("cells", "pitch"):
@@ -88,6 +119,9 @@ class _Graph:
     def reshaped(self, value: str, *shape: int) -> str:
         return self.add("Reshape", value, self.constant(shape))
 
+    def first(self, kind: str) -> NodeProto:
+        return next(each for each in self.nodes if each.op_type == kind)
+
     def reader(self, node: NodeProto) -> NodeProto:
         return next(each for each in self.nodes if node.output[0] in each.input)
 
@@ -107,9 +141,9 @@ class _Graph:
 
     def remembered(self, value: str, kind: int, places: int, channels: int) -> str:
         """Write a strip with its channels last into a memory, and give that as it then is."""
-        memory = self.input(f"memory_{len(self._outputs)}", kind, ("cells", places, channels))
+        memory = self.input(f"memory_{len(self.outputs)}", kind, ("cells", places, channels))
         written = self.add("ScatterND", memory, "cells", self.reshaped(value, -1, places, channels))
-        self._outputs[written] = kind
+        self.outputs[written] = kind
         return written
 
     def in_cells(self, sides: dict[str, int]) -> bytes:
@@ -122,7 +156,7 @@ class _Graph:
                 side *= round(self.constants[node.input[2]][-1])
             if side:
                 sides[node.output[0]] = side
-        return self._serialised()
+        return self.serialised()
 
     def _convolve_cells(self, conv: NodeProto, side: int) -> int:
         _, channels, kernel, _ = self.constants[self.stored(conv.input[1])[0]].shape
@@ -159,7 +193,7 @@ class _Graph:
 
     def _in_order(self) -> list[NodeProto]:
         ordered: dict[str, NodeProto] = {}
-        waiting = list(self._outputs)
+        waiting = list(self.outputs)
         while waiting:
             node = self.makers[waiting[-1]]
             if unmade := [n for n in node.input if n in self.makers and n not in ordered]:
@@ -168,50 +202,24 @@ class _Graph:
                 ordered[waiting.pop()] = node
         return list(ordered.values())
 
-    def _serialised(self) -> bytes:
+    def serialised(self) -> bytes:
         nodes = self._in_order()
         used = {name for node in nodes for name in node.input}
         graph = helper.make_graph(
             nodes,
             "cells",
             [helper.make_tensor_value_info(n, *v) for n, v in self._inputs.items() if n in used],
-            [helper.make_tensor_value_info(n, kind, None) for n, kind in self._outputs.items()],
+            [helper.make_tensor_value_info(n, kind, None) for n, kind in self.outputs.items()],
             [numpy_helper.from_array(v, n) for n, v in self.constants.items() if n in used],
         )
         self._model.graph.CopyFrom(graph)
-        serialised: bytes = self._model.SerializeToString()
-        return serialised
+        written: bytes = self._model.SerializeToString()
+        return written
 
 
-def _stem_on_windows(graph: _Graph) -> str:
-    """The first layer's output is too large to remember, so each cell computes its own rim.
-
-    A window has 23 rows of 9 places, and a place holds the 8 pixels that its filters cover.
-    """
-    conv, pool = (next(n for n in graph.nodes if n.op_type == kind) for kind in ("Conv", "MaxPool"))
-    filters = graph.stored(conv.input[1])[0]
-    # `stem` has made blocks of 2×2 pixels of them, with a first row of zeros.
-    blocks = graph.constants[filters].reshape(-1, 2, 6, 4, 4).transpose(0, 4, 2, 3, 1)
-    graph.constants[filters] = blocks.reshape(-1, 24, 8, 1)[:, :, 1:]
-    scale = np.float32(1 / CONTRAST)
-    if scaling := graph.stored(conv.input[0])[1]:
-        ratio = scale / graph.constants[scaling[0]]
-        bias, (step, _) = graph.stored(conv.input[2])
-        graph.constants[bias] = np.rint(graph.constants[bias] / ratio).astype(np.int32)
-        graph.constants[step] = graph.constants[step] * ratio
-    pixels = graph.add("Transpose", graph.input("windows", _BYTE, ("n", 23, 9, 24)), perm=_TO_FIRST)
-    normalising = graph.constant(scale), graph.constant(np.uint8(GREY))
-    conv.input[0] = graph.add("DequantizeLinear", pixels, *normalising)
-    _set(conv, kernel_shape=(7, 1), pads=(0,) * 4, strides=(2, 1))
-    _set(pool, pads=(0,) * 4)
-
-    last = graph.reader(pool) if scaling else pool
-    attributes = {each.name: helper.get_attribute_value(each) for each in last.attribute}
-    batch = graph.add(last.op_type, *last.input, **attributes)
-    side = PAD_TO_PX // _STEM_STRIDE
-    strip = graph.reshaped(graph.add("Transpose", batch, perm=_TO_LAST), 1, -1, side, len(blocks))
-    graph.replace(last, graph.add("Transpose", strip, perm=_TO_FIRST))
-    return str(last.output[0])
+def _stem_end(graph: _Graph) -> NodeProto:
+    pool = graph.first("MaxPool")
+    return graph.reader(pool) if graph.stored(pool.input[0])[1] else pool
 
 
 def _attend_from_cells(graph: _Graph, softmax: NodeProto, channels: int) -> None:

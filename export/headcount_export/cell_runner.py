@@ -1,6 +1,6 @@
 """Runs the graphs of `cell_graphs`, which compute chosen cells over what they gave before."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,6 +24,8 @@ _BORDER_CELLS = 3
 _ABOVE_PX, _LEFT_PX, _PAST_PX = 5, 6, 2
 _WINDOW = 23, 9
 _PLACE_PX = 8
+# Those layers take 10 kB for each cell, so they get few enough at a time to stay in a cache.
+_STEM_CELLS = 128
 _MAP_SIDE = PAD_TO_PX // MAP_STRIDE_PX
 _KINDS = {"tensor(uint8)": np.uint8, "tensor(float)": np.float32}
 
@@ -57,10 +59,11 @@ class CellRunner:
 
     def __init__(self, folder: Path, graphs: Sequence[bytes], threads: int | None = None) -> None:
         self._config = Manifest.read(folder).config
-        self._encoder, self._head = (
-            _Remembering(open_session(folder / name, threads, derived=graph))
-            for name, graph in zip((ENCODER_GRAPH, HEAD_GRAPH), graphs, strict=True)
+        self._stem, encoder, head = (
+            open_session(folder / name, threads, derived=graph)
+            for name, graph in zip((ENCODER_GRAPH, ENCODER_GRAPH, HEAD_GRAPH), graphs, strict=True)
         )
+        self._encoder, self._head = _Remembering(encoder), _Remembering(head)
 
     def encode(
         self, picture: NDArray[np.uint8], chosen: Chosen, last: CellFeatures | None
@@ -70,7 +73,10 @@ class CellRunner:
         if last and not chosen.any():
             return CellFeatures(canvas, chosen, last.context, ())
         cells = _numbered(chosen)
-        feed: Feed = {"windows": _windows(picture, chosen), **_placing(chosen)}
+        pooled = np.concatenate(
+            [self._stem.run(None, {"windows": each})[0] for each in _windows(picture, chosen)]
+        )
+        feed: Feed = {"pooled": pooled.reshape(1, -1, *pooled.shape[2:]), **_placing(chosen)}
         fresh, *skips = self._encoder.run(feed, canvas.encoder)
         shape = _count(chosen.shape), self._config.channels
         context = last.context.copy() if last else np.zeros(shape, np.float32)
@@ -154,7 +160,7 @@ def _placing(chosen: Chosen) -> Feed:
     }
 
 
-def _windows(picture: NDArray[np.uint8], chosen: Chosen) -> NDArray[np.uint8]:
+def _windows(picture: NDArray[np.uint8], chosen: Chosen) -> Iterator[NDArray[np.uint8]]:
     edges = _ABOVE_PX, _PAST_PX, _LEFT_PX, _PAST_PX
     framed = cv2.copyMakeBorder(picture, *edges, cv2.BORDER_CONSTANT, value=[GREY] * 3)
     row, pixel, _ = framed.strides
@@ -165,4 +171,8 @@ def _windows(picture: NDArray[np.uint8], chosen: Chosen) -> NDArray[np.uint8]:
         framed,
         strides=(PAD_TO_PX * row, PAD_TO_PX * pixel, row, 2 * pixel),
     )
-    return places[chosen.nonzero()].view(np.uint8).reshape(-1, *_WINDOW, _PLACE_PX * pixel)
+    rows, columns = chosen.nonzero()
+    for first in range(0, len(rows), _STEM_CELLS):
+        some = slice(first, first + _STEM_CELLS)
+        windows = places[rows[some], columns[some]]
+        yield windows.view(np.uint8).reshape(-1, *_WINDOW, _PLACE_PX * pixel)

@@ -21,7 +21,7 @@ _log = logging.getLogger("headcount.engines")
 
 _FORMAT_VERSION = 1
 # Raise it with each change to what `cell_graphs` writes.
-_CELLS_VERSION = 4
+_CELLS_VERSION = 1
 _TRIALS = 5
 _TRIAL_PICTURE = (240, 320, 3)
 # A near tie goes to int8, which takes less memory. Like machines then also choose alike.
@@ -51,26 +51,27 @@ class GraphChoice:
         return self._faster(folder / ENCODER_GRAPH, lambda: {ENCODER_INPUT: patches})
 
     def by_cell(self, folder: Path, graphs: tuple[Path, Path]) -> list[bytes]:
-        """Give the encoder's graph and the clip head's as a `CellRunner` takes them."""
+        """Give the graphs that a `CellRunner` takes, from the encoder's and the clip head's."""
 
-        def derived(graph: Path) -> bytes:
+        def derived(part: str, graph: Path) -> bytes:
             from headcount_export import cell_graphs
 
-            if graph == graphs[0]:
-                return cell_graphs.encoder_in_cells(graph)
-            return cell_graphs.head_in_cells(graph, Manifest.read(folder).config.channels)
+            if part == "head":
+                return cell_graphs.head_in_cells(graph, Manifest.read(folder).config.channels)
+            rewrite = cell_graphs.stem_in_cells if part == "stem" else cell_graphs.encoder_in_cells
+            return rewrite(graph)
 
-        def kept(graph: Path) -> bytes:
+        def kept(part: str, graph: Path) -> bytes:
             def build(path: Path) -> None:
-                path.write_bytes(derived(graph))
+                path.write_bytes(derived(part, graph))
 
-            key = f"cells {_CELLS_VERSION}".encode(), graph.read_bytes()
+            key = f"{part} in cells {_CELLS_VERSION}".encode(), graph.read_bytes()
             try:
                 return self._cache.fetch(key, build, Path.read_bytes)
             except OSError:
-                return derived(graph)
+                return derived(part, graph)
 
-        return [kept(graph) for graph in graphs]
+        return [kept("stem", graphs[0]), kept("encoder", graphs[0]), kept("head", graphs[1])]
 
     def _faster(self, stored: Path, feed: Callable[[], Feed]) -> Path:
         def build(path: Path) -> None:

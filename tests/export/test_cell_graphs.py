@@ -30,7 +30,8 @@ def clip():
 def runner_of(folder, graphs=None):
     encoder, head = ((graphs or folder) / name for name in GRAPHS)
     head = cell_graphs.head_in_cells(head, Manifest.read(folder).config.channels)
-    return CellRunner(folder, [cell_graphs.encoder_in_cells(encoder), head], threads=1)
+    stem, rest = cell_graphs.stem_in_cells(encoder), cell_graphs.encoder_in_cells(encoder)
+    return CellRunner(folder, [stem, rest, head], threads=1)
 
 
 def every_cell(picture):
@@ -113,7 +114,7 @@ def test_a_cache_that_cannot_be_written_gives_the_same_graphs(tmp_path):
         for cache in (tmp_path / "graphs", tmp_path / "file" / "graphs")
     )
     assert kept == unkept
-    assert len(list((tmp_path / "graphs").iterdir())) == 2
+    assert len(list((tmp_path / "graphs").iterdir())) == 3
 
 
 def test_a_model_whose_cells_fail_the_self_check_runs_whole(monkeypatch, caplog):

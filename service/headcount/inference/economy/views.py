@@ -12,8 +12,9 @@ from headcount_models.patches import Picture, halved
 
 # A change too faint to count is seen this late at most.
 REFRESH_S = 10.0
-# Smaller heads are found as well with one Monte Carlo draw as with several.
-_LARGE_HEAD_PX = 18
+# Smaller heads are found as well with one Monte Carlo draw as with several. For many cells,
+# several would take tens of megabytes.
+_LARGE_HEAD_PX, _MANY_CELLS = 18, 1500
 _BAND_CELLS = 4
 
 
@@ -38,7 +39,7 @@ class View:
 
     @property
     def one_draw(self) -> bool:
-        return self.head_px < _LARGE_HEAD_PX
+        return bool(self.head_px < _LARGE_HEAD_PX or self.chosen.sum() > _MANY_CELLS)
 
 
 def view_of(
