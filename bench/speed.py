@@ -10,7 +10,9 @@ import itertools
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
+from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
 
 import cv2
@@ -25,22 +27,37 @@ FIRST_RELEASE = "ee88a62"
 FRAMES = 200
 ROOM_S = (0, 40)
 NOISE_LEVELS = 3
+# A shared machine's speed drifts by a third within seconds, so the turns are short.
+TURN_FRAMES = 10
 TIMING = """
 import itertools, os, sys, time
 os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
 import headcount
 results = headcount.analyze(sys.argv[1], model=sys.argv[2])
 next(results)
-started_s = time.process_time()
-frames = sum(1 for _ in itertools.islice(results, int(sys.argv[3])))
-print(1000 * (time.process_time() - started_s) / frames)
+for line in sys.stdin:
+    started_s = time.process_time()
+    frames = sum(1 for _ in itertools.islice(results, int(line)))
+    print(1000 * (time.process_time() - started_s), frames, flush=True)
 """
 
 
-def frame_ms(root, video, model):
+def started(root, video, model):
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(root / p) for p in PACKAGES)}
-    command = [sys.executable, "-c", TIMING, video, model, str(FRAMES)]
-    return float(subprocess.check_output(command, env=environment))
+    command = [sys.executable, "-c", TIMING, video, model]
+    return Popen(command, env=environment, stdin=PIPE, stdout=PIPE, text=True)
+
+
+def frame_ms(video, contenders):
+    """Give the time of each contender, which is a source tree and a model."""
+    sums = np.zeros((len(contenders), 2))
+    with ExitStack() as stack:
+        processes = [stack.enter_context(started(root, video, model)) for root, model in contenders]
+        for _ in range(FRAMES // TURN_FRAMES):
+            for process, total in zip(processes, sums, strict=True):
+                print(TURN_FRAMES, file=process.stdin, flush=True)
+                total += [float(each) for each in process.stdout.readline().split()]
+    return sums[:, 0] / sums[:, 1]
 
 
 def noisy_room(video, path):
@@ -67,10 +84,10 @@ def main():
         subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
         room = noisy_room(data / "rooms" / "one-by-one-person-detection.mp4", earlier / "room.mp4")
         for video in (data / "mall" / "mall.mp4", data / "tracks" / "pets09-s2l1.mp4", room):
-            before_ms = frame_ms(earlier, video, "default")
+            contenders = [(earlier, "default"), *((ROOT, model) for model in options.models)]
+            before_ms, *times_ms = frame_ms(video, contenders)
             print(f"{video.stem}: {options.against} {before_ms:.1f} ms", flush=True)
-            for model in options.models:
-                now_ms = frame_ms(ROOT, video, model)
+            for model, now_ms in zip(options.models, times_ms, strict=True):
                 print(f"  {model} {now_ms:.1f} ms, {before_ms / now_ms:.1f}× as fast", flush=True)
 
 
