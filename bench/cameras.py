@@ -1,6 +1,7 @@
 """Measures `headcount serve` under real RTSP cameras: pace, latency, memory and fairness.
 
 python -m bench.cameras DATA [--cameras N ...] [--size WIDTH HEIGHT] [--minutes M] [--model NAME]
+    [--commit COMMIT]
 
 The media server and this script share the machine with the service.
 """
@@ -17,6 +18,7 @@ import av
 import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
 
+from bench.speed import ROOT, importing_from, unpack
 from tests.rig import media
 from tests.rig.servers import MediaServer
 from tests.rig.service import Service
@@ -68,8 +70,8 @@ def watch(service, cameras, seconds):
     return ages_s, replies_s, memory_mb
 
 
-def measure(folder, url, cameras, seconds, model):
-    with Service(folder, "--model", model) as service:
+def measure(folder, url, cameras, seconds, model, root):
+    with Service(folder, "--model", model, env=importing_from(root)) as service:
         for number in range(cameras):
             service.add(f"cam{number}", url)
         service.frames(f"cam{cameras - 1}", 2)
@@ -103,6 +105,7 @@ def main():
     parser.add_argument("--size", type=int, nargs=2, default=(640, 480), help="with --cameras")
     parser.add_argument("--minutes", type=float, default=0.5)
     parser.add_argument("--model", default="default")
+    parser.add_argument("--commit", help="measure the service as it was then")
     options = parser.parse_args()
     source = options.data / "tracks" / "pets09-s2l1.mp4"
 
@@ -110,11 +113,12 @@ def main():
     for size, loads in chosen.items():
         with TemporaryDirectory() as scratch, MediaServer(Path(scratch)) as server:
             clip = camera_clip(source, size, Path(scratch, "clip.mp4"))
+            root = unpack(options.commit, Path(scratch)) if options.commit else ROOT
             with server.publishing("clip", clip) as url:
                 for cameras in loads:
                     with TemporaryDirectory() as folder:
                         figures = measure(
-                            Path(folder), url, cameras, 60 * options.minutes, options.model
+                            Path(folder), url, cameras, 60 * options.minutes, options.model, root
                         )
                     print("{} at {}×{}: {}".format(cameras, *size, figures), flush=True)
 

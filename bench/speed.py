@@ -42,10 +42,19 @@ for line in sys.stdin:
 """
 
 
+def unpack(commit, folder):
+    archive = subprocess.check_output(["git", "archive", commit, *PACKAGES], cwd=ROOT)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return folder
+
+
+def importing_from(root):
+    return {"PYTHONPATH": os.pathsep.join(str(root / each) for each in PACKAGES)}
+
+
 def started(root, video, model):
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(root / p) for p in PACKAGES)}
     command = [sys.executable, "-c", TIMING, video, model]
-    return Popen(command, env=environment, stdin=PIPE, stdout=PIPE, text=True)
+    return Popen(command, env=os.environ | importing_from(root), stdin=PIPE, stdout=PIPE, text=True)
 
 
 def frame_ms(video, contenders):
@@ -79,9 +88,7 @@ def main():
     parser.add_argument("--models", nargs="+", default=["default"])
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        earlier, data = Path(scratch), options.data
-        archive = subprocess.check_output(["git", "archive", options.against, *PACKAGES], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
+        earlier, data = unpack(options.against, Path(scratch)), options.data
         room = noisy_room(data / "rooms" / "one-by-one-person-detection.mp4", earlier / "room.mp4")
         for video in (data / "mall" / "mall.mp4", data / "tracks" / "pets09-s2l1.mp4", room):
             contenders = [(earlier, "default"), *((ROOT, model) for model in options.models)]
