@@ -39,7 +39,8 @@ def compile_folder(
     held_out = _spread([each.validation or each.training for each in sets], _PARITY_PICTURES)
 
     def parity(graphs: Path) -> Parity:
-        return compare(TorchRunner(network), OnnxRunner(graphs), held_out, manifest.threshold)
+        runners = TorchRunner(network), OnnxRunner(graphs)
+        return compare(*runners, held_out, manifest.threshold, manifest.easing)
 
     with TemporaryDirectory(prefix=".export-", dir=folder) as scratch:
         float_graphs, int8_graphs = Path(scratch, "fp32"), Path(scratch, "int8")

@@ -33,6 +33,7 @@ def compare(
     other: Runner[Any],
     pictures: Sequence[LabelledPicture],
     threshold: float,
+    easing: float = 0.0,
 ) -> Parity:
     errors, score = [], Score()
     for picture in pictures:
@@ -40,7 +41,8 @@ def compare(
         expected, found = reference.maps(clip), other.maps(encode_clip(other, picture)[0])
         errors.append(np.abs(expected - found).max())
         wanted, heads = (
-            likely_heads(find_heads(maps, size, MIN_SCORE), threshold) for maps in (expected, found)
+            likely_heads(find_heads(maps, size, MIN_SCORE), threshold, easing)
+            for maps in (expected, found)
         )
         score = score.add(within_radius(heads.xy, wanted.xy, wanted.size / 2))
     return Parity(float(np.max(errors)), score.f1, score.labelled)

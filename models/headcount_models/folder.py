@@ -47,7 +47,7 @@ class Manifest:
         config: The network's shape.
         threshold: The lowest score of a head, chosen on validation data.
         training: The data, steps and validation figures behind the weights. For people to read.
-        easing: How much lower the threshold is in a crowd.
+        easing: How much lower the threshold is among many people.
     """
 
     name: str

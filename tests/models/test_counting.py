@@ -48,7 +48,17 @@ def test_a_higher_threshold_never_counts_more(peaks, one, other):
     assert likely_count(peaks, max(one, other)) <= likely_count(peaks, min(one, other))
 
 
-@pytest.mark.parametrize(("sure", "more"), [(3, 0), (25, 0), (200, 4)])
-def test_the_threshold_eases_only_in_a_crowd(sure, more):
-    peaks = peaks_of([1.0] * sure + [0.45] * 10)
-    assert likely_count(peaks, 0.65, 0.15) - likely_count(peaks, 0.65) == more
+@pytest.mark.parametrize(("sure", "more"), [(0, 0), (1, 0), (5, 3), (20, 6), (200, 6)])
+def test_doubtful_peaks_count_only_among_people(sure, more):
+    peaks = peaks_of([1.0] * sure + [0.55] * 10)
+    assert likely_count(peaks, 0.8, 0.3) - sure == more
+
+
+def test_among_people_the_count_outlasts_a_fall_in_all_scores():
+    scores = np.array([0.97] * 25 + [0.7] * 6 + [0.4] * 4)
+    odds = scores / (1 - scores) / 2
+    clear, dim = peaks_of(scores), peaks_of(odds / (1 + odds))
+    eased, plain = (
+        likely_count(clear, *cut) - likely_count(dim, *cut) for cut in [(0.8, 0.3), (0.65, 0)]
+    )
+    assert 0 < eased < plain

@@ -92,6 +92,15 @@ def test_small_heads_get_the_advice_that_can_help(squares):
     assert (finding.kind, "Raise `max_side` to" in finding.advice) == ("small_heads", True)
 
 
+def test_a_view_that_the_model_doubts_is_named_unless_the_cause_is_known(model):
+    doubting = square_finder(model, score=0.7)
+    (finding,) = checked(doubting, walkers(step_px=6), threshold=0.5)
+    assert (finding.kind, "unsure of 100%" in finding.problem) == ("unsure", True)
+    assert checked(doubting, walkers(step_px=6)[:20], threshold=0.5) == []
+    small = walkers(step_px=6, head_px=6)
+    assert kinds(checked(doubting, small, threshold=0.5)) == ["small_heads"]
+
+
 def test_too_few_frames_are_put_down_to_the_setting_the_camera_or_the_machine(squares):
     pictures = walkers(step_px=40, rounds=6)
     watch, settings, _ = watched(squares, pictures, rate=2, fps=2)

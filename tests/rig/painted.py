@@ -43,14 +43,17 @@ WALKS = [*walk(80, 24, 216), *walk(160, 216, 24, 8), *walk(240, 24, 144), *walk(
 
 
 class _Squares:
+    def __init__(self, score):
+        self._score = score
+
     def encode(self, picture):
         return picture[..., 1]
 
     def locate(self, clip, size, threshold):
         _, _, boxes, centres = cv2.connectedComponentsWithStats((clip[1] > 150).astype(np.uint8))
         xy, sizes = centres[1:] + 0.5, boxes[1:, 2:4].max(1).astype(float)
-        return Peaks(xy, np.ones(len(xy)), sizes, np.zeros(len(xy))).select(sizes > 5)
+        return Peaks(xy, np.full(len(xy), self._score), sizes, np.zeros(len(xy))).select(sizes > 5)
 
 
-def square_finder(model):
-    return replace(model, name="squares", backend=_Squares(), workers=1)
+def square_finder(model, score=1.0):
+    return replace(model, name="squares", backend=_Squares(score), workers=1)

@@ -12,11 +12,17 @@ from headcount_models.gnanet.running import FeaturesT, Runner, encode_clip
 from headcount_models.metrics.points import Score, outside, point_in_box, within_radius
 
 # Pairs of a threshold and its easing.
-_CUTS = [(percent / 100, easing) for easing in (0, 0.05, 0.1, 0.15) for percent in range(20, 91)]
+_CUTS = [
+    (percent / 100, easing / 100)
+    for easing in range(0, 36, 5)
+    for percent in range(20 + easing, 91, 2 if easing else 1)
+]
 # With few heads to go by, many thresholds tie. This pulls the choice towards a usual one.
 _USUAL_THRESHOLD = 0.45
 _PULL_HEADS = 20
 _MIN_RADIUS_PX = 8.0
+# Among few people, an error in the count is the same error that F1 has weighed already.
+_COUNT_WEIGHT, _FEW_HEADS = 1.5, 3
 
 
 def validate(runner: Runner[FeaturesT], sets: Sequence[LabelledSet]) -> dict[str, float]:
@@ -39,7 +45,7 @@ def validate(runner: Runner[FeaturesT], sets: Sequence[LabelledSet]) -> dict[str
 def _quality(score: Score) -> float:
     if not score.labelled:
         return 1 / (1 + score.mae)
-    return score.f1 - 0.5 * score.count_error / score.labelled
+    return score.f1 - _COUNT_WEIGHT * score.mae / (score.labelled / score.pictures + _FEW_HEADS)
 
 
 def _sweep(runner: Runner[FeaturesT], pictures: Sequence[LabelledPicture]) -> list[Score]:

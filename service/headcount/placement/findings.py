@@ -16,7 +16,14 @@ from headcount.placement.watch import Seen
 from headcount.settings.camera import AnalysisSettings
 
 Kind = Literal[
-    "dark", "sideways", "small_heads", "few_frames", "line_at_edge", "broken_tracks", "still_head"
+    "dark",
+    "sideways",
+    "small_heads",
+    "unsure",
+    "few_frames",
+    "line_at_edge",
+    "broken_tracks",
+    "still_head",
 ]
 
 _DARK_LEVEL = 60
@@ -27,6 +34,7 @@ _SLOW_STEP_S, _MOSTLY_UNTRACKED, _GOOD_FPS = 0.45, 0.5, 5
 # A finding needs so many people. A line must lose these shares of all, or of one direction.
 _MIN_PEOPLE, _LOST_SHARE, _LOST_OF_A_WAY = 4, 1 / 3, 1 / 2
 _MAX_STILL_HEADS = 5
+_DOUBTFUL_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,9 @@ def findings(
     pace = list(_pace(seen, settings, overloaded=overloaded))
     # With too few frames, tracks break anywhere, and that is not the line's fault.
     lines = [] if pace else _lines(seen, settings)
-    return [*dark, *_head_size(seen, settings), *pace, *lines, *_still_heads(seen, settings)]
+    # Darkness and small heads explain doubt, and have better cures.
+    sight = [*dark, *_head_size(seen, settings)] or _doubt(seen)
+    return [*sight, *pace, *lines, *_still_heads(seen, settings)]
 
 
 def _sideways(turn: int, settings: AnalysisSettings) -> Finding:
@@ -83,6 +93,17 @@ def _head_size(seen: Seen, settings: AnalysisSettings) -> Iterator[Finding]:
             advice = f"Raise `max_side` to {side}, or crop the picture to the part that matters."
         problem = f"Heads are at most about {size_px:.0f} pixels across, so many are missed."
         yield Finding("small_heads", problem, advice)
+
+
+def _doubt(seen: Seen) -> Iterator[Finding]:
+    if len(seen.head_sizes) >= _MIN_FRAMES_WITH_HEADS and seen.doubtful >= _DOUBTFUL_SHARE:
+        yield Finding(
+            "unsure",
+            f"The model is unsure of {seen.doubtful:.0%} of the heads that it counts here, "
+            "so do not rely on the count yet.",
+            "Clean and focus the lens, and take the camera's best stream. Then audit the count, "
+            "and teach the model this view if the audit is poor.",
+        )
 
 
 def _pace(seen: Seen, settings: AnalysisSettings, *, overloaded: bool) -> Iterator[Finding]:

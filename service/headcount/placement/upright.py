@@ -40,7 +40,7 @@ class Glimpse:
             picture, moved = (np.rot90(each, -turn // 90).copy() for each in (picture, moved))
             clip, (height, width) = [model.backend.encode(picture)] * 3, moved.shape
             peaks = model.backend.locate(clip, (width, height), MIN_SCORE)
-            heads = likely_heads(peaks, model.threshold)
+            heads = likely_heads(peaks, model.threshold, model.easing)
             self._upright[turn] = sum(
                 _has_body(moved, xy, size) for xy, size in zip(heads.xy, heads.size, strict=True)
             )

@@ -14,6 +14,7 @@ from headcount.placement.paths import WINDOW_S, Path, Paths, paths_of
 from headcount.placement.spots import Spots
 from headcount.placement.upright import Glimpse
 from headcount.settings.camera import AnalysisSettings
+from headcount_models.gnanet.counting import SURE_SCORE
 
 _KEPT_STEPS, _KEPT_FRAMES, _MAX_WALKS = 100, 200, 300
 # A longer step between frames, or one back, is a new connection.
@@ -31,6 +32,7 @@ class Seen:
         step_s: The usual time from one analysed frame to the next.
         head_sizes: The median of each recent frame that had heads.
         untracked: The share of those frames' heads that had no track.
+        doubtful: The share of them that the model was not sure of.
         sightings, light, glimpses, spots: See `Paths`, `Looks` and `Spots`.
     """
 
@@ -41,6 +43,7 @@ class Seen:
     sightings: bytes
     head_sizes: list[float]
     untracked: float
+    doubtful: float
     light: float | None
     glimpses: list[Glimpse]
     spots: NDArray[np.void]
@@ -71,8 +74,8 @@ class Watch:
         self._size, self._scale, self._pts_s, self._now_s = size, scale, np.nan, 0.0
         self._paths, self._looks, self._spots = Paths(), Looks(), Spots()
         self._steps_s: deque[float] = deque(maxlen=_KEPT_STEPS)
-        # For each frame with heads: its time, a usual size, how many, and how many with no track.
-        self._heads: deque[tuple[float, float, int, int]] = deque(maxlen=_KEPT_FRAMES)
+        # For each frame with heads: its time, a usual size, all, the untracked and the doubtful.
+        self._heads: deque[tuple[float, ...]] = deque(maxlen=_KEPT_FRAMES)
 
     def note(self, analysed: Analysed) -> None:
         source, found, settings = analysed.source, analysed.detections, analysed.settings
@@ -88,8 +91,9 @@ class Watch:
             self._now_s += 0.001
         if len(sizes := found.size[found.counted]):
             untracked = np.count_nonzero(found.track[found.counted] == 0)
+            doubtful = np.count_nonzero(found.score[found.counted] <= SURE_SCORE)
             usual = float(np.sort(sizes)[len(sizes) // 2])
-            self._heads.append((self._now_s, usual, len(sizes), int(untracked)))
+            self._heads.append((self._now_s, usual, len(sizes), int(untracked), int(doubtful)))
         self._paths.note(found, self._now_s)
         self._looks.note(analysed, self._now_s)
         self._spots.note(found, self._now_s)
@@ -99,7 +103,7 @@ class Watch:
         if self._view[-1:] != (_view_of(settings),):
             return None
         recent = [each for each in self._heads if each[0] >= self._now_s - WINDOW_S]
-        _, sizes, heads, untracked = np.reshape(recent, (-1, 4)).T
+        _, sizes, heads, untracked, doubtful = np.reshape(recent, (-1, 5)).T
         return Seen(
             self._size,
             self._scale,
@@ -108,6 +112,7 @@ class Watch:
             self._paths.sightings(),
             sizes.tolist(),
             float(untracked.sum() / max(heads.sum(), 1)),
+            float(doubtful.sum() / max(heads.sum(), 1)),
             self._looks.light,
             list(self._looks.glimpses),
             self._spots.still(),

@@ -22,7 +22,7 @@ from headcount_export.onnx_runner import OnnxRunner
 from headcount_models.data.labels import LabelledPicture, LabelledSet, Labels, read_rgb
 from headcount_models.folder import ENCODER_GRAPH, Manifest, name_of
 from headcount_models.gnanet.checkpoint import load_network
-from headcount_models.gnanet.counting import MIN_SCORE, likely_count
+from headcount_models.gnanet.counting import MIN_SCORE, likely_heads
 from headcount_models.gnanet.recipes import RECIPES
 from headcount_models.gnanet.runner import TorchRunner
 from headcount_models.gnanet.running import Runner
@@ -135,9 +135,7 @@ def _score(
             [backend.encode(picture)] * 3, (width, height), threshold or MIN_SCORE
         )
         if not threshold:
-            heads = heads.select(
-                np.arange(likely_count(heads, manifest.threshold, manifest.easing))
-            )
+            heads = likely_heads(heads, manifest.threshold, manifest.easing)
         reach_px = max(_REACH_SIZES * head_size * width, _MIN_REACH_PX)
         score = score.add(within_radius(heads.xy, each.labels.xy, reach_px))
     return FrameScore(
