@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from bench.tracks import Scene
+from bench.tracks import Scene, steadied
 from headcount.analytics.lines import LineWatch
 from headcount.detections import Detections
 from headcount.evaluation.crossings import Crossing, score_crossings
@@ -48,7 +48,7 @@ def detected(pictures, model):
         peaks = model.backend.locate(clip, picture.shape[1::-1], MIN_SCORE)
         counted = np.arange(len(peaks)) < likely_count(peaks, model.threshold, model.easing)
         scenes.append(Scene(Detections.of(peaks, counted, peaks.foot), picture, index / 5))
-    return scenes
+    return steadied(scenes, model)
 
 
 def crossings_of(places, middle):

@@ -9,6 +9,8 @@ import numpy as np
 from headcount import offline
 from headcount.detections import Detections
 from headcount.inference.detecting import detect
+from headcount.inference.night import brightened
+from headcount.inference.steadying import Steadier
 from headcount.ingest.frames import FrameShaper
 from headcount.ingest.recordings import read_image
 from headcount.ingest.sampling import Sampler
@@ -67,7 +69,7 @@ def of_sequence(root, model, numbers=range(10**6), max_side=1280):
 
 def _detected(name, frames, model, settings):
     shaper, scenes, labels = FrameShaper(settings), [], []
-    shaped = [shaper.shape(decoded) for decoded, *_ in frames]
+    shaped = [brightened(shaper.shape(decoded)) for decoded, *_ in frames]
     features = [model.backend.encode(shaped[0].picture)] * 3
     for index, (_, pts_s, rows) in enumerate(frames):
         later = shaped[min(index + 1, len(shaped) - 1)]
@@ -75,7 +77,15 @@ def _detected(name, frames, model, settings):
         found = detect(model, settings, shaped[index], features)
         scenes.append(Scene(found, shaped[index].picture, pts_s))
         labels.append(rows / [1, 1, *shaped[index].scale * 2, 1, 1, 1])
-    return Clip(name, scenes, labels)
+    return Clip(name, steadied(scenes, model), labels)
+
+
+def steadied(scenes, model):
+    """Give the scenes with the heads that the pipeline's tracker would get."""
+    steadier, least = Steadier(), model.threshold - model.easing
+    return [
+        each._replace(found=steadier.steadied(each.found, each.pts_s, least)) for each in scenes
+    ]
 
 
 def score(points, labels, ids):

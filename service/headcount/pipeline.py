@@ -13,6 +13,7 @@ from headcount.inference.economy.plans import Planner, Window
 from headcount.inference.economy.views import View
 from headcount.inference.jobs import Inferred, Job, Pending, infer, planner_for
 from headcount.inference.night import brightened
+from headcount.inference.steadying import Steadier
 from headcount.ingest.frames import Decoded, Frame
 from headcount.results import FORMAT_VERSION, FrameResult, Head, Totals, timestamp
 from headcount.settings.camera import AnalysisSettings
@@ -114,7 +115,10 @@ class Pipeline:
         if frame.source.display.size != self._size:
             self._size = frame.source.display.size
             self._forget_tracks()
-        self._dense = inferred.crowd is not None
+        self._dense, model = inferred.crowd is not None, self._model
+        if model.easing and not self._settings.threshold:
+            with timed("peaks"):
+                found = self._steadier.steadied(found, pts_s, model.threshold - model.easing)
         with timed("tracking"):
             tracked = self._track(frame, found)
         if self._planner and pending.view:
@@ -144,7 +148,7 @@ class Pipeline:
         self._planner = planner_for(self._model) if self._settings.economy else None
 
     def _forget_tracks(self) -> None:
-        self._tracker = Tracker(self._track_ids)
+        self._tracker, self._steadier = Tracker(self._track_ids), Steadier()
         self._carrier: Carrier | None = None
         self._dense, self._cover = False, Cover()
         self.shapes.forget_tracks()
