@@ -62,7 +62,7 @@ class Doubtful:
 def test_the_models_threshold_is_soft_and_a_users_is_a_hard_cut(model, threshold, scores):
     source = Decoded(av.VideoFrame(8, 8), Display(8, 8), 0)
     frame = Frame(source, np.zeros((8, 8, 3), np.uint8), (0, 0), (1, 1))
-    model = replace(model, threshold=0.5, backend=Doubtful())
+    model = replace(model, threshold=0.5, easing=0, backend=Doubtful())
     assert (
         detect(model, AnalysisSettings(threshold=threshold), frame, ()).heads.score.tolist()
         == scores
