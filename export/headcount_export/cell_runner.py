@@ -50,8 +50,8 @@ class CellFeatures:
 
 
 def can_run_by_cell(config: GNANetConfig) -> bool:
-    """The light preset has layers coarser than a cell, and the paper's are too large to keep."""
-    return config.preset == "compact" and config.sampling != "deformable" and config.tile > 1
+    """The layers of the paper preset are too large to keep."""
+    return config.preset != "paper" and config.sampling != "deformable" and config.tile > 1
 
 
 class CellRunner:

@@ -1,5 +1,7 @@
 """The ResNet backbones, with the parameter names of the published weights."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -28,18 +30,23 @@ def _shortcut(inputs: int, outputs: int, stride: int) -> nn.Module:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs))
 
 
-class _Block(nn.Module):
-    def __init__(self, inputs: int, outputs: int, stride: int, inner: int | None = None) -> None:
+class Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: int, inner: int) -> None:
         super().__init__()
-        self.conv1 = nn.Conv2d(inputs, inner or outputs, 3, stride, 1, bias=False)
-        self.bn1 = nn.BatchNorm2d(inner or outputs)
-        self.conv2 = nn.Conv2d(inner or outputs, outputs, 3, 1, 1, bias=False)
+        self.conv1 = nn.Conv2d(inputs, inner, 3, stride, 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(inner)
+        self.conv2 = nn.Conv2d(inner, outputs, 3, 1, 1, bias=False)
         self.bn2 = nn.BatchNorm2d(outputs)
         self.downsample = _shortcut(inputs, outputs, stride)
 
     def forward(self, features: Tensor) -> Tensor:
-        residual = _normed(self.conv2, self.bn2, _normed(self.conv1, self.bn1, features).relu_())
-        return residual.add_(self.downsample(features)).relu_()
+        return self.summed(features, self.inner(features)).relu_()
+
+    def inner(self, features: Tensor) -> Tensor:
+        return _normed(self.conv1, self.bn1, features).relu_()
+
+    def summed(self, features: Tensor, inner: Tensor) -> Tensor:
+        return _normed(self.conv2, self.bn2, inner).add_(self.downsample(features))
 
 
 class ResNet18(nn.Module):
@@ -48,17 +55,27 @@ class ResNet18(nn.Module):
     widths = (64, 128, 256)
     stride = 16
 
-    def __init__(self, last_filters: int = 256) -> None:
+    def __init__(self, last_filters: int | None = None, inner: Sequence[int] = widths) -> None:
+        """Each stage's blocks have `inner` channels inside, and the last block `last_filters`."""
         super().__init__()
+        first, second, third = inner
         self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
         self.bn1 = nn.BatchNorm2d(64)
-        self.layer1 = nn.Sequential(_Block(64, 64, 1), _Block(64, 64, 1))
-        self.layer2 = nn.Sequential(_Block(64, 128, 2), _Block(128, 128, 1))
-        self.layer3 = nn.Sequential(_Block(128, 256, 2), _Block(256, 256, 1, last_filters))
+        self.layer1 = nn.Sequential(Block(64, 64, 1, first), Block(64, 64, 1, first))
+        self.layer2 = nn.Sequential(Block(64, 128, 2, second), Block(128, 128, 1, second))
+        self.layer3 = nn.Sequential(
+            Block(128, 256, 2, third), Block(256, 256, 1, last_filters or third)
+        )
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [each for each in self.modules() if isinstance(each, Block)]
+
+    def stem(self, pictures: Tensor) -> Tensor:
+        return functional.max_pool2d(_normed(self.conv1, self.bn1, pictures).relu_(), 3, 2, 1)
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        stem = _normed(self.conv1, self.bn1, pictures).relu_()
-        stride4 = self.layer1(functional.max_pool2d(stem, 3, 2, 1))
+        stride4 = self.layer1(self.stem(pictures))
         stride8 = self.layer2(stride4)
         return stride4, stride8, self.layer3(stride8)
 

@@ -64,3 +64,15 @@ def test_fine_tuning_survives_a_kill_and_leaves_a_better_model_ready_to_serve(tm
         json.loads(command("eval", later, "--model", model).stdout) for model in ("default", out)
     )
     assert before["f1"] < 0.5 < 0.9 < after["f1"]
+
+
+def test_a_light_student_starts_from_its_teacher(tmp_path, command, monkeypatch):
+    monkeypatch.setattr("headcount.cli.fitting._PRUNING_FRAMES", 2)
+    data, out = media.write_voc(tmp_path / "discs", media.discs(5)), tmp_path / "light"
+    arguments = "train", "--preset", "light", "--teacher", "default", "--data", data, "--out", out
+    assert "so give none" in command(*arguments, "--variant", "no-scene").stderr
+    run = command(*arguments, "--steps", 1, "--batch", 1, "--no-export")
+    assert not run.failed, run.stderr
+    saved = json.loads((out / "model.json").read_text())
+    assert (saved["config"]["preset"], saved["config"]["feet"]) == ("light", True)
+    assert saved["training"]["from"] == "gnanet-compact-2"

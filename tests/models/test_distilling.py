@@ -6,11 +6,12 @@ from headcount import HeadcountError
 from headcount.inference.loading import model_folder
 from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.config import configure
-from headcount_models.gnanet.distilling import distillation_loss, inherit
+from headcount_models.gnanet.distilling import distillation_loss, student_of
 from headcount_models.gnanet.network import grid_of
 from headcount_models.gnanet.runner import TorchRunner
 from headcount_models.gnanet.sampling import inference_draw
 from headcount_models.gnanet.task import new_network
+from headcount_models.pretrained import fill_backbone
 from tests.rig import media
 
 
@@ -30,11 +31,21 @@ def test_a_model_has_nothing_to_learn_from_itself(teacher):
     assert loss_of(teacher, teacher).item() == pytest.approx(0, abs=1e-4)
 
 
-def test_a_light_student_takes_the_head_and_comes_nearer_to_its_teacher(teacher):
-    student = new_network(configure("light"), 0, pretrained=False)
-    inherit(student, teacher)
+@pytest.fixture
+def student(teacher):
+    frames = [frame[128:384, 224:608] for frame in media.sample_frames(9)[4::2]]
+    return student_of(teacher, "light", np.stack(frames))
+
+
+def test_pruning_keeps_far_more_than_taking_the_first_channels_does(student, teacher):
+    pruned = loss_of(student, teacher).item()
+    fill_backbone(student.encoder.backbone, teacher.encoder.backbone.state_dict())
+    assert pruned < 0.5 * loss_of(student, teacher).item()
+
+
+def test_a_light_student_takes_the_head_and_comes_nearer_to_its_teacher(student, teacher):
     assert student.head.decoder.maps.weight.equal(teacher.head.decoder.maps.weight)
-    optimiser, losses = torch.optim.Adam(student.encoder.parameters(), 5e-3), []
+    optimiser, losses = torch.optim.Adam(student.encoder.parameters(), 5e-4), []
     for _ in range(10):
         optimiser.zero_grad()
         (loss := loss_of(student, teacher)).backward()
@@ -43,7 +54,10 @@ def test_a_light_student_takes_the_head_and_comes_nearer_to_its_teacher(teacher)
     assert losses[-1] < 0.7 * losses[0]
 
 
-@pytest.mark.parametrize("shape", [("paper",), ("light", ["no-scene"])])
-def test_a_student_of_another_shape_is_refused(teacher, shape):
-    with pytest.raises(HeadcountError, match=r"paper preset|same --variant"):
-        inherit(new_network(configure(*shape), 0, pretrained=False), teacher)
+@pytest.mark.parametrize(
+    ("own", "taught"), [("compact", "paper"), ("paper", "light"), ("light", "compact")]
+)
+def test_a_student_that_the_teacher_cannot_fill_is_refused(own, taught):
+    teacher = new_network(configure(own), 0, pretrained=False)
+    with pytest.raises(HeadcountError, match=f"a {own} model cannot teach a {taught} one"):
+        student_of(teacher, taught, np.zeros((1, 32, 32, 3), np.uint8))

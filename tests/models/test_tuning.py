@@ -27,9 +27,8 @@ def test_tuning_keeps_the_first_stage_and_all_statistics(tmp_path, name):
     changed = {
         name for name, value in network.state_dict().items() if not value.equal(before[name])
     }
-    first, second = ("blocks.0", "blocks.1.0") if "light" in name else ("layer1", "layer2.0")
-    assert {f"encoder.backbone.{second}.bn1.weight", "head.decoder.maps.weight"} <= changed
-    assert not [key for key in changed if "running" in key or first in key]
+    assert {"encoder.backbone.layer2.0.bn1.weight", "head.decoder.maps.weight"} <= changed
+    assert not [key for key in changed if "running" in key or "layer1" in key]
 
 
 def test_folded_statistics_give_what_the_separate_layers_give():

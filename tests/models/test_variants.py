@@ -47,8 +47,7 @@ def noise(*shape):
     ids=name,
 )
 def test_forward_and_backward_reach_every_weight_and_the_frames_in_use(preset, variants):
-    # While batch statistics are taken, a bias before two of the light blocks has no effect.
-    network = new_network(configure(preset, variants), 0, pretrained=False).train(preset != "light")
+    network = new_network(configure(preset, variants), 0, pretrained=False)
     clip = [network.encoder(torch.from_numpy(frames)) for frames in noise(3, 1, 32, 48)]
     for features in clip:
         features[0].retain_grad()
@@ -74,7 +73,7 @@ def encoder_folder(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("preset", "variants"),
-    [("paper", ()), ("light", BASELINE), *[("compact", variants) for variants in EXPORTED]],
+    [("paper", ()), *[("compact", variants) for variants in EXPORTED]],
     ids=name,
 )
 def test_the_export_gives_torchs_maps_at_another_size(tmp_path, encoder_folder, preset, variants):

@@ -1,4 +1,4 @@
-"""The compact preset's encoder and decoder."""
+"""The encoder and decoder of the compact and light presets."""
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +9,7 @@ from headcount_models.gnanet.inputs import normalised
 from headcount_models.resnet import ResNet18
 
 DETAIL_CHANNELS = 32
+_LIGHT_WIDTHS = (16, 48, 80)
 _SUBCELLS = 4
 _PRIOR_LOGIT = -3.5
 
@@ -22,22 +23,18 @@ def conv(inputs: int, outputs: int, kernel: int = 3, dilation: int = 1) -> nn.Se
     )
 
 
-def widening(channels: int) -> nn.Sequential:
-    """Large heads need a wider view than a backbone has at stride 16."""
-    return nn.Sequential(conv(channels, channels, dilation=2), conv(channels, channels, dilation=3))
-
-
 class Encoder(nn.Module):
     """Gives the context at stride 16, and for the decoder features at strides 8 and 4."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, *, light: bool = False) -> None:
         super().__init__()
-        self.backbone = ResNet18()
+        self.backbone = ResNet18(inner=_LIGHT_WIDTHS) if light else ResNet18()
         stride4, stride8, stride16 = self.backbone.widths
         self.detail = conv(stride4, DETAIL_CHANNELS, 1)
         self.middle = conv(stride8, channels, 1)
         self.context = conv(stride16, channels, 1)
-        self.widen = widening(channels)
+        # Large heads need a wider view than the backbone has at stride 16.
+        self.widen = nn.Sequential(*(conv(channels, channels, dilation=each) for each in (2, 3)))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
         stride4, stride8, stride16 = self.backbone(normalised(pictures))

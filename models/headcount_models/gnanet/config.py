@@ -96,9 +96,7 @@ PRESETS: dict[GNANetPreset, GNANetConfig] = {
         preset="paper",
     ),
 }
-PRESETS["light"] = replace(
-    PRESETS["compact"], backbone="timm/mobilenetv4_conv_small.e2400_r224_in1k", preset="light"
-)
+PRESETS["light"] = replace(PRESETS["compact"], preset="light")
 
 
 def configure(preset: GNANetPreset, variants: Iterable[str] = ()) -> GNANetConfig:

@@ -1,6 +1,8 @@
 """Lets a network learn from a trained one, whose features and maps say far more than labels."""
 
 from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from headcount_models.errors import HeadcountError
+from headcount_models.gnanet.compact import Encoder
+from headcount_models.gnanet.config import GNANetPreset
+from headcount_models.gnanet.inputs import normalised
 from headcount_models.gnanet.network import Features, GNANet
 from headcount_models.gnanet.running import Runner
+from headcount_models.pruning import prune
 
 _FEATURE_WEIGHT = 1.0
 _OTHER_MAPS_WEIGHT = 0.03
@@ -19,22 +25,22 @@ _OTHER_MAPS_WEIGHT = 0.03
 _MAP_WEIGHTS = (3.0, 3.0, 3.0, 1.0, 0.3, 1.0, 1.0)
 
 
-def inherit(student: GNANet, teacher: GNANet) -> None:
-    """Give the student the teacher's clip head, so that only its encoder starts afresh."""
-    if teacher.config.feet:
-        student.add_feet()
-    if "paper" in (student.config.preset, teacher.config.preset):
-        raise HeadcountError("--teacher: the paper preset can neither teach nor be taught")
-    try:
-        student.head.load_state_dict(teacher.head.state_dict())
-    except RuntimeError as error:
+def student_of(teacher: GNANet, preset: GNANetPreset, frames: NDArray[np.uint8]) -> GNANet:
+    """Copy the teacher. A light student gets a backbone that is pruned to suit the `frames`."""
+    if preset == teacher.config.preset != "paper":
+        return deepcopy(teacher)
+    student = GNANet(replace(teacher.config, preset=preset))
+    own, theirs = student.encoder, teacher.encoder
+    if not (preset == "light" and isinstance(own, Encoder) and isinstance(theirs, Encoder)):
         raise HeadcountError(
-            "--teacher: its clip head differs from the new model's; give the same --variant, "
-            "and --feet only if the teacher has feet"
-        ) from error
-    student.encoder.get_submodule("widen").load_state_dict(
-        teacher.encoder.get_submodule("widen").state_dict()
+            f"--teacher: a {teacher.config.preset} model cannot teach a {preset} one"
+        )
+    weights, given = student.state_dict(), teacher.state_dict()
+    student.load_state_dict(
+        {key: given[key] if given[key].shape == new.shape else new for key, new in weights.items()}
     )
+    prune(own.backbone, theirs.backbone, normalised(torch.from_numpy(frames)))
+    return student.eval()
 
 
 def distillation_loss(

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from headcount_models.errors import HeadcountError
-from headcount_models.gnanet import compact, light, published
+from headcount_models.gnanet import compact, published
 from headcount_models.gnanet.attention import Neighbourhood, SampledAttention
 from headcount_models.gnanet.config import CLIP_FRAMES, GNANetConfig
 from headcount_models.gnanet.deformable import DeformableAttention
@@ -66,12 +66,10 @@ class ClipHead(nn.Module):
         return maps
 
 
-def _encoder(config: GNANetConfig) -> compact.Encoder | light.Encoder | published.Encoder:
+def _encoder(config: GNANetConfig) -> compact.Encoder | published.Encoder:
     if config.preset == "paper":
         return published.Encoder()
-    if config.preset == "light":
-        return light.Encoder(config.channels)
-    return compact.Encoder(config.channels)
+    return compact.Encoder(config.channels, light=config.preset == "light")
 
 
 class GNANet(nn.Module):

@@ -14,7 +14,7 @@ from torch import Tensor
 from headcount_models.data.crops import Crop, random_crop, random_pictures
 from headcount_models.data.labels import LabelledSet, require_validation
 from headcount_models.folder import Manifest
-from headcount_models.gnanet import compact, light, sampling
+from headcount_models.gnanet import compact, sampling
 from headcount_models.gnanet.checkpoint import save_network
 from headcount_models.gnanet.config import GNANetConfig
 from headcount_models.gnanet.distilling import distillation_loss
@@ -39,6 +39,15 @@ def new_network(config: GNANetConfig, seed: int, *, pretrained: bool) -> GNANet:
     return network
 
 
+def sample_frames(
+    sets: Sequence[LabelledSet], shares: Sequence[float], count: int
+) -> NDArray[np.uint8]:
+    """Give centre frames as training would see them."""
+    rng = np.random.default_rng(0)
+    pictures = random_pictures(sets, np.divide(shares, sum(shares)), count, rng)
+    return np.stack([random_crop(each, _CROP_PX, rng).centre for each in pictures])
+
+
 class GNANetTask:
     def __init__(
         self,
@@ -55,11 +64,8 @@ class GNANetTask:
         self._plan, self._recipe = plan, RECIPES[network.config.preset]
         self._sets, self._shares = sets, np.divide(shares, sum(shares))
         self._hardware, self._teacher, self._harsh = Hardware(), teacher, harsh
-        if (
-            isinstance(network.encoder, compact.Encoder | light.Encoder)
-            and plan.origin != "scratch"
-        ):
-            network.encoder.backbone.freeze(first_stage=plan.tuning)
+        if isinstance(network.encoder, compact.Encoder) and plan.origin != "scratch":
+            network.encoder.backbone.freeze(first_stage=plan.tuning and not teacher)
         self._hardware.place(network)
         self.network = network
         # Fields at their defaults are left out, so that a later release may add some.

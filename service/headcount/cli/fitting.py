@@ -22,12 +22,12 @@ from headcount_models.errors import HeadcountError
 from headcount_models.folder import EmbedderConfig, architecture_of, name_of, step_of
 from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.config import GNANetPreset, Preset, configure
-from headcount_models.gnanet.distilling import inherit
+from headcount_models.gnanet.distilling import student_of
 from headcount_models.gnanet.network import GNANet
 from headcount_models.gnanet.recipes import RECIPES
 from headcount_models.gnanet.runner import TorchRunner
 from headcount_models.gnanet.running import Runner
-from headcount_models.gnanet.task import GNANetTask, new_network
+from headcount_models.gnanet.task import GNANetTask, new_network, sample_frames
 from headcount_models.macn import config as macn_config
 from headcount_models.macn import task as macn_task
 from headcount_models.macn.network import MACN
@@ -42,6 +42,7 @@ _LOSS_SMOOTHING = 0.02
 _FINE_TUNING_STEPS = 250
 _FINE_TUNING_RATE = 0.2
 _VALIDATIONS = 5
+_PRUNING_FRAMES = 96
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,9 @@ class Request:
 
     def plan(self, batch: int) -> Plan:
         """`batch` is the recipe's."""
-        tuning, data = isinstance(self.origin, Path), [path.resolve().name for path in self.data]
-        origin = name_of(self.origin) if isinstance(self.origin, Path) else self.origin
+        start = self.origin if isinstance(self.origin, Path) else self.teacher or self.origin
+        tuning, data = isinstance(start, Path), [path.resolve().name for path in self.data]
+        origin = name_of(start) if isinstance(start, Path) else start
         rate = self.rate or (_FINE_TUNING_RATE if tuning else 1.0)
         return Plan(self.name, origin, data, self.batch or batch, rate)
 
@@ -85,13 +87,14 @@ def fit_gnanet(request: Request) -> None:
             _announce(each.name, len(each.training), len(each.validation))
         if isinstance(request.origin, Path):
             network = load_network(request.origin)
+        elif request.teacher:
+            frames = sample_frames(sets, request.shares, _PRUNING_FRAMES)
+            network = student_of(load_network(request.teacher), request.preset, frames)
         else:
             config = configure(request.preset, request.variants)
             network = new_network(config, request.seed, pretrained=request.origin == "imagenet")
         if request.feet:
             network.add_feet()
-        if request.teacher and not isinstance(request.origin, Path):
-            inherit(network, load_network(request.teacher))
         recipe = RECIPES[network.config.preset]
         plan = replace(request.plan(recipe.batch), data=[each.name for each in sets])
         crops = recipe.crops(sum(len(each.training) for each in sets))

@@ -92,6 +92,8 @@ def train(
         raise HeadcountError("--variant is for the architecture gnanet, and --siamfc for acsiam")
     if (feet or teacher) and kind != "gnanet":
         raise HeadcountError("--feet and --teacher are for the architecture gnanet")
+    if teacher and variant:
+        raise HeadcountError("--teacher: a student has its teacher's variants, so give none")
     if kind == "reid" and len(data) > 1:
         raise HeadcountError("--data: reid takes one folder, in the layout of Market-1501")
     max_side = offline.read_settings(None, max_side=max_side).max_side
