@@ -26,7 +26,7 @@ class Headcount:
         "body_reach": (1.0, 1.5, 2.0),
         "backtrack_s": (0.0, 0.1, 0.2),
         "weak_weight": (0.5, 0.75, 1.0),
-        "start_score": (0.12, 0.2, 0.3),
+        "start_score": (0.12, 0.2, 0.3, 0.4),
         "new_lifetime_s": (0.3, 0.5, 0.7),
         "stray": (0.5, 1.0, 1.5),
         "resume_reach": (0.7, 1.0, 1.5),

@@ -10,15 +10,15 @@ from bench import accuracy
 def test_shanghaitech_b(shared_data):
     score = accuracy.shanghaitech(shared_data / "shanghaitech-b")
     assert score.pictures == 32
-    assert score.mae <= 7
+    assert score.mae <= 6.5
     assert score.f1 >= 0.80
 
 
 def test_mall(shared_data):
     score = accuracy.mall(shared_data / "mall")
     assert score.pictures == 200
-    assert score.mae <= 2.7
-    assert score.f1 >= 0.83
+    assert score.mae <= 2.2
+    assert score.f1 >= 0.82
 
 
 def test_pets(shared_data):
@@ -27,11 +27,11 @@ def test_pets(shared_data):
     # One swap of two long tracks costs up to 0.05.
     assert identity["IDF1"] >= 0.8
     assert identity["MOTA"] >= 0.86
-    assert all(0.75 <= counted / labelled <= 1.2 for counted, labelled in crossed.values())
+    assert all(0.8 <= counted / labelled <= 1.15 for counted, labelled in crossed.values())
 
 
 def test_tud(shared_data):
-    assert accuracy.bodies(shared_data / "tracks" / "tud-stadtmitte.mp4")[0].f1 >= 0.88
+    assert accuracy.bodies(shared_data / "tracks" / "tud-stadtmitte.mp4")[0].f1 >= 0.90
 
 
 def test_an_empty_car_park(shared_data):

@@ -48,7 +48,7 @@ def test_a_higher_threshold_never_counts_more(peaks, one, other):
     assert likely_count(peaks, max(one, other)) <= likely_count(peaks, min(one, other))
 
 
-@pytest.mark.parametrize(("sure", "more"), [(0, 0), (1, 0), (5, 3), (20, 6), (200, 6)])
+@pytest.mark.parametrize(("sure", "more"), [(0, 0), (1, 0), (10, 2), (100, 6), (300, 6)])
 def test_doubtful_peaks_count_only_among_people(sure, more):
     peaks = peaks_of([1.0] * sure + [0.55] * 10)
     assert likely_count(peaks, 0.8, 0.3) - sure == more

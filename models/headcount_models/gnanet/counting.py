@@ -16,7 +16,7 @@ MIN_SCORE = 0.05
 # About nine in ten of the peaks that score more are heads.
 SURE_SCORE = 0.8
 # With so many sure heads, the threshold has eased fully.
-COMPANY = 20
+_COMPANY = 100
 _WIDENING = 1.5
 
 
@@ -28,7 +28,7 @@ def likely_count(peaks: Peaks, threshold: float, easing: float = 0.0) -> int:
     the count up when a poor picture lowers all scores.
     """
     sure = np.count_nonzero(peaks.score > SURE_SCORE)
-    eased = easing * min(1, math.log1p(sure) / math.log1p(COMPANY))
+    eased = easing * min(1, math.log1p(sure) / math.log1p(_COMPANY))
     ramp = min(threshold, 1 - threshold) + _WIDENING * eased
     weights = ((peaks.score - threshold + eased) / ramp + 0.5).clip(0, 1)
     return min(int(weights @ (1 + peaks.merged) + 0.5), len(peaks))

@@ -14,7 +14,7 @@ from headcount_models.metrics.points import Score, outside, point_in_box, within
 # Pairs of a threshold and its easing.
 _CUTS = [
     (percent / 100, easing / 100)
-    for easing in range(0, 36, 5)
+    for easing in range(0, 41, 5)
     for percent in range(20 + easing, 91, 2 if easing else 1)
 ]
 # With few heads to go by, many thresholds tie. This pulls the choice towards a usual one.

@@ -11,11 +11,13 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from headcount.detections import Detections
-from headcount_models.gnanet.counting import COMPANY, SURE_SCORE
+from headcount_models.gnanet.counting import SURE_SCORE
 
 # A peak that has been doubtful and still for longer is judged by its score alone.
-HOLD_S = 3.0
+_HOLD_S = 3.0
 _MAX_STEP_S = 1.0
+# Among so many sure heads, the doubtful ones already add up in the count.
+_CROWD = 20
 # In head sizes: how far a still head's peak may wander, and how far a runner goes in a second.
 _JITTER, _SPEED = 0.5, 10.0
 
@@ -32,8 +34,7 @@ class Steadier:
         rows = np.flatnonzero(found.score >= least_score)
         xy, sure = found.xy[rows], found.score[rows] > SURE_SCORE
         proven_s, counted = np.where(sure, pts_s, -np.inf), found.counted.copy()
-        # In so much company, the threshold is at its lowest anyway.
-        if 0 < step_s <= _MAX_STEP_S and sure.sum() < COMPANY:
+        if 0 < step_s <= _MAX_STEP_S and sure.sum() < _CROWD:
             gaps = cdist(xy, self._xy) / found.size[rows, None]
             gaps[gaps > _JITTER + _SPEED * step_s] = np.inf
             # The strongest choose first, so that a shoulder cannot take the place of its head.
@@ -42,7 +43,7 @@ class Steadier:
                     earlier = to_earlier.argmin()
                     moved = to_earlier[earlier] > _JITTER
                     proven_s[index] = pts_s if moved or sure[index] else self._proven_s[earlier]
-                    counted[rows[index]] |= pts_s - proven_s[index] < HOLD_S
+                    counted[rows[index]] |= pts_s - proven_s[index] < _HOLD_S
                     gaps[:, earlier] = np.inf
         self._xy, self._proven_s = xy, proven_s
         return replace(found, counted=counted)

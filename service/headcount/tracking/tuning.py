@@ -56,7 +56,7 @@ class Tuning:
     body_reach: float = 2.0
     backtrack_s: float = 0.2
     weak_weight: float = 1.0
-    start_score: float = 0.2
+    start_score: float = 0.3
     lifetime_s: float = 1.1
     new_lifetime_s: float = 0.5
     exit_margin: float = 0.5
