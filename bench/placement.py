@@ -9,6 +9,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 
 from bench import doors
@@ -32,6 +33,10 @@ def at_night(picture, rng=np.random.default_rng(0)):  # noqa: B008 - One for all
     return (0.15 * picture + rng.integers(0, 6, picture.shape)).astype(np.uint8)
 
 
+def out_of_focus(picture):
+    return cv2.GaussianBlur(picture, (0, 0), 2.5)
+
+
 def behind_a_wall(picture):
     picture[:, : round(0.4 * picture.shape[1])] = 110
     return picture
@@ -43,6 +48,7 @@ SCENES = {
     "dark": (at_night, {}, 10),
     "sideways": (np.rot90, {}, 20),
     "small_heads": (as_it_is, {"max_side": 384}, 20),
+    "unsure": (out_of_focus, {}, 20),
     "few_frames": (as_it_is, {"fps": 1}, 114),
     "broken_tracks": (behind_a_wall, upright_line(0.4), 114),
 }
