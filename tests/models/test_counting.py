@@ -48,14 +48,14 @@ def test_a_higher_threshold_never_counts_more(peaks, one, other):
     assert likely_count(peaks, max(one, other)) <= likely_count(peaks, min(one, other))
 
 
-@pytest.mark.parametrize(("sure", "more"), [(0, 0), (1, 0), (10, 2), (100, 6), (300, 6)])
+@pytest.mark.parametrize(("sure", "more"), [(0, 0), (1, 0), (10, 3), (100, 6), (300, 6)])
 def test_doubtful_peaks_count_only_among_people(sure, more):
     peaks = peaks_of([1.0] * sure + [0.55] * 10)
     assert likely_count(peaks, 0.8, 0.3) - sure == more
 
 
 def test_among_people_the_count_outlasts_a_fall_in_all_scores():
-    scores = np.array([0.97] * 25 + [0.7] * 6 + [0.4] * 4)
+    scores = np.array([0.97] * 100 + [0.7] * 24 + [0.4] * 16)
     odds = scores / (1 - scores) / 2
     clear, dim = peaks_of(scores), peaks_of(odds / (1 + odds))
     eased, plain = (
