@@ -20,7 +20,7 @@ def prune(narrow: ResNet18, wide: ResNet18, pictures: Tensor) -> None:
     """`narrow` must hold all the weights of `wide` whose shapes are the same."""
     narrow.eval()
     wide.eval()
-    own = theirs = [wide.stem(some) for some in pictures.split(_PICTURES_AT_ONCE)]
+    own = theirs = [wide.stem(some) for some in torch.split(pictures, _PICTURES_AT_ONCE)]
     for block, original in zip(narrow.blocks, wide.blocks, strict=True):
         inner = [original.inner(each) for each in theirs]
         kept = _most_telling(inner, original, block.conv1.out_channels)
