@@ -62,6 +62,11 @@ def test_a_line_is_judged_where_it_is_now_by_who_has_already_walked(squares):
     assert watch.seen(settings.model_copy(update={"rotate": 180})) is None
 
 
+def test_an_edge_that_loses_a_quarter_of_the_people_is_named(squares):
+    (finding,) = checked(squares, walkers(rounds=3) + walkers(10, 214), lines=line_at(0.9))
+    assert (finding.kind, "5 of the 20" in finding.problem) == ("line_at_edge", True)
+
+
 def test_the_edge_of_a_crop_is_an_edge(squares):
     (finding,) = checked(squares, walkers(), crop=[0, 0, 1, 0.52])
     assert (finding.kind, "widen the crop" in finding.advice) == ("line_at_edge", True)

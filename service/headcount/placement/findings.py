@@ -33,6 +33,8 @@ _LONG_STRIDE, _GOOD_STRIDE = 2.0, 1.2
 _SLOW_STEP_S, _MOSTLY_UNTRACKED, _GOOD_FPS = 0.45, 0.5, 5
 # A finding needs so many people. A line must lose these shares of all, or of one direction.
 _MIN_PEOPLE, _LOST_SHARE, _LOST_OF_A_WAY = 4, 1 / 3, 1 / 2
+# A few tracks break anywhere, but those lost at the edge would be counted by a line further in.
+_LOST_AT_EDGE = 1 / 6
 _MAX_STILL_HEADS = 5
 _DOUBTFUL_SHARE = 0.3
 
@@ -137,7 +139,8 @@ def _lines(seen: Seen, settings: AnalysisSettings) -> Iterator[Finding]:
         counts = ways["in"] + ways["out"]
         # A line that loses one direction alone makes an area's count drift.
         loses_a_way = any(_loses(each, _LOST_OF_A_WAY) for each in ways.values())
-        if not (loses_a_way or _loses(counts, _LOST_SHARE)):
+        loses_at_edge = counts["at_edge"] >= max(_MIN_PEOPLE, _LOST_AT_EDGE * counts.total())
+        if not (loses_a_way or loses_at_edge or _loses(counts, _LOST_SHARE)):
             continue
         lost = counts.total() - counts["crossed"]
         share = f"{lost} of the {counts.total()} tracks that came up to it"
