@@ -1,19 +1,21 @@
 """Routes that give the alerts that fire, and recent events."""
 
-from datetime import datetime
+import math
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from headcount.api.dependencies import TheRegistry, TheSettings
 from headcount.api.patching import invalid
-from headcount.api.span import epoch_s
+from headcount.api.span import Span, epoch_s
+from headcount.events import Event
 from headcount.results import timestamp
-from headcount.settings.fields import TimeZone
 
 router = APIRouter(prefix="/v1", tags=["alerts"])
+
+_FILTERS = "type", "camera", "area"
 
 
 class AlertList(BaseModel):
@@ -21,9 +23,32 @@ class AlertList(BaseModel):
 
 
 class EventPage(AlertList):
-    """Pass `next` as `after` next time."""
+    """Pass `next` as `after` for newer events, and `previous` as `before` for older ones."""
 
     next: int
+    previous: int | None
+
+
+class EventsQuery(Span):
+    model_config = ConfigDict(extra="ignore")
+
+    after: Annotated[int | None, Field(ge=0, description="The `next` of the last reply")] = None
+    before: Annotated[int | None, Field(ge=1, description="Its `previous`")] = None
+    order: Annotated[Literal["asc", "desc"], Field(description="`desc` is newest first")] = "asc"
+    type: Literal["alert", "status", "loss"] | None = None
+    camera: str | None = None
+    area: str | None = None
+    limit: Annotated[int, Field(ge=1, le=1000)] = 100
+
+    def chosen(self, events: list[Event], zone: ZoneInfo) -> list[Event]:
+        # Timestamps are all in UTC and of one length, so they compare as text.
+        earliest = timestamp(epoch_s(self.first, zone, "from")) if self.first else ""
+        end = timestamp(epoch_s(self.to, zone, "to")) if self.to else None
+        if end and earliest >= end:
+            raise invalid("must be before `to`", "query", "from")
+        wanted = {name: given for name in _FILTERS if (given := getattr(self, name))}.items()
+        found = (e for e in events if e["id"] < (self.before or math.inf) and wanted <= e.items())
+        return [e for e in found if earliest <= e["time"] and (not end or e["time"] < end)]
 
 
 @router.get("/alerts")
@@ -35,28 +60,17 @@ def firing_alerts(registry: TheRegistry) -> AlertList:
 
 @router.get("/events")
 def recent_events(
-    registry: TheRegistry,
-    service: TheSettings,
-    after: Annotated[int | None, Query(ge=0, description="The `next` of the last reply")] = None,
-    kind: Annotated[Literal["alert", "status", "loss"] | None, Query(alias="type")] = None,
-    camera: str | None = None,
-    area: str | None = None,
-    first: Annotated[datetime | None, Query(alias="from", description="At or after this")] = None,
-    to: Annotated[datetime | None, Query(description="Before this")] = None,
-    timezone: Annotated[TimeZone | None, Query(description="Of times with no offset")] = None,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    registry: TheRegistry, service: TheSettings, query: Annotated[EventsQuery, Query()]
 ) -> EventPage:
     """Alerts and changes of status, oldest first. Without `after` or `from`, the newest."""
-    zone = ZoneInfo(timezone or service.timezone)
-    # Timestamps are all in UTC and of one length, so they compare as text.
-    earliest = timestamp(epoch_s(first, zone, "from")) if first else ""
-    end = timestamp(epoch_s(to, zone, "to")) if to else None
-    if end and earliest >= end:
-        raise invalid("must be before `to`", "query", "from")
-    events = registry.store.events.recent()
-    wanted = {k: v for k, v in (("type", kind), ("camera", camera), ("area", area)) if v}
-    found = [e for e in events if e["id"] > (after or 0) and wanted.items() <= e.items()]
-    found = [e for e in found if earliest <= e["time"] and (not end or e["time"] < end)]
-    if (after is not None or first) and len(found) > limit:
-        return EventPage(items=found[:limit], next=found[limit - 1]["id"])
-    return EventPage(items=found[-limit:], next=events[-1]["id"] if events else 0)
+    log, limit = registry.store.events, query.limit
+    newest, events = log.next_id() - 1, log.recent(query.after or 0)
+    newest = events[-1]["id"] if events else newest
+    found = query.chosen(events, ZoneInfo(query.timezone or service.timezone))
+    forwards = query.order == "asc" and (query.after is not None or query.first)
+    items, more = found[:limit] if forwards else found[-limit:], len(found) > limit
+    if items and (query.before or (forwards and more)):
+        newest = items[-1]["id"]
+    previous = items[0]["id"] if more and not forwards else None
+    items = items if query.order == "asc" else items[::-1]
+    return EventPage(items=items, next=newest, previous=previous)

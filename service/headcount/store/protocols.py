@@ -92,7 +92,8 @@ class RunningTotals(Protocol):
 class EventLog(Protocol):
     """The last `KEPT_EVENTS` events, and how alerts and statuses stood after them."""
 
-    def recent(self) -> list[Event]: ...
+    def recent(self, after: int = 0) -> list[Event]:
+        """Give those with a higher id, oldest first."""
 
     def next_id(self) -> int: ...
 

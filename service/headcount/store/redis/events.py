@@ -21,9 +21,9 @@ class RedisEvents:
         self._events, self._alerts = client.key("events"), client.key("alerts")
         self._statuses = client.key("statuses")
 
-    def recent(self) -> list[Event]:
+    def recent(self, after: int = 0) -> list[Event]:
         events = []
-        for record in self._client.call("ZRANGE", self._events, 0, -1):
+        for record in self._client.call("ZRANGEBYSCORE", self._events, f"({after}", "+inf"):
             with self._client.damaged.skipping(f"an event in the key {self._events}"):
                 events.append(read_event(record))
         return events

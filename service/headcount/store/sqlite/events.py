@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 from headcount.events import AlertKey, Event
 from headcount.results import to_json
@@ -36,9 +37,9 @@ class SqliteEvents:
         self._ids.upcoming = max(self._ids.upcoming, events[-1][0] + 1 if events else 1)
         self._unwritten = self._ids.upcoming
 
-    def recent(self) -> list[Event]:
+    def recent(self, after: int = 0) -> list[Event]:
         with self._lock:
-            return list(self._events)
+            return [*takewhile(lambda event: event["id"] > after, reversed(self._events))][::-1]
 
     def next_id(self) -> int:
         return self._ids.upcoming
