@@ -84,7 +84,9 @@ def fill(folder, now_s, kept_days):
         for n in range(CAMERAS):
             own = {"zones": SHAPES["zones"][1:], "lines": SHAPES["lines"][1:]}
             camera = CameraSettings(id=f"cam{n}", url=f"rtsp://127.0.0.1:{free_port()}/", **own)
-            connection.execute("INSERT INTO cameras VALUES (?, ?)", (camera.id, camera.to_record()))
+            connection.execute(
+                "INSERT INTO cameras VALUES (?, ?)", (camera.id, camera.model_dump_json())
+            )
 
 
 def query_times(folder, kept_days):

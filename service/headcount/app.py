@@ -40,8 +40,7 @@ from headcount.runtime.turns import take_turns
 from headcount.settings.server import ServerSettings
 from headcount.store.outbox import Repeat
 from headcount.store.pictures import PictureStore
-from headcount.store.protocols import Retention, Store, StoreError
-from headcount.store.redis.connecting import UNREACHABLE
+from headcount.store.protocols import Retention, Store, StoreError, UnreachableError
 from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.store import SqliteStore
 from headcount.teaching.teacher import Teacher
@@ -191,9 +190,7 @@ class _Parts:
         self._keep(store := RedisStore(self._settings, configures=True))
         try:
             store.catalogue.cameras()
-        except StoreError as error:
-            if str(error) != UNREACHABLE:
-                raise
+        except UnreachableError as error:
             _log.warning("%s; waiting for it", error)
         return store
 

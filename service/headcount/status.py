@@ -64,17 +64,13 @@ def fresh_results(cameras: Iterable[CameraEntry]) -> dict[str, FrameResult]:
 
 
 class WorkerLoad(NamedTuple):
-    """A process that takes cameras. `movable` counts those that it holds which are in no group.
-
-    `release` is 1 for a worker of the first release, which knows no setting `ADDED_LATER`.
-    """
+    """A process that takes cameras. `movable` counts those that it holds which are in no group."""
 
     id: str
     url: str
     capacity: int
     held: int
     movable: int
-    release: int = 2
 
     def load(self, more: int = 0) -> float:
         return (self.held + more) / self.capacity

@@ -1,4 +1,3 @@
-import json
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -124,11 +123,6 @@ def test_a_rule_that_makes_no_sense_is_refused(fields, named):
     with pytest.raises(ValidationError, match=named) as refusal:
         Rule(id="a", **fields)
     assert refusal.value.error_count() == 1
-
-
-def test_a_rule_that_uses_nothing_new_is_stored_as_the_first_release_reads_it():
-    record = json.loads(RULE.to_record())
-    assert record.keys() == {"id", "name", "zone", "measure", "above", "clear_at", "for_s"}
 
 
 @pytest.mark.parametrize(

@@ -109,7 +109,3 @@ def test_a_taught_model_follows_its_camera_to_another_worker(tmp_path, redis_url
         service.worker.process.winding_down.close()
         service.worker.process = other
         assert counter(service, "gate") == "ours"
-
-
-def test_a_camera_without_a_model_is_stored_as_the_first_release_reads_it():
-    assert "model" not in json.loads(CameraSettings(id="gate", url=URL).to_record())

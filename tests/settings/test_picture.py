@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from pydantic import ValidationError
 
@@ -30,11 +28,8 @@ def test_other_values_are_refused_with_what_is_allowed(field, values, cause):
             AnalysisSettings(**{field: value})
 
 
-def test_a_stored_camera_has_a_later_setting_only_if_it_uses_it():
+def test_a_stored_camera_is_read_as_it_was_written():
     plain = CameraSettings(id="gate", url="clip.mp4", alerts=[{"id": "full", "above": 9}])
-    record = json.loads(plain.to_record())
-    assert not {"rotate", "aspect"} & record.keys()
-    assert (record["fps"], record["crop"], record["alerts"][0]["for_s"]) == (5, None, 5)
     turned = plain.model_copy(update={"rotate": 90, "aspect": "9:16"})
     for camera in (plain, turned):
-        assert CameraSettings.model_validate_json(camera.to_record()) == camera
+        assert CameraSettings.model_validate_json(camera.model_dump_json()) == camera

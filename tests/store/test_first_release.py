@@ -1,4 +1,4 @@
-"""What the first release stored opens whole, and its processes can share a fleet with ours."""
+"""What the first release stored opens whole."""
 
 import io
 import os
@@ -21,7 +21,6 @@ SHAPES = {
     "alerts": [{"id": "anyone", "above": 0, "for_s": 0, "clear_at": 0}],
     "password": "hunter2",
 }
-WAIT = {"id": "slow", "zone": "all", "measure": "wait", "above": 60}
 HALL = {"id": "hall", "doors": [{"camera": "a", "line": line["id"]} for line in faults.LINES]}
 
 
@@ -87,21 +86,6 @@ def check_goes_on(service, url, last):
     assert min(faults.tracks(after), default=1e9) > max(faults.tracks([last]), default=0)
 
 
-def check_new_settings_wait(service):
-    """The older worker could read no camera at all beside one that has such a setting."""
-    zone = SHAPES["zones"][0]
-    for route, changes, name in [
-        ("cameras/b", {"rotate": 90}, "rotate"),
-        ("cameras/b", {"zones": [zone | {"min_visit_s": 5}]}, "min_visit_s"),
-        ("cameras/b", {"alerts": [WAIT]}, "measure: wait"),
-        ("areas/hall", {"alerts": [{"id": "empty", "below": 1}]}, "below"),
-    ]:
-        before = service.http.get(f"/v1/{route}").headers["ETag"]
-        reply = service.http.patch(f"/v1/{route}", json=changes)
-        assert (reply.status_code, f"does not know `{name}`" in reply.text) == (409, True)
-        assert service.http.get(f"/v1/{route}").headers["ETag"] == before
-
-
 def test_its_data_folder_opens_whole(released, tmp_path, mediamtx, model):
     with Service(tmp_path, env=released) as old:
         last = fill(old, mediamtx.url("small"))
@@ -113,7 +97,7 @@ def test_its_data_folder_opens_whole(released, tmp_path, mediamtx, model):
         check_goes_on(service, mediamtx.url("small"), last)
 
 
-def test_its_redis_opens_whole_and_its_workers_share_a_fleet(released, tmp_path, mediamtx, model):
+def test_its_redis_opens_whole(released, tmp_path, mediamtx, model):
     url = mediamtx.url("small")
     with Fleet(tmp_path, env=released) as old:
         old.start(apis=1, workers=1)
@@ -127,16 +111,4 @@ def test_its_redis_opens_whole_and_its_workers_share_a_fleet(released, tmp_path,
         with site.running(model, token=TOKEN) as new:
             assert stored(new) == before
             check_goes_on(new, url, last)
-            new.add("b", url, **SHAPES)
-            old.start(workers=1)
-            eventually(lambda: old.held() == [1, 1], 60)
-            check_new_settings_wait(new)
-            for api in (old.api, new):
-                assert all(api.frames(name) for name in "ab")
-            eventually(lambda: new.history("b", step="day"))
-        eventually(lambda: old.held() == [2], 60)
-        assert all(old.api.frames(name) for name in "ab")
-        for name in "ab":
-            faults.check_stream(old.published(name))
-        eventually(lambda: sum(hall(old.api)[:2]) == faults.crossings(old.published("a")[-1]))
         assert "Traceback" not in old.logs()

@@ -41,7 +41,6 @@ from headcount.runtime.process import Process
 from headcount.settings.config_file import problems
 from headcount.settings.server import ServerSettings
 from headcount.store.pictures import GoneError, NoRoomError
-from headcount.store.protocols import OlderWorkerError
 from headcount_models.errors import HeadcountError
 
 _MAX_PROBLEMS = 20
@@ -50,7 +49,6 @@ _STATUS_OF = {
     UnknownError: 404,
     GoneError: 404,
     ConflictError: 409,
-    OlderWorkerError: 409,
     NoRoomError: 507,
 }
 _OF_REGISTRY = [

@@ -77,7 +77,7 @@ class Recording:
         return float((self.album.noted("plan") or {"end_s": self.start_s})["end_s"])
 
     def begin(self, settings: AnalysisSettings, model: str) -> None:
-        record = json.loads(counting_settings(settings).to_record())
+        record = counting_settings(settings).model_dump(mode="json")
         self.album.note("begun", {"settings": record, "model": model})
 
     @property

@@ -16,8 +16,7 @@ from headcount.outputs import metrics
 from headcount.runtime.analyser import Analyser
 from headcount.settings.camera import CameraSettings
 from headcount.status import CameraState, WorkerLoad
-from headcount.store.protocols import Ledger, StoreError
-from headcount.store.redis.connecting import UNREACHABLE
+from headcount.store.protocols import Ledger, StoreError, UnreachableError
 from headcount.store.redis.states import saving_state
 from headcount.store.redis.store import RedisStore
 from headcount.store.redis.writes import Write
@@ -206,7 +205,7 @@ def _for_each(cameras: Iterable[_Leased], step: Callable[[_Leased], None]) -> No
             step(leased)
         except StoreError as error:
             failure = StoreError(f"camera {leased.camera}: {error}")
-            unanswered = unanswered + 1 if str(error) == UNREACHABLE else 0
+            unanswered = unanswered + 1 if isinstance(error, UnreachableError) else 0
             # Each further camera would wait for its own time-out.
             if unanswered > 1:
                 break

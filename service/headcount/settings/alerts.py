@@ -1,19 +1,10 @@
 """When to raise an alert."""
 
-from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from headcount.settings.fields import (
-    ADDED_LATER,
-    DISTINCT_IDS,
-    Identifier,
-    Number,
-    Strict,
-    Text,
-    TimeZone,
-)
+from headcount.settings.fields import DISTINCT_IDS, Identifier, Number, Strict, Text, TimeZone
 from headcount.settings.times import Hours, Weekdays
 
 # Every camera has the alerts of these names.
@@ -33,7 +24,7 @@ class Rule(Strict):
         Measure,
         Field(description="People; people a square metre; seconds of the longest stay, or of wait"),
     ] = "count"
-    below: Annotated[Annotated[Number, Field(gt=0)] | None, ADDED_LATER] = None
+    below: Annotated[Number, Field(gt=0)] | None = None
     above: Annotated[
         Annotated[Number, Field(ge=0)] | None,
         Field(validate_default=True, description="Give either this or `below`"),
@@ -43,20 +34,15 @@ class Rule(Strict):
         Field(description="By default, 80% of `above`, or `below` itself"),
     ] = None
     for_s: Annotated[Number, Field(ge=0, le=86_400)] = 5
-    hours: Annotated[
-        Hours | None, Field(description="When it holds", examples=["22:00-06:00"]), ADDED_LATER
-    ] = None
-    weekdays: Annotated[
-        Weekdays | None, Field(description="The days on which its hours begin"), ADDED_LATER
-    ] = None
+    hours: Annotated[Hours | None, Field(description="When it holds", examples=["22:00-06:00"])] = (
+        None
+    )
+    weekdays: Annotated[Weekdays | None, Field(description="The days on which its hours begin")] = (
+        None
+    )
     timezone: Annotated[
-        TimeZone | None, Field(description="By default, the area's or the service's"), ADDED_LATER
+        TimeZone | None, Field(description="By default, the area's or the service's")
     ] = None
-
-    def added_later(self) -> Iterator[str]:
-        yield from super().added_later()
-        if self.measure == "wait":
-            yield "measure: wait"
 
     @field_validator("id")
     @classmethod

@@ -15,7 +15,6 @@ from pydantic import (
 from headcount.settings.addresses import is_url, split_url, with_credentials
 from headcount.settings.alerts import Rules
 from headcount.settings.fields import (
-    ADDED_LATER,
     DISTINCT_IDS,
     IDENTIFIER,
     Identifier,
@@ -53,19 +52,17 @@ class AnalysisSettings(Strict):
     model: Annotated[
         Annotated[str, StringConstraints(min_length=1, max_length=1000)] | None,
         Field(description="A bundled or taught model's name; by default the service's"),
-        ADDED_LATER,
     ] = None
     threshold: Annotated[
         Annotated[Number, Field(ge=0.05, lt=1)] | None,
         Field(description="Lowest score of a head; by default the model decides"),
     ] = None
     rotate: Annotated[
-        Rotation, Field(description="Turn the picture clockwise by so many degrees"), ADDED_LATER
+        Rotation, Field(description="Turn the picture clockwise by so many degrees")
     ] = 0
     aspect: Annotated[
         Aspect | None,
         Field(description="Stretch the turned picture to this shape", examples=["16:9"]),
-        ADDED_LATER,
     ] = None
     crop: Annotated[
         Crop | None,
@@ -74,7 +71,6 @@ class AnalysisSettings(Strict):
     economy: Annotated[
         bool,
         Field(description="Compute only what changed, and no larger than the heads need"),
-        ADDED_LATER,
     ] = True
     counter: Annotated[Counter, Field(description="auto takes density in a crush")] = "points"
     zones: Annotated[list[Zone], Field(max_length=64), DISTINCT_IDS] = []

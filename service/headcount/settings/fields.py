@@ -1,8 +1,8 @@
 """What all settings are made of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import Annotated, Any, Protocol, TypeVar
+from typing import Annotated, Protocol, TypeVar
 from zoneinfo import available_timezones
 
 from pydantic import (
@@ -27,8 +27,6 @@ Identifier = Annotated[str, StringConstraints(pattern=IDENTIFIER)]
 Text = Annotated[str, StringConstraints(max_length=200)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 Point = tuple[Fraction, Fraction]
-# Marks a field that the first release does not know. See `Strict.to_record`.
-ADDED_LATER = object()
 
 
 class Strict(BaseModel):
@@ -37,36 +35,6 @@ class Strict(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True
     )
-
-    def to_record(self) -> str:
-        """Give the JSON to store, without the fields that were `ADDED_LATER` and are not in use.
-
-        An older worker refuses a record with a key that it does not know.
-        """
-        return self.model_dump_json(exclude=_unused(self))
-
-    def added_later(self) -> Iterator[str]:
-        """Name the settings in use, at any depth, that the first release does not know."""
-        for name, field in type(self).model_fields.items():
-            value = getattr(self, name)
-            if ADDED_LATER in field.metadata and value != field.default:
-                yield name
-            for part in value if isinstance(value, list) else [value]:
-                if isinstance(part, Strict):
-                    yield from part.added_later()
-
-
-def _unused(value: object) -> dict[Any, Any]:
-    if isinstance(value, list):
-        return dict(enumerate(map(_unused, value)))
-    if not isinstance(value, BaseModel):
-        return {}
-    fields = type(value).model_fields
-    return {
-        name: (ADDED_LATER in fields[name].metadata and part == fields[name].default)
-        or _unused(part)
-        for name, part in value
-    }
 
 
 class _Identified(Protocol):

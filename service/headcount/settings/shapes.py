@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import shapely
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from headcount.settings.fields import ADDED_LATER, Identifier, Number, Point, Strict, Text
+from headcount.settings.fields import Identifier, Number, Point, Strict, Text
 
 # Tape measures and pacing are this inexact.
 _RECTANGLE_TOLERANCE = 0.05
@@ -30,7 +30,7 @@ class Zone(Strict):
     points: Polygon
     anchor: Anchor = "head"
     min_visit_s: Annotated[
-        Number, Field(ge=0, le=3600, description="A shorter stay is no visit"), ADDED_LATER
+        Number, Field(ge=0, le=3600, description="A shorter stay is no visit")
     ] = 0
 
 
@@ -73,7 +73,6 @@ class Floor(Strict):
     camera_height_m: Annotated[
         Annotated[Number, Field(ge=1.8, le=10_000)] | None,
         Field(description="Above this floor. By default it is estimated"),
-        ADDED_LATER,
     ] = None
 
     @field_validator("points")

@@ -30,8 +30,8 @@ class StoreError(HeadcountError):
     """The store cannot be read or written."""
 
 
-class OlderWorkerError(HeadcountError):
-    """A setting would keep a worker of the first release from reading any camera or area."""
+class UnreachableError(StoreError):
+    """The store's server does not answer."""
 
 
 @dataclass(frozen=True)

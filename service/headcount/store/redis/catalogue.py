@@ -13,11 +13,11 @@ from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings
 from headcount.status import CameraState
-from headcount.store.protocols import Edit, Listed, OlderWorkerError, SettingsT, table_of
+from headcount.store.protocols import Edit, Listed, SettingsT, table_of
 from headcount.store.redis import encryption
 from headcount.store.redis.client import Client
 from headcount.store.redis.founding import Membership
-from headcount.store.redis.states import roll, saving_state
+from headcount.store.redis.states import saving_state
 from headcount.store.redis.writes import Command
 from headcount_models.errors import HeadcountError
 
@@ -104,13 +104,7 @@ class RedisCatalogue:
             yield "EXPIRE", numbers, int(DAY_S * self._settings.history_days) + DAY_S
 
     def _record(self, settings: CameraSettings | AreaSettings, prefix: str = "") -> Command:
-        if later := next(settings.added_later(), None):
-            for worker in (each for each in roll(self._client)[0] if each.release == 1):
-                raise OlderWorkerError(
-                    f"{settings.id}: the worker {worker.id} runs the first release, which does not "
-                    f"know `{later}`; upgrade all workers first. Nothing was changed"
-                )
-        record = self._cipher.encrypt(settings.to_record().encode())
+        record = self._cipher.encrypt(settings.model_dump_json().encode())
         return "HSET", self._client.key(prefix + table_of(settings)), settings.id, record
 
     def _revised(self) -> Command:

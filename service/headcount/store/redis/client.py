@@ -9,7 +9,7 @@ from redis.sentinel import SentinelConnectionPool
 
 from headcount.store.damage import DamagedRecords
 from headcount.store.protocols import StoreError
-from headcount.store.redis.connecting import cause_of, connect, is_read_only
+from headcount.store.redis.connecting import connect, is_read_only, store_error
 from headcount.store.redis.writes import Command, Fence, PublishedKeys, Write, queue
 
 _REPLICA_WAIT_MS = 1000
@@ -90,7 +90,7 @@ class Client:
                 # After a failover the address leads to the new master, but redis-py keeps its
                 # connections to the old one.
                 self.redis.connection_pool.disconnect(inuse_connections=False)
-            raise StoreError(cause_of(error)) from None
+            raise store_error(error) from None
 
     def _probe(self) -> Command:
         return "SET", self.key("replicated"), 1

@@ -1,5 +1,7 @@
 """Makes a client from a Redis or Sentinel URL, and words its failures."""
 
+import re
+import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,10 +11,10 @@ from redis.connection import parse_url
 from redis.retry import Retry
 from redis.sentinel import Sentinel
 
+from headcount.store.protocols import StoreError, UnreachableError
 from headcount_models.errors import HeadcountError
 
 TIMEOUT_S = 2.0
-UNREACHABLE = "Redis cannot be reached"
 _SENTINEL_PORT = 26379
 # The HTTP threads and the limit on open streams are what bound the connections.
 _MAX_CONNECTIONS = 100_000
@@ -61,23 +63,30 @@ def _through_sentinel(url: str, patience: dict[str, Any]) -> redis.Redis:
     return client
 
 
-def cause_of(error: redis.RedisError) -> str:
+def store_error(error: redis.RedisError) -> StoreError:
     """The error's own text is left out: a mistyped URL can put a password where a host is."""
     if isinstance(error, redis.AuthenticationError):
-        return "Redis refuses the password"
+        return StoreError("Redis refuses the password")
     if isinstance(error, redis.OutOfMemoryError):
-        return "Redis is out of memory; raise its maxmemory"
+        return StoreError("Redis is out of memory; raise its maxmemory")
     if is_read_only(error):
-        return "Redis is a replica, and takes no writes"
-    if str(error).startswith("MISCONF"):
-        return "Redis cannot write to its disk"
-    if "CERTIFICATE_VERIFY_FAILED" in str(error):
-        return "Redis's certificate is not trusted; add ?ssl_ca_certs=FILE to its URL"
+        return StoreError("Redis is a replica, and takes no writes")
+    if "MISCONF" in _codes(error):
+        return StoreError("Redis cannot write to its disk")
+    if isinstance(error.__context__, ssl.SSLCertVerificationError):
+        return StoreError("Redis's certificate is not trusted; add ?ssl_ca_certs=FILE to its URL")
     if isinstance(error, redis.ConnectionError | redis.TimeoutError):
-        return UNREACHABLE
-    return f"Redis refuses a command ({type(error).__name__})"
+        return UnreachableError("Redis cannot be reached")
+    return StoreError(f"Redis refuses a command ({type(error).__name__})")
 
 
 def is_read_only(error: redis.RedisError) -> bool:
-    """Before Redis 7, a script's error has the code in its text."""
-    return isinstance(error, redis.ReadOnlyError) or "-READONLY" in str(error)
+    return isinstance(error, redis.ReadOnlyError) or "READONLY" in _codes(error)
+
+
+def _codes(error: redis.RedisError) -> list[str]:
+    """Give the protocol's error codes in a reply for which redis-py has no class.
+
+    Before Redis 7, the code of an error inside a script stands in the middle of the reply.
+    """
+    return re.findall(r"\b[A-Z]{3,}\b", str(error)) if type(error) is redis.ResponseError else []

@@ -19,7 +19,7 @@ def roll(client: Client) -> tuple[list[WorkerLoad], list[bytes], float]:
     now_s, alive, silent = seconds + micros / 1e6, [], []
     for name, record in records.items():
         with client.damaged.skipping(f"the field {name!r} of the key {client.key('workers')}"):
-            fields = {"release": 1, **json.loads(record)}
+            fields = json.loads(record)
             if abs(now_s - fields["seen_s"]) < TRUSTED_S:
                 alive.append(WorkerLoad(*(fields[each] for each in WorkerLoad._fields)))
                 continue
@@ -38,8 +38,6 @@ def read_states(client: Client, cameras: Sequence[str]) -> list[CameraState | No
 
 
 def _parse(client: Client, key: str, record: bytes) -> CameraState | None:
-    # A later release may add fields.
-    known = CameraState.__annotations__
     with client.damaged.skipping(f"the key {key}"):
-        return CameraState(**{k: each for k, each in json.loads(record).items() if k in known})
+        return CameraState(**json.loads(record))
     return None

@@ -40,7 +40,7 @@ class SqliteCatalogue:
             edit, tables = decide(), {name: dict(rows) for name, rows in self._tables.items()}
             with self._database.transaction() as database:
                 for each in edit.saved:
-                    row = each.id, each.to_record()
+                    row = each.id, each.model_dump_json()
                     database.execute(f"REPLACE INTO {table_of(each)} VALUES (?, ?)", row)
                     tables[table_of(each)][each.id] = Listed[Any](each)
                 for each in edit.deleted:
