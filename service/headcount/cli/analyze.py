@@ -24,10 +24,12 @@ from headcount.cli.options import (
     ReidModelOption,
     SourceFpsOption,
     ThresholdOption,
+    flag,
 )
 from headcount.cli.terminal import Warnings, console, with_progress
 from headcount.inference.loading import load_model
 from headcount.outputs.summary_file import Periods
+from headcount.settings.camera import AnalysisSettings
 from headcount_models.errors import HeadcountError
 
 
@@ -70,12 +72,8 @@ def analyze(
     config: Annotated[
         Path | None, Option(metavar="FILE.yaml", help="A camera's settings, such as zones.")
     ] = None,
-    reid: Annotated[
-        bool | None, Option(show_default="reid", help="Tell people apart by their looks.")
-    ] = None,
-    carry: Annotated[
-        bool | None, Option(show_default="no-carry", help="Follow missed heads with ACSiam.")
-    ] = None,
+    reid: Annotated[bool | None, flag(AnalysisSettings, "reid")] = None,
+    carry: Annotated[bool | None, flag(AnalysisSettings, "carry")] = None,
     model: ModelOption = None,
     reid_model: ReidModelOption = None,
     acsiam_model: ACSiamModelOption = None,

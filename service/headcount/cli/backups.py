@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from headcount.cli.cameras import FleetUrl, counted, store_settings
-from headcount.cli.serve import Config, DataDir, RedisPrefix
+from headcount.cli.options import Config, DataDir, RedisPrefix
 from headcount.cli.targets import check_target
 
 File = Annotated[Path, Argument(metavar="FILE")]

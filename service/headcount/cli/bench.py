@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from headcount import offline
 from headcount.bundled import SAMPLE_CLIP
-from headcount.cli.options import BackendOption, DeviceOption, MaxSideOption, ModelOption
+from headcount.cli.options import BackendOption, DeviceOption, FpsOption, MaxSideOption, ModelOption
 from headcount.cli.targets import check_target
 from headcount.cli.terminal import Warnings
 from headcount.inference.loading import load_model
@@ -37,7 +37,7 @@ def bench(
     ] = None,
     seconds: Annotated[int, Option(min=1, max=86400, help="The length of each trial.")] = 15,
     out: Annotated[Path | None, Option(metavar="FILE.json", help="Also write the figures.")] = None,
-    fps: Annotated[float | None, Option(show_default="5", help="Frames kept a second.")] = None,
+    fps: FpsOption = None,
     max_side: MaxSideOption = None,
     config: Annotated[
         Path | None, Option(metavar="FILE.yaml", help="A camera's settings, such as a password.")

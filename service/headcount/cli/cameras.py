@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from headcount.cli.serve import Config, DataDir, RedisPrefix
+from headcount.cli.options import Config, DataDir, RedisPrefix
 from headcount.cli.terminal import console
 from headcount.settings.addresses import is_url
 from headcount.settings.server import ServerSettings

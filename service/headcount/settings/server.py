@@ -17,8 +17,6 @@ from headcount.settings.hosts import ANY_HOST, AllowedHosts
 from headcount_models.errors import HeadcountError
 
 MAX_CAMERAS = 1000
-MAX_STREAMS = 200
-MAX_UPLOAD_MB = 64
 CAPACITY = 16
 _MOST_CAMERAS = 10_000
 HISTORY_DAYS = 400.0
@@ -29,9 +27,13 @@ BackendName = Literal["auto", "onnxruntime", "torch", "tensorrt"]
 Device = Literal["auto", "cpu", "cuda"]
 Role = Literal["all", "api", "worker"]
 LogFormat = Literal["text", "json"]
-_Secret = Annotated[
+# Marks a setting that only the environment or the file can give.
+NO_FLAG = object()
+_Private = Annotated[
     Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None, Field(repr=False)
 ]
+# A flag would show it in the process list.
+_Secret = Annotated[_Private, NO_FLAG]
 _TopicPrefix = Annotated[
     str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100)
 ]
@@ -45,6 +47,8 @@ def is_loopback(host: str) -> bool:
 
 
 class ServerSettings(BaseSettings):
+    """Each field is a flag, a variable and a key of the file. Its docstring is the flag's help."""
+
     model_config = SettingsConfigDict(
         env_prefix="HEADCOUNT_",
         env_ignore_empty=True,
@@ -52,51 +56,85 @@ class ServerSettings(BaseSettings):
         extra="forbid",
         frozen=True,
         hide_input_in_errors=True,
+        use_attribute_docstrings=True,
     )
 
     host: str = "127.0.0.1"
+    """Any other needs HEADCOUNT_TOKEN."""
     port: Annotated[int, Field(ge=0, le=65535)] = 8080
+    """0 takes a free one."""
     data_dir: Path = Field(default_factory=lambda: user_data_path("headcount"))
+    """Where cameras are stored."""
     redis_url: str | None = Field(default=None, repr=False)
+    """For results, and a fleet's state."""
     redis_prefix: Annotated[str, StringConstraints(min_length=1)] = "headcount"
+    """Starts every Redis key."""
     backend: BackendName = "auto"
+    """What runs the model."""
     device: Device = "auto"
+    """auto takes a GPU where one works."""
     nvdec: bool = True
+    """Decode on the GPU that runs the model."""
     model: str = "default"
+    """A bundled model or a model folder."""
     reid_model: str = "default"
+    """Tells people apart by their looks."""
     acsiam_model: str = "default"
+    """Follows heads that were missed."""
     macn_model: str = "default"
+    """Counts by density."""
     gallery_minutes: Annotated[Number, Field(gt=0, le=24 * 60)] = GALLERY_MINUTES
+    """A group's memory of a person."""
     gallery_likeness: Annotated[Number, Field(gt=0, le=1)] = GALLERY_LIKENESS
+    """Raise it to merge fewer people."""
     timezone: TimeZone = "UTC"
+    """Of history and daily resets, as Europe/Berlin."""
     history_days: Annotated[Number, Field(gt=0, le=3660)] = HISTORY_DAYS
+    """Keep hours and days this long."""
     detail_days: Annotated[Number, Field(gt=0, le=3660)] = DETAIL_DAYS
+    """Keep minutes, heat maps and crossings this long."""
     pictures_dir: Path | None = None
+    """For recordings and frames. A fleet must share it."""
     pictures_days: Annotated[Number, Field(gt=0, le=3660)] = PICTURES_DAYS
+    """Keep stored pictures this long."""
     pictures_mb: Annotated[int, Field(ge=0)] = PICTURES_MB
+    """The cap on stored pictures. 0 allows none."""
     teach_steps: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    """Of fine-tuning in the console. By default, what fits into 200 s."""
     teach_nice: Annotated[int, Field(ge=0, le=19)] = 19
+    """How far fine-tuning stands back for the cameras, from 0."""
     webhook_url: str | None = Field(default=None, repr=False)
-    mqtt_url: _Secret = None
+    """Also post alerts here."""
+    mqtt_url: _Private = None
+    """Also publish to this broker: mqtt:// or mqtts://."""
     mqtt_password: _Secret = None
     mqtt_ca_file: Path | None = None
+    """Trust the broker by this certificate authority."""
     mqtt_prefix: _TopicPrefix = "headcount"
+    """Starts every topic."""
     mqtt_discovery: bool = True
+    """Announce sensors to Home Assistant."""
     mqtt_discovery_prefix: _TopicPrefix = "homeassistant"
     role: Role = "all"
+    """`api` and `worker` make a fleet, on Redis."""
     capacity: Annotated[int, Field(ge=1, le=MAX_CAMERAS)] = CAPACITY
+    """Cameras that a worker takes."""
     advertise_url: str | None = None
+    """Where API processes reach this worker."""
     allowed_hosts: Annotated[AllowedHosts, PlainValidator(AllowedHosts.parse)] = ANY_HOST
+    """Of cameras and the webhook: names and CIDR ranges."""
     max_cameras: Annotated[int, Field(ge=1, le=_MOST_CAMERAS)] = MAX_CAMERAS
-    max_streams: Annotated[int, Field(ge=0, le=10_000)] = MAX_STREAMS
-    max_upload_mb: Annotated[int, Field(ge=0, le=1024)] = MAX_UPLOAD_MB
+    max_streams: Annotated[int, Field(ge=0, le=10_000)] = 200
+    max_upload_mb: Annotated[int, Field(ge=0, le=1024)] = 64
     log_format: LogFormat = "text"
     token: _Secret = None
     read_token: _Secret = None
     secret_key: _Secret = None
     previous_secret_key: _Secret = None
-    cameras: Annotated[list[CameraSettings], Field(max_length=_MOST_CAMERAS), DISTINCT_IDS] = []
-    areas: Annotated[list[AreaSettings], Field(max_length=MAX_AREAS), DISTINCT_IDS] = []
+    cameras: Annotated[
+        list[CameraSettings], Field(max_length=_MOST_CAMERAS), DISTINCT_IDS, NO_FLAG
+    ] = []
+    areas: Annotated[list[AreaSettings], Field(max_length=MAX_AREAS), DISTINCT_IDS, NO_FLAG] = []
 
     @classmethod
     def load(cls, config: Path | None = None, **flags: Any) -> Self:
