@@ -178,6 +178,17 @@ class _Parts:
 
         self.process.metrics.sources.append(of_tasks)
 
+    def _tidy(self, pictures: PictureStore, store: Store) -> None:
+        pictures.expire(self._clock.believed_s())
+        if not (pictured := {each.camera for each in pictures.sets()}):
+            return
+        if isinstance(store, RedisStore):
+            # The API process that deleted a camera may not have the folder.
+            for camera, deleted_s in store.catalogue.deletions(pictured).items():
+                pictures.delete_camera(camera, deleted_s)
+        listed = store.catalogue.cameras()
+        pictures.note_privacy({name: each.settings.privacy for name, each in listed.items()})
+
     def _audits(self, analyser: Analyser, pictures: PictureStore) -> None:
         filming, trials = Filming(analyser, pictures, self._clock), Trials(analyser)
         self.process.parts |= {Filming: filming, Trials: trials}
@@ -223,10 +234,8 @@ class _Parts:
         process.supervisor.repeat("models", _MONITOR_S, analyser.load_models)
         process.supervisor.repeat("model copies", _EXPIRY_S, models.sweep)
         if pictures := process.pictures:
-            cameras, now_s = store.catalogue.cameras, self._clock.believed_s
-            process.supervisor.repeat(
-                "pictures", _WRITE_S, lambda: pictures.expire(cameras, now_s())
-            )
+            tidy = partial(self._tidy, pictures, store)
+            process.supervisor.repeat("pictures", _WRITE_S, tidy)
             self._audits(analyser, pictures)
             self._teaching(analyser, pictures, store)
         checks = Checks(analyser, self._clock)

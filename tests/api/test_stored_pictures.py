@@ -72,6 +72,29 @@ def test_pictures_go_with_their_camera_and_with_time(site, model, tmp_path):
         eventually(lambda: not album.folder.exists())
 
 
+def test_pictures_of_an_absent_camera_stay_and_keep_its_privacy(site, model, tmp_path):
+    door = {"id": "door", "url": NOWHERE, "privacy": "no_pictures"}
+    with site.running(model, pictures_dir=tmp_path, cameras=[door]) as service:
+        frames = service.worker.process.pictures.create("door", "frames", time.time())
+        frames.write("000000.jpg", b"sharp")
+        eventually(lambda: frames.record("privacy"))
+    with site.running(model, pictures_dir=tmp_path, cameras=[]) as service:
+        http, frame = service.worker.http, f"{PICTURES}/{frames.id}/0.jpg"
+        eventually(lambda: frames.record("privacy")["absent"])
+        assert [each["id"] for each in http.get(PICTURES).json()["items"]] == [frames.id]
+        assert http.get(frame).status_code == 404
+        service.add("door", NOWHERE)
+        assert (http.get(frame).status_code, frames.read("000000.jpg")) == (403, b"sharp")
+
+        gone = service.worker.process.pictures.create("gone", "frames", time.time())
+        deleting = [http.delete("/v1/cameras/gone/pictures").status_code for _ in range(2)]
+        assert (deleting, gone.folder.exists()) == ([204, 404], False)
+
+        service.process.pictures = None if site.is_fleet else service.process.pictures
+        service.http.delete("/v1/cameras/door")
+        eventually(lambda: not frames.folder.exists())
+
+
 def test_a_fleet_stores_no_pictures_without_a_shared_folder(site, model):
     with site.running(model) as service:
         service.add("door", NOWHERE)

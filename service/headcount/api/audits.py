@@ -49,7 +49,7 @@ TheClock = Annotated[Clock, part(Clock)]
 
 
 def _recording(recording_id: str, camera: ItsSettings, pictures: ThePictures) -> Recording:
-    return Recording(pictures.album(camera.id, recording_id, KIND))
+    return Recording(pictures.get(camera.id, recording_id, KIND))
 
 
 TheRecording = Annotated[Recording, Depends(_recording)]

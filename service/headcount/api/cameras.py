@@ -125,5 +125,5 @@ def delete_camera(
 ) -> None:
     """Its stored pictures go with it."""
     registry.remove(camera_id, partial(require_match, if_match))
-    for album in process.pictures.albums(camera_id) if process.pictures else ():
-        album.delete()
+    if process.pictures:
+        process.pictures.delete_camera(camera_id)

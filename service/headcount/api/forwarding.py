@@ -75,8 +75,14 @@ async def _least_loaded(fleet: Registry) -> str:
 
 
 async def _to_holder(camera_id: str, fleet: TheRegistry, request: Request) -> Response:
-    camera = await run_in_threadpool(fleet.get, camera_id)
-    url = camera.state.url or await _least_loaded(fleet)
+    try:
+        url = (await run_in_threadpool(fleet.get, camera_id)).state.url
+    except UnknownError:
+        # An absent camera may still have pictures to list and to delete.
+        if not request.url.path.endswith("/pictures"):
+            raise
+        url = None
+    url = url or await _least_loaded(fleet)
     return await _forwarder(request).ask(url, request, _STORED_S, await request.body() or None)
 
 

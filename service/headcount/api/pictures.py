@@ -11,7 +11,7 @@ from headcount.render.stored import shown_frame
 from headcount.results import timestamp
 from headcount.runtime.errors import ConflictError
 from headcount.settings.camera import CameraSettings
-from headcount.store.pictures import PictureStore
+from headcount.store.pictures import PictureSet, PictureStore
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}/pictures", tags=["stored pictures"])
 
@@ -40,6 +40,16 @@ ThePictures = Annotated[PictureStore, Depends(_pictures)]
 ItsSettings = Annotated[CameraSettings, Depends(_settings)]
 
 
+def _sets(camera_id: str, pictures: ThePictures, analyser: TheAnalyser) -> list[PictureSet]:
+    """A camera that is absent may still have some."""
+    if not (sets := pictures.sets(camera_id)):
+        analyser.listed(camera_id)
+    return sets
+
+
+ItsSets = Annotated[list[PictureSet], Depends(_sets)]
+
+
 class AlbumView(BaseModel):
     id: str
     kind: str
@@ -56,35 +66,35 @@ class AlbumList(BaseModel):
 
 
 @router.get("")
-def list_pictures(camera: ItsSettings, pictures: ThePictures) -> AlbumList:
+def list_pictures(sets: ItsSets, pictures: ThePictures) -> AlbumList:
     """Each recording and each set of frames that is stored of this camera, newest first."""
     items = [
         AlbumView(
-            id=album.id,
-            kind=album.kind,
-            taken=timestamp(album.taken_s),
-            expires=timestamp(album.expires_s),
-            bytes=pictures.size_bytes(album.id),
+            id=each.id,
+            kind=each.kind,
+            taken=timestamp(each.taken_s),
+            expires=timestamp(each.expires_s),
+            bytes=pictures.size_bytes(each.id),
         )
-        for album in pictures.albums(camera.id)
-        if album.taken_s is not None and album.expires_s is not None
+        for each in sets
+        if each.taken_s is not None and each.expires_s is not None
     ]
     used = pictures.used_bytes()
     return AlbumList(items=items, days=pictures.days, used_bytes=used, max_bytes=pictures.max_bytes)
 
 
 @router.delete("", status_code=204)
-def delete_pictures(camera: ItsSettings, pictures: ThePictures) -> None:
-    """Delete every stored picture of this camera at once."""
-    for album in pictures.albums(camera.id):
-        if album.taken_s is not None:
-            album.delete()
+def delete_pictures(sets: ItsSets) -> None:
+    """Delete every stored picture of this camera at once, also if the camera is absent."""
+    for each in sets:
+        if each.taken_s is not None:
+            each.delete()
 
 
 @router.delete("/{album_id}", status_code=204)
 def delete_album(album_id: str, camera: ItsSettings, pictures: ThePictures) -> None:
     """Delete one recording or set of frames at once."""
-    pictures.album(camera.id, album_id).delete()
+    pictures.get(camera.id, album_id).delete()
 
 
 @router.get(
@@ -99,5 +109,5 @@ def stored_picture(
     pictures: ThePictures,
 ) -> Response:
     """One frame, counted from 0, as the camera's `privacy` lets it be seen."""
-    shown = shown_frame(pictures.album(camera.id, album_id), number, camera)
+    shown = shown_frame(pictures.get(camera.id, album_id), number, camera)
     return Response(shown, headers=PRIVATE, media_type="image/jpeg")

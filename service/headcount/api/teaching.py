@@ -76,7 +76,7 @@ def get_teaching(camera: ItsSettings, teacher: TheTeacher) -> TeachingView:
         id=album.id,
         expires=timestamp(album.expires_s or 0),
         picking_s=picking_s and round(picking_s, 1),
-        picking_error=(album.noted("picking") or {}).get("error"),
+        picking_error=(album.record("picking") or {}).get("error"),
         frames=list(map(_view, lesson.frames())),
         cannot_train=missing_extra(),
         training=teacher.training(album),

@@ -15,18 +15,20 @@ def keep_audit(pictures: PictureStore, recording: Recording, now_s: float) -> No
     """The times of single crossings are left out, so that they expire with the pictures."""
     score, camera = figures(recording, recording.counted()), recording.album.camera
     del score["disagreements"]
-    album = next(iter(pictures.albums(camera, _KIND)), None) or pictures.create(camera, _KIND, None)
+    album = next(iter(pictures.sets(camera, _KIND)), None) or pictures.create(camera, _KIND, None)
     times = {"recorded": timestamp(recording.start_s), "audited": timestamp(now_s)}
-    album.note(_KIND, {"recording": recording.id, **times, **(recording.begun or {}), **score})
+    album.write_record(
+        _KIND, {"recording": recording.id, **times, **(recording.begun or {}), **score}
+    )
 
 
 def last_audit(pictures: PictureStore, camera: CameraSettings, model: str) -> dict[str, Any] | None:
     """Give it with what has changed since. `model` names the one that the camera has now."""
-    records = (album.noted(_KIND) for album in pictures.albums(camera.id, _KIND))
+    records = (album.record(_KIND) for album in pictures.sets(camera.id, _KIND))
     if not (audit := max(filter(None, records), key=lambda each: each["audited"], default=None)):
         return None
     then = AnalysisSettings.model_validate(audit.pop("settings"))
-    is_stored = any(album.id == audit["recording"] for album in pictures.albums(camera.id))
+    is_stored = any(album.id == audit["recording"] for album in pictures.sets(camera.id))
     return audit | {
         "recording": audit["recording"] if is_stored else None,
         "changed_settings": [name for name in changed_settings(then, camera) if name != "model"],

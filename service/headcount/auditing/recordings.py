@@ -11,7 +11,7 @@ from headcount.detections import Detections
 from headcount.evaluation.crossings import Crossing, Direction
 from headcount.settings.camera import AnalysisSettings
 from headcount.settings.fields import Identifier, Number, Strict
-from headcount.store.pictures import Album, PictureStore
+from headcount.store.pictures import PictureSet, PictureStore
 from headcount_models.gnanet.peaks import Heads
 
 KIND = "recording"
@@ -63,26 +63,26 @@ def changed_settings(before: AnalysisSettings, now: AnalysisSettings) -> list[st
 class Recording:
     """Nothing is held in memory, so any worker gives the same answers."""
 
-    def __init__(self, album: Album) -> None:
+    def __init__(self, album: PictureSet) -> None:
         self.album, self.id, self.start_s = album, album.id, album.taken_s or 0.0
 
     @classmethod
     def plan(cls, pictures: PictureStore, camera: str, start_s: float, end_s: float) -> "Recording":
         album = pictures.create(camera, KIND, start_s)
-        album.note("plan", {"end_s": end_s})
+        album.write_record("plan", {"end_s": end_s})
         return cls(album)
 
     @property
     def end_s(self) -> float:
-        return float((self.album.noted("plan") or {"end_s": self.start_s})["end_s"])
+        return float((self.album.record("plan") or {"end_s": self.start_s})["end_s"])
 
     def begin(self, settings: AnalysisSettings, model: str) -> None:
         record = counting_settings(settings).model_dump(mode="json")
-        self.album.note("begun", {"settings": record, "model": model})
+        self.album.write_record("begun", {"settings": record, "model": model})
 
     @property
     def begun(self) -> dict[str, Any] | None:
-        return self.album.noted("begun")
+        return self.album.record("begun") or None
 
     @property
     def settings(self) -> AnalysisSettings:
@@ -102,11 +102,11 @@ class Recording:
     def end(self, cause: str | None = None) -> None:
         """`cause` tells why it ends early."""
         if not self.ended:
-            self.album.note("ended", {"cause": cause})
+            self.album.write_record("ended", {"cause": cause})
 
     @property
     def ended(self) -> dict[str, Any] | None:
-        return self.album.noted("ended")
+        return self.album.record("ended") or None
 
     def state(self, now_s: float) -> State:
         if self.ended:
@@ -139,11 +139,11 @@ class Recording:
 
     @property
     def tally(self) -> Tally | None:
-        record = self.album.noted("tally")
+        record = self.album.record("tally")
         return Tally.model_validate(record) if record else None
 
     def keep_tally(self, tally: Tally) -> None:
-        self.album.note("tally", tally.model_dump())
+        self.album.write_record("tally", tally.model_dump())
 
     def _rows(self, name: str) -> list[bytes]:
         """A row that a crash or a full disk has cut short is left out."""
@@ -156,7 +156,7 @@ def _shot(row: bytes) -> Shot:
 
 
 def recordings_of(pictures: PictureStore, camera: str | None = None) -> list[Recording]:
-    return [Recording(album) for album in pictures.albums(camera, KIND)]
+    return [Recording(album) for album in pictures.sets(camera, KIND)]
 
 
 def newest_tallied(pictures: PictureStore, camera: str) -> Recording | None:

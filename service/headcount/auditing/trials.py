@@ -67,12 +67,12 @@ class Trials:
     def cancel(self, recording: Recording) -> None:
         """Stop its trial, or forget the one that is done."""
         self._runs.pop(recording.id, None)
-        recording.album.note("trial", {})
+        recording.album.write_record("trial", {})
 
     def of(self, recording: Recording) -> Trial | None:
         if run := self._runs.get(recording.id):
             return Trial(run.changes, True, run.progress)
-        if not (record := recording.album.noted("trial")):
+        if not (record := recording.album.record("trial")):
             return None
         record["crossings"] = record["crossings"] and [
             Crossing(*row) for row in record["crossings"]
@@ -117,4 +117,4 @@ class Trials:
 
 
 def _keep(recording: Recording, trial: Trial) -> None:
-    recording.album.note("trial", vars(trial))
+    recording.album.write_record("trial", vars(trial))

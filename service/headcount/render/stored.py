@@ -8,7 +8,7 @@ from headcount.pipeline import Analysed
 from headcount.render.pictures import jpeg
 from headcount.render.privacy import blurred_whole, picture_of, require_pictures
 from headcount.settings.camera import DEFAULT_MAX_SIDE, AnalysisSettings
-from headcount.store.pictures import Album, GoneError
+from headcount.store.pictures import GoneError, PictureSet
 from headcount_models.patches import resized
 
 
@@ -21,7 +21,7 @@ def _blurred_name(number: int) -> str:
 
 
 def store_frame(
-    album: Album, number: int, analysed: Analysed, settings: AnalysisSettings
+    album: PictureSet, number: int, analysed: Analysed, settings: AnalysisSettings
 ) -> tuple[int, int]:
     """Store the whole picture as displayed, and give the width and height that it has there.
 
@@ -41,13 +41,13 @@ def store_frame(
     return width, height
 
 
-def forget_frame(album: Album, number: int) -> None:
+def forget_frame(album: PictureSet, number: int) -> None:
     """The blurred copy goes last, so that a crash leaves no frame without it."""
     for name in frame_name(number), _blurred_name(number):
         (album.folder / name).unlink(missing_ok=True)
 
 
-def stored_frame(album: Album, number: int) -> Picture:
+def stored_frame(album: PictureSet, number: int) -> Picture:
     """Give a frame in RGB, never blurred. It is for the models, and must not leave the service."""
     data = album.read(frame_name(number))
     picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR) if data else None
@@ -56,8 +56,9 @@ def stored_frame(album: Album, number: int) -> Picture:
     return np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), np.uint8)
 
 
-def shown_frame(album: Album, number: int, settings: AnalysisSettings) -> bytes:
+def shown_frame(album: PictureSet, number: int, settings: AnalysisSettings) -> bytes:
     """Give a frame's JPEG, under the stricter of the privacy of then and that of now."""
+    settings = settings.model_copy(update={"privacy": album.privacy(settings.privacy)})
     require_pictures(settings)
     if (blurred := album.read(_blurred_name(number))) is not None:
         return blurred

@@ -57,7 +57,7 @@ class Collector:
                 except HeadcountError as error:
                     del self._running[camera]
                     with suppress(HeadcountError):
-                        running.lesson.album.note("picking", {"error": str(error)})
+                        running.lesson.album.write_record("picking", {"error": str(error)})
                 else:
                     if self._clock.steady_s() >= running.until_s:
                         del self._running[camera]

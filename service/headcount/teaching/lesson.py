@@ -18,7 +18,7 @@ from headcount.runtime.errors import require_known
 from headcount.settings.camera import AnalysisSettings
 from headcount.settings.fields import Point
 from headcount.settings.picture import Crop
-from headcount.store.pictures import Album
+from headcount.store.pictures import PictureSet
 from headcount_models.patches import resized
 
 KIND = "teaching"
@@ -57,11 +57,11 @@ class Frame(NamedTuple):
 class Lesson:
     """Its frames show only what the model sees: the crop, with each mask painted over."""
 
-    def __init__(self, album: Album, contents: Contents) -> None:
+    def __init__(self, album: PictureSet, contents: Contents) -> None:
         self.album, self._contents = album, contents
 
     @classmethod
-    def begin(cls, album: Album, settings: AnalysisSettings) -> "Lesson":
+    def begin(cls, album: PictureSet, settings: AnalysisSettings) -> "Lesson":
         masks = [list(mask.points) for mask in settings.masks]
         crop = settings.crop or (0, 0, 1, 1)
         lesson = cls(album, Contents(crop=crop, masks=masks, max_side=settings.max_side))
@@ -69,9 +69,9 @@ class Lesson:
         return lesson
 
     @classmethod
-    def of(cls, album: Album) -> "Lesson | None":
+    def of(cls, album: PictureSet) -> "Lesson | None":
         """A crash may have left an album with no contents."""
-        record = album.noted("lesson")
+        record = album.record("lesson")
         return cls(album, Contents.model_validate(record)) if record else None
 
     def add(
@@ -98,13 +98,13 @@ class Lesson:
     def frame(self, number: int) -> Frame:
         numbers = {str(each): place for place, each in enumerate(self._contents.frames)}
         place = require_known(numbers, str(number), "there is no frame with this number")
-        picked, corrected = self._contents.frames[number], self.album.noted(f"heads-{number}")
+        picked, corrected = self._contents.frames[number], self.album.record(f"heads-{number}")
         heads = [(x, y) for x, y in corrected["heads"]] if corrected else picked.heads
         apart = place % _APART_EVERY == _APART_EVERY // 2
         return Frame(number, picked, apart, bool(corrected), heads)
 
     def correct(self, number: int, heads: Sequence[Point]) -> None:
-        self.album.note(f"heads-{self.frame(number).number}", {"heads": list(heads)})
+        self.album.write_record(f"heads-{self.frame(number).number}", {"heads": list(heads)})
 
     def for_training(self, number: int) -> Picture:
         """It is never blurred, and must not leave the service."""
@@ -139,7 +139,7 @@ class Lesson:
 
     def _save(self, frames: dict[int, Picked]) -> None:
         contents = self._contents.model_copy(update={"frames": frames})
-        self.album.note("lesson", contents.model_dump(mode="json"))
+        self.album.write_record("lesson", contents.model_dump(mode="json"))
         self._contents = contents
 
 

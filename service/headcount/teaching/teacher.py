@@ -17,7 +17,7 @@ from headcount.runtime.clock import Clock
 from headcount.runtime.errors import ConflictError, UnknownError
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings
-from headcount.store.pictures import Album, GoneError, PictureStore
+from headcount.store.pictures import GoneError, PictureSet, PictureStore
 from headcount.store.protocols import TaughtModels
 from headcount.store.taught import MAX_TAUGHT, Outcome, TaughtModel, packed
 from headcount.teaching.collecting import Collector
@@ -47,7 +47,7 @@ _INTERRUPTED = Training(state="failed", error="the service stopped, or the camer
 @dataclass
 class _Run:
     trainer: Trainer
-    album: Album
+    album: PictureSet
     camera: CameraSettings
     stored: Outcome | None = None
 
@@ -72,7 +72,7 @@ class Teacher:
         self._ended: dict[str, Training] = {}
 
     def lesson(self, camera: str) -> Lesson | None:
-        lessons = map(Lesson.of, self._pictures.albums(camera, KIND))
+        lessons = map(Lesson.of, self._pictures.sets(camera, KIND))
         return next((each for each in lessons if each is not None), None)
 
     def picked(self, camera: str) -> Lesson:
@@ -96,17 +96,17 @@ class Teacher:
         with self._changing:
             self.collector.stop(camera)
             self.cancel(camera)
-            for album in self._pictures.albums(camera, KIND):
+            for album in self._pictures.sets(camera, KIND):
                 album.delete()
 
-    def training(self, album: Album) -> Training | None:
+    def training(self, album: PictureSet) -> Training | None:
         """Tell how the last fine-tuning on a lesson stands."""
         with self._changing:
             if (run := self._run) and run.album.id == album.id:
                 stage, progress = run.trainer.report.stage, round(run.trainer.report.progress, 3)
                 model = run.trainer.job.name if run.stored else None
                 return Training(state="running", stage=stage, progress=progress, model=model)
-            record = self._ended.get(album.id) or album.noted("training")
+            record = self._ended.get(album.id) or album.record("training")
         return Training.model_validate(record) if record else None
 
     def train(self, camera: str) -> None:
@@ -130,11 +130,11 @@ class Teacher:
                 steps=self._settings.teach_steps,
             )
             shutil.rmtree(job.work.parent, ignore_errors=True)
-            with self._pictures.growing(album, _WORK_BYTES):
+            with album.growing(_WORK_BYTES):
                 job.work.parent.mkdir()
                 job.work.mkdir()
             # This stands unless the run ends while the process is there to note it.
-            album.note("training", _INTERRUPTED.model_dump())
+            album.write_record("training", _INTERRUPTED.model_dump())
             self._run = _Run(Trainer(job, self._settings.teach_nice), album, settings)
         _log.info("camera %s: fine-tuning %s", camera, name, extra={"camera": camera})
 
@@ -165,7 +165,7 @@ class Teacher:
             if self._run:
                 self._end(self._run, _INTERRUPTED)
 
-    def _ready(self, lesson: Lesson) -> Album:
+    def _ready(self, lesson: Lesson) -> PictureSet:
         checked = [frame for frame in lesson.frames() if frame.checked]
         if cause := missing_extra():
             raise ConflictError(cause)
@@ -191,7 +191,7 @@ class Teacher:
         if not run.stored or job.name in self._models.listed():
             self._models.add(self._record(run, outcome), packed(job.work / "model"))
         run.stored = outcome
-        run.album.note("training", Training(state="done", model=job.name).model_dump())
+        run.album.write_record("training", Training(state="done", model=job.name).model_dump())
 
     def _record(self, run: _Run, outcome: Outcome) -> TaughtModel:
         return TaughtModel(
@@ -211,7 +211,7 @@ class Teacher:
         shutil.rmtree(run.trainer.job.work.parent, ignore_errors=True)
         self._run, self._ended = None, {run.album.id: ending}
         with suppress(HeadcountError):
-            run.album.note("training", ending.model_dump())
+            run.album.write_record("training", ending.model_dump())
             self._ended = {}
         text = ": ".join(filter(None, (ending.state, ending.error)))
         _log.info("camera %s: fine-tuning %s", run.camera.id, text, extra={"camera": run.camera.id})

@@ -39,7 +39,7 @@ _REACH_SIZES, _MIN_REACH_PX = 0.7, 8.0
 
 
 def teach(job: Job) -> Iterator[Report]:
-    album = job.picture_store().album(job.camera, job.album)
+    album = job.picture_store().get(job.camera, job.album)
     if (lesson := Lesson.of(album)) is None:
         raise GoneError
     frames = [frame for frame in lesson.frames() if frame.checked]

@@ -2,7 +2,8 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Generic
 
 from cryptography.fernet import Fernet, InvalidToken
@@ -22,6 +23,7 @@ from headcount.store.redis.writes import Command
 from headcount_models.errors import HeadcountError
 
 FORMAT_VERSION = 1
+_DELETION_KEPT_S = 400 * DAY_S
 _CONFIGURED = "configured-"
 
 
@@ -72,6 +74,11 @@ class RedisCatalogue:
         self._refresh()
         return self._areas.listed
 
+    def deletions(self, cameras: Collection[str]) -> dict[str, float]:
+        """Give the time at which each of these cameras was last deleted, if it ever was."""
+        times = self._client.values([self._client.key("deleted", name) for name in cameras])
+        return {name: float(each) for name, each in zip(cameras, times, strict=True) if each}
+
     def change(self, decide: Callable[[], Edit]) -> None:
         self.transact(lambda: list(self.saving(decide())))
 
@@ -99,6 +106,7 @@ class RedisCatalogue:
             # Without this key, its holder can write no more.
             yield "DEL", client.key("holder", "camera", each.id), client.key("state", each.id)
             yield from client.published.update(Update(each.id))
+            yield "SET", client.key("deleted", each.id), str(time.time()), "EX", _DELETION_KEPT_S
             numbers = client.key("numbers", each.id)
             yield "HDEL", numbers, "totals"
             yield "EXPIRE", numbers, int(DAY_S * self._settings.history_days) + DAY_S
