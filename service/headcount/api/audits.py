@@ -18,7 +18,7 @@ from headcount.render.privacy import require_pictures
 from headcount.results import timestamp
 from headcount.runtime.clock import Clock
 from headcount.runtime.errors import ConflictError, UnknownError
-from headcount.settings.camera import AnalysisSettings, is_model_name
+from headcount.settings.camera import AnalysisSettings, Stage, is_model_name, settings_up_to
 from headcount.settings.fields import Number, Strict
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}/recordings", tags=["audits"])
@@ -30,18 +30,8 @@ _MAX_DAYS_AHEAD = 31
 # A start is often given to the minute.
 _LATE_S = 60
 _MAX_HEADS_S = 10.0
-_TRIED = {
-    "lines",
-    "masks",
-    "crop",
-    "threshold",
-    "max_side",
-    "fps",
-    "economy",
-    "reid",
-    "carry",
-    "model",
-}
+# Frames are turned and stretched before they are stored.
+_TRIED = settings_up_to(Stage.CROSSINGS) - settings_up_to(Stage.ORIENTATION)
 
 TheFilming = Annotated[Filming, part(Filming)]
 TheTrials = Annotated[Trials, part(Trials)]

@@ -1,10 +1,10 @@
 """An API process's stand-ins for the routes that need a model, a picture or a gallery."""
 
-from tempfile import SpooledTemporaryFile
-from typing import IO
+from collections.abc import AsyncIterator
+from functools import cached_property
 
-import urllib3
-from anyio import CapacityLimiter, to_thread
+import httpx
+from anyio import SpooledTemporaryFile
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
@@ -12,6 +12,7 @@ from fastapi.routing import APIRoute
 from headcount.api import groups, locate, probe, snapshot
 from headcount.api.cameras import allowed
 from headcount.api.dependencies import TheRegistry, TheSettings
+from headcount.http_client import FAILURES, new_client
 from headcount.render.privacy import require_pictures
 from headcount.runtime.errors import UnavailableError, UnknownError
 from headcount.runtime.groups import NO_GROUP
@@ -30,36 +31,39 @@ _OWN_HEADERS = {"content-length", "date", "server", "connection", "transfer-enco
 
 
 class Forwarder:
-    """Passes requests on. Its threads are its own, so a hung worker holds up no other route."""
+    """The client that passes requests on. It takes no thread, so a hung worker holds none up."""
 
     def __init__(self, token: str | None) -> None:
-        self._login = (
-            {"Authorization": f"Bearer {token}".encode().decode("latin-1")} if token else {}
-        )
-        self._pool = urllib3.PoolManager(num_pools=256, maxsize=4, retries=False)
-        self._threads = CapacityLimiter(64)
+        self._token = token
+
+    @cached_property
+    def _client(self) -> httpx.AsyncClient:
+        return new_client(httpx.AsyncClient, _CONNECT_S, self._token)
 
     async def ask(
-        self, url: str, request: Request, patience_s: float, body: bytes | IO[bytes] | None = None
+        self,
+        url: str,
+        request: Request,
+        patience_s: float,
+        body: bytes | AsyncIterator[bytes] | None = None,
     ) -> Response:
         target = request.scope["raw_path"] + b"?" + request.scope["query_string"]
-        headers = self._login | {"Content-Type": request.headers.get("content-type", "")}
-
-        def send() -> urllib3.BaseHTTPResponse:
-            timeout = urllib3.Timeout(connect=_CONNECT_S, read=patience_s)
-            address = url.rstrip("/") + target.decode("latin-1")
-            return self._pool.request(
-                request.method, address, body=body, headers=headers, timeout=timeout
-            )
-
         try:
-            reply = await to_thread.run_sync(send, limiter=self._threads)
-        except urllib3.exceptions.HTTPError:
+            reply = await self._client.request(
+                request.method,
+                url,
+                content=body,
+                headers=[each for each in request.headers.raw if each[0] == b"content-type"],
+                timeout=httpx.Timeout(patience_s, connect=_CONNECT_S),
+                # As a part of the URL, a `..` in it would be resolved into another route.
+                extensions={"target": httpx.URL(url).raw_path.rstrip(b"/") + target},
+            )
+        except FAILURES:
             raise UnavailableError("the worker does not answer at its advertise_url") from None
-        if reply.status == 401:
+        if reply.status_code == 401:
             raise UnavailableError("the worker has another HEADCOUNT_TOKEN")
-        passed = {k: v for k, v in reply.headers.items() if k.lower() not in _OWN_HEADERS}
-        return Response(reply.data, reply.status, passed)
+        passed = {k: v for k, v in reply.headers.items() if k not in _OWN_HEADERS}
+        return Response(reply.content, reply.status_code, passed)
 
 
 def _forwarder(request: Request) -> Forwarder:
@@ -126,8 +130,14 @@ async def try_camera(
 
 @router.post(locate.PATH)
 async def analyse_upload(fleet: TheRegistry, request: Request) -> Response:
-    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
+    async with SpooledTemporaryFile[bytes](_IN_MEMORY_BYTES) as file:
         async for chunk in request.stream():
-            await run_in_threadpool(file.write, chunk)
-        file.seek(0)
-        return await _forwarder(request).ask(await _least_loaded(fleet), request, _ANALYSIS_S, file)
+            await file.write(chunk)
+        await file.seek(0)
+
+        async def chunks() -> AsyncIterator[bytes]:
+            while chunk := await file.read(_IN_MEMORY_BYTES):
+                yield chunk
+
+        url = await _least_loaded(fleet)
+        return await _forwarder(request).ask(url, request, _ANALYSIS_S, chunks())

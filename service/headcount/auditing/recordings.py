@@ -9,16 +9,14 @@ from pydantic import Field
 
 from headcount.detections import Detections
 from headcount.evaluation.crossings import Crossing, Direction
-from headcount.settings.camera import AnalysisSettings
+from headcount.settings.camera import AnalysisSettings, Stage, settings_up_to
 from headcount.settings.fields import Identifier, Number, Strict
 from headcount.store.pictures import PictureSet, PictureStore
 from headcount_models.gnanet.peaks import Heads
 
 KIND = "recording"
 MAX_TALLIED = 10_000
-# These change no line's count.
-_BESIDE_THE_COUNT = {"zones", "floor", "alerts", "privacy", "frozen_after_s", "group", "counter"}
-_COUNTING = AnalysisSettings.model_fields.keys() - _BESIDE_THE_COUNT
+_COUNTING = settings_up_to(Stage.CROSSINGS)
 _FRAMES, _TRACKS = "frames.jsonl", "tracks.jsonl"
 
 State = Literal["waiting", "recording", "done", "failed"]

@@ -127,7 +127,7 @@ def _place(
     config: Path | None,
 ) -> "Place":
     settings, fleet = store_settings(config, redis_url, redis_prefix, data_dir)
-    # The other commands start sooner without urllib3 and Redis.
+    # The other commands start sooner without Redis.
     if server is not None:
         from headcount.transfer.running_service import RunningService
 

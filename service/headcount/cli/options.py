@@ -3,13 +3,13 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, get_origin
 
 from pydantic import BaseModel
 from typer import Option
 
 from headcount.settings.camera import AnalysisSettings, Counter
+from headcount.settings.fields import plain_type
 from headcount.settings.server import NO_FLAG, BackendName, Device, ServerSettings
 
 Command = Callable[..., None]
@@ -54,10 +54,8 @@ def with_server_flags(command: Command) -> Command:
 
 def _typed_as(annotation: Any) -> Any:
     """The optional type that Typer parses. Any other goes as text to the field's validator."""
-    if get_origin(annotation) in (Annotated, Union, UnionType):
-        return _typed_as(next(each for each in get_args(annotation) if each is not NoneType))
-    known = annotation in (bool, int, float, Path) or get_origin(annotation) is Literal
-    return (annotation if known else str) | None
+    kind = plain_type(annotation)
+    return (kind if kind in (bool, int, float, Path) or get_origin(kind) is Literal else str) | None
 
 
 Config = Annotated[

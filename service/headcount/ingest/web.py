@@ -4,7 +4,6 @@ FFmpeg's own client encodes a query anew, answers only MD5 digests, and does not
 certificates of HLS segments.
 """
 
-import logging
 import socket
 import ssl
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from urllib.parse import SplitResult, quote, urljoin
 
 import httpx
 
+from headcount.http_client import FAILURES, system_error
 from headcount.ingest import causes
 from headcount.ingest.proxy import proxy_for, through
 from headcount.settings.addresses import login_of, split_url
@@ -29,9 +29,6 @@ class WebClient:
     """Keeps one camera's connections, cookies and login. The login goes to its host alone."""
 
     def __init__(self, url: str, settings: SourceSettings) -> None:
-        # These log each URL.
-        for name in ("httpx", "httpcore"):
-            logging.getLogger(name).setLevel(logging.WARNING)
         self._host = split_url(url).hostname
         self._login = login_of(url, settings.username, settings.password)
         self._auth: httpx.Auth | None = None
@@ -62,7 +59,7 @@ class WebClient:
         """Raise a failure as a `HeadcountError` that names its cause, and any proxy."""
         try:
             yield
-        except (HeadcountError, httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        except (HeadcountError, *FAILURES) as error:
             raise HeadcountError(through(self._proxy, _cause(error))) from None
 
     def _ask(self, address: SplitResult, headers: dict[str, str]) -> httpx.Response:
@@ -126,9 +123,7 @@ def _cause(error: BaseException) -> str:
         return causes.TIMED_OUT
     if isinstance(error, httpx.ProxyError):
         return "cannot connect: the proxy refuses"
-    root: BaseException | None = error
-    while root and not isinstance(root, OSError):
-        root = root.__cause__ or root.__context__
+    root = system_error(error)
     if isinstance(root, ssl.SSLCertVerificationError):
         return "cannot connect: the TLS certificate is not trusted, or is for another host"
     if isinstance(root, ssl.SSLError):

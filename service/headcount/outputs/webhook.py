@@ -3,15 +3,15 @@
 import logging
 import threading
 from collections.abc import Iterable
-from urllib.parse import unquote
 
-import urllib3
+import httpx
 from prometheus_client.core import CounterMetricFamily, Metric
 
 from headcount.events import Event
+from headcount.http_client import FAILURES, new_client
 from headcount.outputs.sink import Sink
 from headcount.results import to_json
-from headcount.settings.addresses import split_url
+from headcount.settings.addresses import login_of, split_url
 from headcount.store.outbox import Outbox, Repeat
 
 _log = logging.getLogger(__name__)
@@ -28,13 +28,10 @@ class Webhook(Sink):
         """`waits_s` holds the wait before each try."""
         parts, self._waits_s = split_url(url), waits_s
         self._url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-        headers = {"Content-Type": "application/json"}
+        self._client = new_client(httpx.Client, _TIMEOUT_S)
+        self._client.headers["Content-Type"] = "application/json"
         if parts.username is not None:
-            login = unquote(f"{parts.username}:{parts.password or ''}")
-            headers |= urllib3.make_headers(basic_auth=login, basic_auth_encoding="utf-8")
-        # urllib3 logs the URL, which for many services is the secret, also when it retries.
-        logging.getLogger("urllib3").setLevel(logging.CRITICAL)
-        self._pool = urllib3.PoolManager(headers=headers, timeout=_TIMEOUT_S, retries=False)
+            self._client.auth = httpx.BasicAuth(*login_of(url, None, None))
         self._outbox, self._closed = Outbox[str](), threading.Event()
         repeat("webhook", 0, self._send)
 
@@ -63,14 +60,15 @@ class Webhook(Sink):
             if self._closed.wait(wait_s) and cause:
                 break
             try:
-                reply = self._pool.request("POST", self._url, body=json, preload_content=False)
-            except (urllib3.exceptions.HTTPError, ValueError) as error:
+                # The reply's body is never read, as it may have no end.
+                with self._client.stream("POST", self._url, content=json) as reply:
+                    status = reply.status_code
+            except FAILURES as error:
                 cause = type(error).__name__
                 continue
-            reply.close()
-            if reply.status < 300:
+            if status < 300:
                 return None
-            cause = f"status {reply.status}"
-            if reply.status < 500 and reply.status not in _WORTH_RETRYING:
+            cause = f"status {status}"
+            if status < 500 and status not in _WORTH_RETRYING:
                 break
         return cause

@@ -13,14 +13,14 @@ from headcount.placement.looks import Looks, seen_scale
 from headcount.placement.paths import WINDOW_S, Path, Paths, paths_of
 from headcount.placement.spots import Spots
 from headcount.placement.upright import Glimpse
-from headcount.settings.camera import AnalysisSettings
+from headcount.settings.camera import AnalysisSettings, Stage, settings_up_to
 from headcount_models.gnanet.counting import SURE_SCORE
 
 _KEPT_STEPS, _KEPT_FRAMES, _MAX_WALKS = 100, 200, 300
 # A longer step between frames, or one back, is a new connection.
 _MAX_STEP_S = 30.0
 # What was seen under other values of these says nothing of the camera as it is now.
-_VIEW = ("fps", "max_side", "threshold", "rotate", "aspect", "crop")
+_VIEW = settings_up_to(Stage.DETECTION)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,13 @@ from headcount.runtime.scheduler import Scheduler
 from headcount.runtime.shedding import Shedding
 from headcount.runtime.supervisor import Task
 from headcount.runtime.turns import Turn
-from headcount.settings.camera import DEFAULT_FPS, AnalysisSettings, CameraSettings
+from headcount.settings.camera import (
+    DEFAULT_FPS,
+    AnalysisSettings,
+    CameraSettings,
+    Stage,
+    settings_up_to,
+)
 from headcount.settings.hosts import AllowedHosts
 from headcount.stages import timed
 from headcount.status import CameraEntry, CameraState, Health
@@ -40,7 +46,7 @@ _ERRORS_IN_A_ROW = 3
 # The settings that only the pipeline reads. Changing them needs no new connection.
 _APPLIED_IN_PLACE = {"name", *AnalysisSettings.model_fields} - {"fps"}
 # Tracks are kept in the pixels that these make, so they end when one changes.
-_FRAMING = {"max_side", "crop", "rotate", "aspect"}
+_FRAMING = settings_up_to(Stage.FRAMING)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The settings of one camera or file."""
 
 import re
+from enum import IntEnum, auto
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -33,6 +34,7 @@ GALLERY_LIKENESS = 0.5
 _MAX_RTSP_LOGIN = 127
 
 Counter = Literal["points", "density", "auto"]
+_ModelName = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
 
 
 def is_model_name(model: str) -> bool:
@@ -40,55 +42,54 @@ def is_model_name(model: str) -> bool:
     return re.fullmatch(IDENTIFIER, model) is not None
 
 
-class AnalysisSettings(Strict):
-    """How frames are chosen and read."""
+class Stage(IntEnum):
+    """The first step of the analysis that a setting changes. Each step feeds the later ones."""
 
-    fps: Annotated[Number, Field(ge=0, le=60, description="Frames kept a second; 0 keeps all")] = (
-        DEFAULT_FPS
-    )
-    max_side: Annotated[
-        int, Field(ge=64, le=4096, description="Larger pictures are scaled down to this")
-    ] = DEFAULT_MAX_SIDE
-    model: Annotated[
-        Annotated[str, StringConstraints(min_length=1, max_length=1000)] | None,
-        Field(description="A bundled or taught model's name; by default the service's"),
-    ] = None
-    threshold: Annotated[
-        Annotated[Number, Field(ge=0.05, lt=1)] | None,
-        Field(description="Lowest score of a head; by default the model decides"),
-    ] = None
-    rotate: Annotated[
-        Rotation, Field(description="Turn the picture clockwise by so many degrees")
-    ] = 0
-    aspect: Annotated[
-        Aspect | None,
-        Field(description="Stretch the turned picture to this shape", examples=["16:9"]),
-    ] = None
-    crop: Annotated[
-        Crop | None,
-        Field(description="Look only inside [left, top, right, bottom], in fractions"),
-    ] = None
-    economy: Annotated[
-        bool,
-        Field(description="Compute only what changed, and no larger than the heads need"),
-    ] = True
-    counter: Annotated[Counter, Field(description="auto takes density in a crush")] = "points"
-    zones: Annotated[list[Zone], Field(max_length=64), DISTINCT_IDS] = []
-    lines: Annotated[list[Line], Field(max_length=64), DISTINCT_IDS] = []
-    masks: Annotated[list[Mask], Field(max_length=64), DISTINCT_IDS] = []
-    floor: Floor | None = None
-    alerts: Rules = []
-    privacy: Annotated[
-        Literal["off", "blur", "no_pictures"], Field(description="For pictures that leave")
-    ] = "off"
-    frozen_after_s: Annotated[
-        Number, Field(ge=0, le=86_400, description="With no change; 0 never takes it as frozen")
-    ] = 20
-    reid: Annotated[bool, Field(description="Tell people apart by their looks")] = True
-    carry: Annotated[bool, Field(description="Follow missed heads with ACSiam")] = False
-    group: Annotated[
-        Identifier | None, Field(description="Cameras of one group recognise the same people")
-    ] = None
+    ORIENTATION = auto()
+    FRAMING = auto()
+    DETECTION = auto()
+    CROSSINGS = auto()
+    REPORTING = auto()
+
+
+class AnalysisSettings(Strict):
+    """How frames are chosen and read. Each field names its `Stage`, and its docstring is help."""
+
+    fps: Annotated[Number, Field(ge=0, le=60), Stage.DETECTION] = DEFAULT_FPS
+    """Frames kept a second; 0 keeps all."""
+    max_side: Annotated[int, Field(ge=64, le=4096), Stage.FRAMING] = DEFAULT_MAX_SIDE
+    """Larger pictures are scaled down to this."""
+    model: Annotated[_ModelName | None, Stage.CROSSINGS] = None
+    """A bundled or taught model's name; by default the service's."""
+    threshold: Annotated[Annotated[Number, Field(ge=0.05, lt=1)] | None, Stage.DETECTION] = None
+    """The lowest score of a head; by default the model decides."""
+    rotate: Annotated[Rotation, Stage.ORIENTATION] = 0
+    """Turn the picture clockwise by so many degrees."""
+    aspect: Annotated[Aspect | None, Field(examples=["16:9"]), Stage.ORIENTATION] = None
+    """Stretch the turned picture to this shape."""
+    crop: Annotated[Crop | None, Stage.FRAMING] = None
+    """Look only inside [left, top, right, bottom], in fractions."""
+    economy: Annotated[bool, Stage.CROSSINGS] = True
+    """Compute only what changed, and no larger than the heads need."""
+    counter: Annotated[Counter, Stage.REPORTING] = "points"
+    """auto takes density in a crush."""
+    zones: Annotated[list[Zone], Field(max_length=64), DISTINCT_IDS, Stage.REPORTING] = []
+    lines: Annotated[list[Line], Field(max_length=64), DISTINCT_IDS, Stage.CROSSINGS] = []
+    masks: Annotated[list[Mask], Field(max_length=64), DISTINCT_IDS, Stage.CROSSINGS] = []
+    floor: Annotated[Floor | None, Stage.REPORTING] = None
+    alerts: Annotated[Rules, Stage.REPORTING] = []
+    privacy: Annotated[Literal["off", "blur", "no_pictures"], Stage.REPORTING] = "off"
+    """For pictures that leave."""
+    frozen_after_s: Annotated[Number, Field(ge=0, le=86_400), Stage.REPORTING] = 20
+    """With no change; 0 never takes it as frozen."""
+    reid: Annotated[bool, Stage.CROSSINGS] = True
+    """Tell people apart by their looks."""
+    carry: Annotated[bool, Stage.CROSSINGS] = False
+    """Follow missed heads with ACSiam."""
+    group: Annotated[Identifier | None, Stage.REPORTING] = None
+    """Cameras of one group recognise the same people."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
     @field_validator("alerts")
     @classmethod
@@ -110,6 +111,15 @@ class AnalysisSettings(Strict):
         if group and info.data.get("reid") is False:
             raise ValueError("a group needs reid")
         return group
+
+
+def settings_up_to(stage: Stage) -> set[str]:
+    """The names of the settings that change what this stage gives."""
+    return {
+        name
+        for name, field in AnalysisSettings.model_fields.items()
+        if next(each for each in field.metadata if isinstance(each, Stage)) <= stage
+    }
 
 
 class SourceSettings(AnalysisSettings):

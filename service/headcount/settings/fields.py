@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Annotated, Protocol, TypeVar
+from types import NoneType, UnionType
+from typing import Annotated, Any, Protocol, TypeVar, Union, get_args, get_origin
 from zoneinfo import available_timezones
 
 from pydantic import (
@@ -35,6 +36,13 @@ class Strict(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True
     )
+
+
+def plain_type(annotation: Any) -> Any:
+    """A field's type without its constraints, and without None."""
+    if get_origin(annotation) in (Annotated, Union, UnionType):
+        return plain_type(next(each for each in get_args(annotation) if each is not NoneType))
+    return annotation
 
 
 class _Identified(Protocol):

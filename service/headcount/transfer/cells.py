@@ -3,11 +3,12 @@
 import json
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal, get_origin
 
-_NESTED = ("crop", "zones", "lines", "masks", "floor", "alerts")
-_NUMBERS = ("fps", "max_side", "threshold", "frozen_after_s")
-_CHOICES = ("counter", "privacy", "transport")
+from headcount.settings.camera import CameraSettings
+from headcount.settings.fields import plain_type
+
+_TYPES = {name: plain_type(each.annotation) for name, each in CameraSettings.model_fields.items()}
 # What a spreadsheet takes for a formula, a number, a truth value or a date, after any apostrophes.
 _NOT_TEXT = re.compile(
     r"""(?i)'*([-=+@"#\d.,($€£%]|(true|false)$"""
@@ -27,16 +28,18 @@ def from_cell(field: str, cell: str) -> Any:
     """Give what Pydantic can read, or None for an empty cell. Raise ValueError."""
     if not cell:
         return None
-    if field in _NESTED:
-        try:
-            return json.loads(cell)
-        except (ValueError, RecursionError):
-            raise ValueError("must be JSON, with straight double quotes") from None
-    if field in _NUMBERS:
+    if (kind := _TYPES[field]) in (str, bool):
+        return _unescaped(cell)
+    if get_origin(kind) is Literal:
+        return _unescaped(cell).lower()
+    if kind in (int, float):
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}|[1-9]\d{0,2}\.000", cell):
             raise ValueError("is ambiguous; write it with no grouping and no three decimals")
         return cell if "." in cell else cell.replace(",", ".")
-    return cell.lower() if field in _CHOICES else _unescaped(cell)
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        raise ValueError("must be JSON, with straight double quotes") from None
 
 
 def _escaped(text: str) -> str:

@@ -1,18 +1,20 @@
 """The cameras of a running service, over HTTP."""
 
+import ssl
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-import urllib3
+import httpx
 
+from headcount.http_client import FAILURES, new_client, system_error
 from headcount.settings.addresses import split_url
 from headcount.settings.camera import CameraSettings
 from headcount.transfer.plan import Held, Limits, Step
 from headcount.transfer.rows import FIELDS
 from headcount_models.errors import HeadcountError
 
-_TIMEOUT = urllib3.Timeout(connect=10, read=60)
+_TIMEOUT = httpx.Timeout(60, connect=10)
 _SECRETS = {"url", "password"}
 
 
@@ -31,9 +33,7 @@ class RunningService:
                 "--server: must be like http://localhost:8080, with any token in HEADCOUNT_TOKEN"
             )
         self._route = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}/v1/cameras"
-        # Headers are sent as Latin-1, and the service compares the token's bytes in UTF-8.
-        headers = {"Authorization": f"Bearer {token}".encode().decode("latin-1")} if token else {}
-        self._pool = urllib3.PoolManager(headers=headers, timeout=_TIMEOUT, retries=False)
+        self._client = new_client(httpx.Client, _TIMEOUT, token)
 
     def cameras(self) -> dict[str, Held]:
         reply = self._request("GET")
@@ -59,7 +59,7 @@ class RunningService:
             done.append(step)
 
     def close(self) -> None:
-        self._pool.clear()
+        self._client.close()
 
     def _undo(self, done: list[Step]) -> str:
         """Delete what was added, and say what remains. An old secret cannot be put back."""
@@ -71,21 +71,18 @@ class RunningService:
                     del remain[step.after.id]
         return f"imported before that: {', '.join(remain)}" if remain else "nothing was changed"
 
-    def _request(
-        self, method: str, path: str = "", body: object = None
-    ) -> urllib3.BaseHTTPResponse:
+    def _request(self, method: str, path: str = "", body: object = None) -> httpx.Response:
         try:
-            reply = self._pool.request(method, self._route + path, json=body)
-        except urllib3.exceptions.SSLError:
-            raise HeadcountError(
-                "--server: TLS failed; check the scheme and SSL_CERT_FILE"
-            ) from None
-        except (urllib3.exceptions.HTTPError, ValueError):
-            raise HeadcountError("--server: no answer; check the address and port") from None
-        if reply.status == 401:
+            reply = self._client.request(method, self._route + path, json=body)
+        except FAILURES as error:
+            cause = "no answer; check the address and port"
+            if isinstance(system_error(error), ssl.SSLError):
+                cause = "TLS failed; check the scheme and SSL_CERT_FILE"
+            raise HeadcountError(f"--server: {cause}") from None
+        if reply.status_code == 401:
             raise HeadcountError("--server: set HEADCOUNT_TOKEN to the service's token")
-        if reply.status >= 300:
-            raise HeadcountError(f"the service answers {reply.status}{_detail(reply)}")
+        if reply.status_code >= 300:
+            raise HeadcountError(f"the service answers {reply.status_code}{_detail(reply)}")
         return reply
 
 
@@ -96,7 +93,7 @@ def _held(view: dict[str, Any]) -> Held:
     return Held(settings.model_copy(update={"url": view["url"]}), view["read_only"])
 
 
-def _detail(reply: urllib3.BaseHTTPResponse) -> str:
+def _detail(reply: httpx.Response) -> str:
     try:
         detail = reply.json()["detail"]
         if isinstance(detail, list):
