@@ -14,10 +14,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S
-from headcount.analytics.stays import Stay, merged
 from headcount.bundled import SAMPLE_CLIP
 from headcount.capacity import run_trial
+from headcount.history.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S
+from headcount.history.stays import Stay, merged
 from headcount.inference.loading import load_model
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import DETAIL_DAYS

@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from headcount.analytics.periods import DAY_S, MINUTE_S
-from headcount.analytics.tally import Series, Tally
-from headcount.store.buffer import HistoryBatch
+from headcount.history.buffer import HistoryBatch
+from headcount.history.periods import DAY_S, MINUTE_S
+from headcount.history.tally import Series, Tally
 from headcount.store.sqlite.store import SqliteStore
 from tests.rig import media
 from tests.rig.fleet_faults import memory_mb

@@ -1,8 +1,9 @@
 """A frame's result, as every output gives it."""
 
 import json
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal, NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -22,6 +23,22 @@ class Head(TypedDict):
 
 Direction = Literal["in", "out"]
 Totals = TypedDict("Totals", {"in": int, "out": int, "since": str | None})
+
+
+class ShapeKey(NamedTuple):
+    """A zone or a line of a camera."""
+
+    kind: Literal["zone", "line"]
+    id: str
+
+
+class ShapeTotals(Totals):
+    """A shape's running totals. A line's `heading_deg` is its direction when they were counted."""
+
+    heading_deg: NotRequired[float]
+
+
+CameraTotals = Mapping[ShapeKey, ShapeTotals]
 
 
 class ZoneCount(Totals):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from headcount.results import FrameResult, Totals
+from headcount.results import CameraTotals, FrameResult
 from headcount.settings.camera import CameraSettings
 
 Status = Literal["connecting", "online", "degraded", "offline"]
@@ -51,11 +51,11 @@ class CameraState:
 
 
 class CameraEntry(NamedTuple):
-    """All that is known of a camera. `totals` are by `zone:ID` and `line:ID`."""
+    """All that is known of a camera."""
 
     settings: CameraSettings
     state: CameraState
-    totals: Mapping[str, Totals]
+    totals: CameraTotals
     read_only: bool = False
 
 

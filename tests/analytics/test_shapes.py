@@ -6,6 +6,7 @@ import pytest
 
 from headcount.analytics.crowd import Crowd
 from headcount.analytics.shapes import Shapes
+from headcount.results import ShapeKey
 from headcount.settings.camera import AnalysisSettings
 from headcount.tracking.tracker import Tracker
 from headcount_models.gnanet.config import USUAL_FOOT
@@ -137,8 +138,37 @@ def test_the_expected_wait_is_the_queues_length_times_the_time_between_exits():
     assert 20 < wait_s(30, 1, 1) < 80
 
 
+@pytest.mark.parametrize(
+    ("points", "rotate", "expected"),
+    [
+        ([(0.75, 0.5), (0.25, 0.5)], 0, (0, 1)),
+        ([(0.8, 0.4), (0.2, 0.6)], 0, (0, 1)),
+        ([(0.5, 0.75), (0.5, 0.25)], 0, (1, 0)),
+        ([(0.75, 0.5), (0.25, 0.5)], 180, (1, 0)),
+        ([(0.5, 0.75), (0.5, 0.25)], 90, (0, 1)),
+    ],
+    ids=["swapped", "and moved", "drawn anew", "turned with the picture", "and swapped"],
+)
+def test_totals_swap_with_the_lines_direction_also_over_a_restart(points, rotate, expected):
+    scene, edited = (
+        Scene(lines=[ACROSS]),
+        {"lines": [ACROSS | {"points": points}], "rotate": rotate},
+    )
+    scene.show(*walk(80, 120))
+    restarted = Scene(scene.shapes.totals, **edited)
+    scene.shapes.configure(AnalysisSettings(**edited))
+    for each in (scene, restarted):
+        assert each.show({}).lines["door"] == {
+            "in": expected[0],
+            "out": expected[1],
+            "since": "then",
+        }
+
+
 def test_totals_go_on_from_those_stored_and_last_as_long_as_the_id():
-    scene = Scene({"line:door": {"in": 7, "out": 2, "since": "before"}}, lines=[ACROSS])
+    scene = Scene(
+        {ShapeKey("line", "door"): {"in": 7, "out": 2, "since": "before"}}, lines=[ACROSS]
+    )
     scene.show(*walk(80, 120))
     scene.shapes.configure(AnalysisSettings(lines=[ACROSS | {"points": [(0, 0.9), (1, 0.9)]}]))
     assert scene.show(*walk(120)).lines["door"] == {"in": 8, "out": 2, "since": "before"}

@@ -16,18 +16,19 @@ from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from headcount.analytics.periods import DAY_S, HOUR_S
-from headcount.analytics.stays import Stay
-from headcount.analytics.tally import Series, Tally
 from headcount.api.app import create_app
+from headcount.history.buffer import HistoryBatch
+from headcount.history.crossings import Crossing, first_id_at
+from headcount.history.periods import DAY_S, HOUR_S
+from headcount.history.stays import Stay
+from headcount.history.tally import Series, Tally
 from headcount.runtime.process import Process
 from headcount.runtime.supervisor import Supervisor
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.status import CameraState
-from headcount.store.buffer import HistoryBatch
-from headcount.store.crossings import Crossing, first_id_at
 from headcount.store.protocols import Retention
+from headcount.store.records import read_series
 from tests.rig.site import SetClock
 
 NOON = int(datetime.fromisoformat("2026-01-05T12:00Z").timestamp())
@@ -64,7 +65,7 @@ def opened(site, clock=None):
                 return list(csv.DictReader(io.StringIO(reply.text, newline="")))
 
             def add(minutes):
-                keyed = {(Series.parse(*key[:2]), key[2]): each for key, each in minutes.items()}
+                keyed = {(read_series(*key[:2]), key[2]): each for key, each in minutes.items()}
                 stage.store.history.add(HistoryBatch(keyed))
 
             yield SimpleNamespace(stage=stage, http=http, items=items, table=table, add=add)

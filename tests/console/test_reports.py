@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
-from headcount.analytics.stays import Stay
-from headcount.analytics.tally import Series
+from headcount.history.stays import Stay
+from headcount.history.tally import Series
 from tests.rig.browser import WATCH_CANVASES, console, enter, field, press, problem_at
 from tests.rig.footfall import quarter, write_footfall
 from tests.rig.servers import free_port

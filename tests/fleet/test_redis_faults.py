@@ -5,8 +5,8 @@ import time
 import pytest
 import redis
 
-from headcount.analytics.periods import DAY_S
-from headcount.analytics.tally import Series
+from headcount.history.periods import DAY_S
+from headcount.history.tally import Series
 from headcount.settings.camera import CameraSettings
 from headcount.store.protocols import Edit, StoreError
 from tests.rig import media

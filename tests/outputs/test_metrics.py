@@ -1,4 +1,5 @@
 from headcount.outputs.metrics import of_doors
+from headcount.results import ShapeKey
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.status import CameraEntry, CameraState
@@ -6,8 +7,8 @@ from headcount.status import CameraEntry, CameraState
 
 def test_an_areas_doors_count_in_its_own_direction_and_a_deleted_one_not_at_all():
     totals = {
-        "line:front": {"in": 5, "out": 3, "since": None},
-        "line:back": {"in": 2, "out": 7, "since": None},
+        ShapeKey("line", "front"): {"in": 5, "out": 3, "since": None},
+        ShapeKey("line", "back"): {"in": 2, "out": 7, "since": None},
     }
     camera = CameraEntry(CameraSettings(id="gate", url="rtsp://gate/"), CameraState(), totals)
     doors = [

@@ -3,9 +3,9 @@
 from contextlib import closing
 from datetime import timedelta
 
-from headcount.analytics.periods import QUARTER_S
-from headcount.analytics.tally import Series, Tally
-from headcount.store.buffer import HistoryBatch
+from headcount.history.buffer import HistoryBatch
+from headcount.history.periods import QUARTER_S
+from headcount.history.tally import Series, Tally
 from headcount.store.sqlite.store import SqliteStore
 
 

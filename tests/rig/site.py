@@ -12,6 +12,7 @@ from fastapi.testclient import TestClient
 from headcount import app
 from headcount.api.app import create_app
 from headcount.ingest.frames import Decoded, Display
+from headcount.results import ShapeKey
 from headcount.runtime.clock import Clock
 from headcount.runtime.monitor import Monitor
 from headcount.runtime.registry import Registry
@@ -150,6 +151,6 @@ class Stage:
     def count(self, camera, came, went, since="monday"):
         """Set the totals of a camera's line `door`, and let the monitor see them."""
         ledger = self.store.ledger(camera)
-        ledger.save({"line:door": {"in": came, "out": went, "since": since}})
+        ledger.save({ShapeKey("line", "door"): {"in": came, "out": went, "since": since}})
         self.store.flush()
         self.after(0)

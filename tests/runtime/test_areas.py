@@ -1,6 +1,7 @@
 import pytest
 
 from headcount.analytics.area import DoorCount, sum_area
+from headcount.results import ShapeKey
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from tests.rig.site import SetClock
@@ -44,7 +45,13 @@ def test_doors_are_summed_survive_a_restart_and_reset_at_a_local_time(site):
         stage.areas.add(AreaSettings(id="shop", doors=DOORS, reset_at="4:00"))
         once = {"in": 1, "out": 0, "since": "monday"}
         ledger = stage.store.ledger("a")
-        ledger.save({"line:door": once | {"in": 2}, "zone:door": once, "line:other": once})
+        ledger.save(
+            {
+                ShapeKey("line", "door"): once | {"in": 2},
+                ShapeKey("zone", "door"): once,
+                ShapeKey("line", "other"): once,
+            }
+        )
         stage.count("b", 1, 0)
 
     shop = shop_at("2026-01-06T03:59+09:00")

@@ -7,14 +7,14 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from headcount.analytics.periods import DAY_S, HOUR_S
-from headcount.analytics.tally import Series, Tally
+from headcount.history.buffer import HistoryBatch
+from headcount.history.periods import DAY_S, HOUR_S
+from headcount.history.tally import Series, Tally
 from headcount.pipeline import Pipeline
 from headcount.runtime.expiry import Expiry
 from headcount.runtime.monitor import Monitor
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
-from headcount.store.buffer import HistoryBatch
 from headcount.store.protocols import Retention
 from headcount_models.errors import HeadcountError
 from tests.rig import media

@@ -6,6 +6,7 @@ import pytest
 
 from headcount.analytics.area import DoorCount
 from headcount.events import AlertKey, new_event
+from headcount.results import ShapeKey
 from headcount.runtime.errors import ConflictError
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
@@ -15,7 +16,7 @@ from headcount.store.protocols import Edit, Listed
 GATE = CameraSettings(id="gate", url="rtsp://camera.example/live", password="hunter2")
 DOOR = CameraSettings(id="door", url="rtsp://camera.example/other", rotate=90)
 HALL = AreaSettings(id="hall", doors=[{"camera": "gate", "line": "door"}])
-TOTALS = {"line:door": {"in": 7, "out": 5, "since": "2026-01-05T00:00:00.000Z"}}
+TOTALS = {ShapeKey("line", "door"): {"in": 7, "out": 5, "since": "2026-01-05T00:00:00.000Z"}}
 
 
 def test_cameras_and_areas_are_kept_in_the_order_of_their_ids(site):
@@ -47,7 +48,9 @@ def test_the_last_config_file_that_lists_cameras_holds(site):
 
 
 def test_totals_and_numbers_go_on_after_a_restart(site):
-    doors = DoorCount(7, 5, "2026-01-05T00:00:00.000Z", 2, {"gate:door": TOTALS["line:door"]})
+    doors = DoorCount(
+        7, 5, "2026-01-05T00:00:00.000Z", 2, {("gate", "door"): TOTALS[ShapeKey("line", "door")]}
+    )
     with site.store() as store:
         ledger = store.ledger("gate")
         assert (list(islice(ledger.frames, 3)), next(ledger.tracks)) == ([0, 1, 2], 1)

@@ -5,14 +5,15 @@ import time
 import pytest
 
 from headcount.analytics.area import DoorCount
-from headcount.analytics.periods import DAY_S, HOUR_S
-from headcount.analytics.stays import Stay
-from headcount.analytics.tally import Series, Tally, no_heat
 from headcount.events import AlertKey, new_event
+from headcount.history.buffer import HistoryBatch
+from headcount.history.crossings import LAST_ID, Crossing, first_id_at
+from headcount.history.periods import DAY_S, HOUR_S
+from headcount.history.stays import Stay
+from headcount.history.tally import Series, Tally, no_heat
+from headcount.results import ShapeKey
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
-from headcount.store.buffer import HistoryBatch
-from headcount.store.crossings import LAST_ID, Crossing, first_id_at
 from headcount.store.protocols import Edit
 from tests.rig.site import Site
 from tests.rig.waiting import eventually
@@ -20,7 +21,7 @@ from tests.rig.waiting import eventually
 HOUR = int(time.time()) // HOUR_S * HOUR_S
 NAMES, BAD = ("bad", "good"), b"\xff{hunter2"
 QUEUE = Series("bad", "zone", "q")
-TOTALS = {"line:door": {"in": 7, "out": 5, "since": None}}
+TOTALS = {ShapeKey("line", "door"): {"in": 7, "out": 5, "since": None}}
 # For each kind of record: how to spoil it in SQLite, and in Redis.
 SPOIL = {
     "camera": ("cameras SET settings = ? WHERE id = 'bad'", ("HSET", "cameras", "bad")),
@@ -28,7 +29,7 @@ SPOIL = {
     "totals": ("totals SET totals = ? WHERE owner = 'bad'", ("HSET", "numbers:bad", "totals")),
     "doors": ("totals SET totals = ? WHERE owner = 'area:bad'", ("HSET", "area:bad", "in")),
     "counter": ("counters SET next = ? WHERE camera = 'bad'", ("HSET", "numbers:bad", "frame")),
-    "event": ("events SET event = ? WHERE id = 1", ("ZADD", "events", 0)),
+    "event": ("events SET event = ? WHERE id = 1", ("ZADD", "events", 1)),
     "alerts": ("alerts SET event = ?", ("SET", "alerts")),
     "heat": ("heat SET cells = ? WHERE camera = 'bad'", ("SET", f"heat:bad:{HOUR}")),
     "history": (

@@ -6,11 +6,13 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from headcount.analytics.periods import DAY_S, edges
 from headcount.analytics.shapes import Move
-from headcount.analytics.tally import Series, Tally, heat_of, series_of, tallies_of
+from headcount.history.periods import DAY_S, edges
+from headcount.history.tally import Series, Tally, heat_of, series_of, tallies_of
+from headcount.results import ShapeKey
 from headcount.settings.camera import CameraSettings
 from headcount.store.protocols import Retention
+from headcount.store.records import read_series
 
 MIDNIGHT_S = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
 GATE = CameraSettings(
@@ -21,6 +23,10 @@ GATE = CameraSettings(
 )
 
 
+def move(shape, *rest):
+    return Move(ShapeKey(*shape.split(":")), *rest)
+
+
 class Gate:
     def __init__(self, store):
         self.store, self.history, self._ledger = store, store.history, store.ledger("gate")
@@ -28,7 +34,7 @@ class Gate:
     def note(self, after_s, count, *moves, lasts_s=1.0, missed=0):
         zones, lines = {"q": {"count": 1}}, {"door": {}}
         result = {"camera": "gate", "count": count, "zones": zones, "lines": lines}
-        moved = [each if isinstance(each, Move) else Move(*each.split()) for each in moves]
+        moved = [each if isinstance(each, Move) else move(*each.split()) for each in moves]
         buffer = self._ledger.history
         buffer.note(MIDNIGHT_S + after_s, tallies_of(result, moved, lasts_s))
         buffer.note(MIDNIGHT_S + after_s, dict.fromkeys(series_of(GATE), Tally(missed=missed)))
@@ -38,7 +44,7 @@ class Gate:
     def tallies(self, step, length_s, shape="", zone="UTC"):
         self.store.flush()
         starts = edges(MIDNIGHT_S, MIDNIGHT_S + length_s, step, ZoneInfo(zone))
-        return self.history.tallies(Series.parse("gate", shape), step, starts)
+        return self.history.tallies(read_series("gate", shape), step, starts)
 
 
 @pytest.fixture
@@ -91,7 +97,7 @@ def test_history_goes_on_after_a_restart_within_the_same_minute(site):
 def test_the_lengths_of_visits_add_up_through_a_restart_and_expire(site):
     for stay_s in (4, 9, 4):
         with site.store() as store:
-            (gate := Gate(store)).note(1, 0, Move("zone:q", "out", stay_s))
+            (gate := Gate(store)).note(1, 0, move("zone:q", "out", stay_s))
     with site.store() as store:
         gate = Gate(store)
         for step in ("minute", "quarter", "month"):

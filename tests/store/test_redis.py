@@ -9,16 +9,17 @@ import numpy as np
 import pytest
 
 from headcount.analytics.area import DoorCount
-from headcount.analytics.periods import DAY_S, HOUR_S, edges
-from headcount.analytics.stays import Stay
-from headcount.analytics.tally import Series, Tally, no_heat
 from headcount.events import AlertKey
 from headcount.fleet.lease import Lease
+from headcount.history.buffer import HistoryBatch
+from headcount.history.crossings import LAST_ID, Crossing, first_id_at
+from headcount.history.periods import DAY_S, HOUR_S, edges
+from headcount.history.stays import Stay
+from headcount.history.tally import Series, Tally, no_heat
+from headcount.results import ShapeKey
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings
-from headcount.store.buffer import HistoryBatch
-from headcount.store.crossings import LAST_ID, Crossing, first_id_at
 from headcount.store.protocols import Edit, Listed, StoreError
 from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.store import SqliteStore
@@ -126,7 +127,7 @@ def test_a_machines_data_moves_whole(join, tmp_path):
         machine.catalogue.change(lambda: Edit([GATE, HALL]))
         ledger = machine.ledger("gate")
         ledger.frames.upcoming, ledger.tracks.upcoming = 1234, 56
-        ledger.save({"line:door": door})
+        ledger.save({ShapeKey("line", "door"): door})
         machine.history.add(
             HistoryBatch(minutes, {("gate", HOUR): no_heat() + 2}, {"gate": CROSSINGS})
         )
@@ -147,7 +148,7 @@ def test_a_machines_data_moves_whole(join, tmp_path):
     assert fleet.catalogue.cameras() == {"gate": Listed(GATE)}
     ledger = fleet.ledger("gate")
     assert (next(ledger.frames), next(ledger.tracks)) == (1234, 56)
-    assert ledger.totals == {"line:door": door}
+    assert ledger.totals == {ShapeKey("line", "door"): door}
     assert fleet.catalogue.areas() == {"hall": Listed(HALL)}
     assert fleet.totals.of_areas(["hall"]) == [doors]
     assert list(fleet.events.alerts().values()) == fleet.events.recent() == [alert]

@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from headcount.analytics.periods import DAY_S, HOUR_S, QUARTER_S
-from headcount.analytics.stays import Stay
-from headcount.analytics.tally import Series, Tally
+from headcount.history.buffer import HistoryBatch
+from headcount.history.periods import DAY_S, HOUR_S, QUARTER_S
+from headcount.history.stays import Stay
+from headcount.history.tally import Series, Tally
 from headcount.settings.camera import CameraSettings
-from headcount.store.buffer import HistoryBatch
 from headcount.store.protocols import Edit, StoreError
 from headcount.store.sqlite.database import FILE_NAME
 from headcount.store.sqlite.store import SqliteStore

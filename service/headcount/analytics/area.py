@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from headcount.results import FrameResult, Totals
+from headcount.analytics.heading import turned
+from headcount.results import CameraTotals, FrameResult, ShapeKey, ShapeTotals, Totals
 from headcount.settings.area import AreaSettings, Door
 
-# By camera, and then by `line:ID`.
-LineTotals = Mapping[str, Mapping[str, Totals]]
-_NEVER: Totals = {"in": 0, "out": 0, "since": None}
+LineTotals = Mapping[str, CameraTotals]
+_NEVER: ShapeTotals = {"in": 0, "out": 0, "since": None}
 
 
 @dataclass(frozen=True)
@@ -18,14 +18,14 @@ class DoorCount:
 
     Attributes:
         correction: Those who were inside unseen: given at a reset, or known because they left.
-        seen: Each door's line totals when they were last added, by `CAMERA:LINE`.
+        seen: Each door's line totals when they were last added, by its camera and line.
     """
 
     came: int = 0
     went: int = 0
     since: str | None = None
     correction: int = 0
-    seen: Mapping[str, Totals] = field(default_factory=dict)
+    seen: Mapping[tuple[str, str], ShapeTotals] = field(default_factory=dict)
 
     @property
     def people(self) -> int:
@@ -39,11 +39,13 @@ class DoorCount:
         """Add what passed since the lines were last seen."""
         came, went, seen = self.came, self.went, {}
         for door in doors:
-            key = f"{door.camera}:{door.line}"
-            now = seen[key] = lines.get(door.camera, {}).get(f"line:{door.line}", _NEVER)
+            key = door.camera, door.line
+            now = seen[key] = lines.get(door.camera, {}).get(ShapeKey("line", door.line), _NEVER)
             before = self.seen.get(key, now)
             if before["since"] != now["since"]:
                 before = _NEVER
+            if "heading_deg" in now:
+                before = turned(before, now["heading_deg"])
             gains = max(now["in"] - before["in"], 0), max(now["out"] - before["out"], 0)
             came, went = came + gains[door.reverse], went + gains[not door.reverse]
         correction = max(self.correction, self.went - self.came, went - came)
@@ -59,6 +61,7 @@ class AreaFigures:
     dwell_s: float | None
     wait_s: float | None
     missing: list[str]
+    correction: int | None = None
 
 
 def sum_area(
@@ -86,4 +89,6 @@ def sum_area(
     waits_s = [each for zone in zones if (each := zone.get("wait_s")) is not None]
     # An empty queue says nothing of one beside it from which nobody has left yet.
     wait_s = max(waits_s, default=None) if any(waits_s) or len(waits_s) == len(zones) else None
-    return AreaFigures(count, max(densities, default=None), dwell_s, wait_s, sorted(missing))
+    correction = None if area.zones else doors.people - doors.came + doors.went
+    density = max(densities, default=None)
+    return AreaFigures(count, density, dwell_s, wait_s, sorted(missing), correction)

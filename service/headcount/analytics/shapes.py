@@ -1,26 +1,26 @@
 """Keeps the figures of one source's zones and lines."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from headcount.analytics.crowd import Crowd
 from headcount.analytics.floor import FloorPlan
 from headcount.analytics.geometry import inside
+from headcount.analytics.heading import heading_deg, turned
 from headcount.analytics.lines import LineWatch
 from headcount.analytics.zones import Visits
 from headcount.detections import Detections
-from headcount.results import Direction, Totals, ZoneCount
+from headcount.results import CameraTotals, Direction, ShapeKey, Totals, ZoneCount
 from headcount.settings.camera import AnalysisSettings
 from headcount.settings.shapes import Line, Zone
 
 
 class Move(NamedTuple):
-    """Someone entered or left a zone, or crossed a line. `shape` is a `key_of`.
+    """Someone entered or left a zone, or crossed a line.
 
     Someone who left a zone has a `stay_s`, unless their visit was cut short by a restart.
     """
 
-    shape: str
+    shape: ShapeKey
     direction: Direction
     stay_s: float | None = None
 
@@ -31,14 +31,14 @@ class Figures(NamedTuple):
     moves: list[Move]
 
 
-def key_of(shape: Zone | Line) -> str:
-    return f"{'zone' if isinstance(shape, Zone) else 'line'}:{shape.id}"
+def key_of(shape: Zone | Line) -> ShapeKey:
+    return ShapeKey("zone" if isinstance(shape, Zone) else "line", shape.id)
 
 
 class Shapes:
-    """`totals` is by `key_of`, and lasts as long as a shape's id. It is replaced, never changed."""
+    """A shape's totals last as long as its id. `totals` is replaced, never changed."""
 
-    def __init__(self, totals: Mapping[str, Totals]) -> None:
+    def __init__(self, totals: CameraTotals) -> None:
         self.totals = dict(totals)
         self._visits: dict[str, Visits] = {}
         self._watches: dict[Line, LineWatch] = {}
@@ -47,7 +47,14 @@ class Shapes:
     def configure(self, settings: AnalysisSettings) -> None:
         self._settings, zones, floor = settings, settings.zones, settings.floor
         keys = {*map(key_of, zones), *map(key_of, settings.lines)}
-        self.totals = {key: each for key, each in self.totals.items() if key in keys}
+        self._headings = {
+            key_of(line): heading_deg(line, settings.rotate) for line in settings.lines
+        }
+        self.totals = {
+            key: turned(each, self._headings[key]) if key in self._headings else each
+            for key, each in self.totals.items()
+            if key in keys
+        }
         self._visits = {zone.id: self._visits.get(zone.id) or self._resumed(zone) for zone in zones}
         self._watches = {
             each: self._watches.get(each) or LineWatch(each) for each in settings.lines
@@ -77,10 +84,12 @@ class Shapes:
         def add(shape: Zone | Line, moves: list[tuple[Direction, float | None]]) -> Totals:
             key = key_of(shape)
             sums = totals[key] = totals.get(key, {"in": 0, "out": 0, "since": time}).copy()
+            if key in self._headings:
+                sums["heading_deg"] = self._headings[key]
             for direction, stay_s in moves:
                 sums[direction] += 1
                 figures.moves.append(Move(key, direction, stay_s))
-            return sums.copy()
+            return {"in": sums["in"], "out": sums["out"], "since": sums["since"]}
 
         for line, watch in self._watches.items():
             crossings = watch.update(people, size, pts_s)

@@ -32,6 +32,10 @@ class AreaView(AreaSettings):
     came: int = Field(alias="in")
     out: int
     since: str | None
+    correction: int | None = Field(
+        description="Those given at the reset, and those who left without being seen to enter:"
+        " `count` is `in` - `out` + `correction`. It is null for an area with zones"
+    )
 
 
 class Reset(Strict):
@@ -105,6 +109,9 @@ def change_area(
 @router.post("/{area_id}/reset")
 def reset_area(area_id: str, registry: TheRegistry, body: Reset | None = None) -> AreaView:
     """Start `in` and `out` from 0, and the count by doors from `count`."""
+    if body and "count" in body.model_fields_set and registry.areas.get(area_id).settings.zones:
+        reason = "this area counts the people in its zones, so it cannot be told how many there are"
+        raise invalid(f"{reason}; leave `count` out to reset `in` and `out`", "body", "count")
     return _view(registry.areas.reset(area_id, body.count if body else 0), registry.results())
 
 

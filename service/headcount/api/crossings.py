@@ -9,16 +9,16 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from headcount.analytics.tally import Series, series_of
 from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
 from headcount.api.patching import invalid
 from headcount.api.periods import MEDIA_TYPES, OR_CSV, saved_as
 from headcount.api.span import Span, epoch_s
 from headcount.api.turns import IN_TURN
+from headcount.history.crossings import LAST_ID, first_id_at
+from headcount.history.tally import Series, series_of
 from headcount.outputs.history_table import Format, csv_line
 from headcount.results import Direction, timestamp
 from headcount.settings.fields import Identifier
-from headcount.store.crossings import LAST_ID, first_id_at
 
 router = APIRouter(prefix="/v1", tags=["history"], dependencies=[IN_TURN])
 

@@ -8,14 +8,14 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
-from headcount.analytics.period_figures import PeriodFigures, of_area, of_series
-from headcount.analytics.periods import DAY_S, Step
-from headcount.analytics.tally import Series, series_of
 from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
 from headcount.api.patching import invalid
 from headcount.api.periods import MEDIA_TYPES, OR_CSV, Periods, PeriodsQuery, saved_as
 from headcount.api.span import Span
 from headcount.api.turns import IN_TURN
+from headcount.history.figures import PeriodFigures, of_area, of_series
+from headcount.history.periods import DAY_S, Step
+from headcount.history.tally import Series, series_of
 from headcount.outputs.history_table import (
     SERIES_LABELS,
     Period,

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from headcount.analytics.periods import DAY_S, HOUR_S, Step, edges
 from headcount.api.patching import invalid
 from headcount.api.span import Span
+from headcount.history.periods import DAY_S, HOUR_S, Step, edges
 from headcount.outputs.history_table import MAX_DAYS, Format
 from headcount.results import to_json
 

@@ -11,13 +11,13 @@ from fastapi import APIRouter, Depends, HTTPException, Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
-from headcount.analytics.period_figures import PeriodFigures, of_area, of_series, parts_of
-from headcount.analytics.periods import DAY_S, USUAL_LENGTH_S, Step
-from headcount.analytics.tally import Series, series_of
 from headcount.api.dependencies import TheRegistry, TheSettings
 from headcount.api.patching import invalid
 from headcount.api.periods import MEDIA_TYPES, OR_CSV, Periods, PeriodsQuery, saved_as
 from headcount.api.turns import IN_TURN
+from headcount.history.figures import PeriodFigures, of_area, of_series, parts_of
+from headcount.history.periods import DAY_S, USUAL_LENGTH_S, Step
+from headcount.history.tally import Series, series_of
 from headcount.outputs.history_table import Period, Times, csv_heading, rows
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings

@@ -6,7 +6,6 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from headcount.analytics.tally import Series
 from headcount.auditing.recordings import Recording, Shot, changed_settings, recordings_of
 from headcount.pipeline import Analysed
 from headcount.render.privacy import require_pictures
@@ -140,8 +139,7 @@ class Filming:
                 step_s = max(came_s - last_came_s, 0.001)
                 missing_s += step_s
             time_s = last.time_s + step_s
-        moves = ((Series.parse(camera, move.shape), move.direction) for move in analysed.moves)
-        crossings = [(shape.id, way) for shape, way in moves if shape.kind == "line"]
+        crossings = [(shape.id, way) for shape, way, _ in analysed.moves if shape.kind == "line"]
         shot = Shot(round(time_s, 3), round(missing_s, 3), analysed.source.display.size, crossings)
         store_frame(take.recording.album, take.frames, analysed, settings)
         take.recording.add(shot, analysed.detections)

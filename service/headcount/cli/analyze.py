@@ -10,7 +10,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from headcount import offline
-from headcount.analytics.periods import Step
 from headcount.cli.analysis_files import AnalysisFiles
 from headcount.cli.options import (
     ACSiamModelOption,
@@ -27,6 +26,7 @@ from headcount.cli.options import (
     flag,
 )
 from headcount.cli.terminal import Warnings, console, with_progress
+from headcount.history.periods import Step
 from headcount.inference.loading import load_model
 from headcount.outputs.summary_file import Periods
 from headcount.settings.camera import AnalysisSettings
@@ -57,7 +57,9 @@ def analyze(
     ] = None,
     timezone: Annotated[
         str | None,
-        Option(metavar="NAME", show_default="UTC", help="Of --start, file names and periods."),
+        Option(
+            metavar="NAME", show_default="the machine's", help="Of --start, file names and periods."
+        ),
     ] = None,
     video: Annotated[Path | None, Option(metavar="FILE.mp4", help="Also draw the results.")] = None,
     frames: Annotated[

@@ -4,7 +4,6 @@ import csv
 from collections.abc import Callable
 from typing import TextIO
 
-from headcount.analytics.tally import Series
 from headcount.outputs.text_files import as_text
 from headcount.pipeline import Analysed
 
@@ -18,7 +17,7 @@ def crossings_csv(file: TextIO) -> Callable[[Analysed], None]:
     def write(analysed: Analysed) -> None:
         frame = {**analysed.result, "camera": as_text(analysed.result["camera"])}
         for shape, direction, _ in analysed.moves:
-            if (series := Series.parse("", shape)).kind == "line":
-                table.writerow({**frame, "line": series.id, "direction": direction})
+            if shape.kind == "line":
+                table.writerow({**frame, "line": shape.id, "direction": direction})
 
     return write

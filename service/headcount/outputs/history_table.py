@@ -12,8 +12,8 @@ import pydantic_core
 from typing_extensions import TypedDict
 
 from headcount.analytics.geometry import Floats
-from headcount.analytics.period_figures import PeriodFigures
-from headcount.analytics.tally import Series
+from headcount.history.figures import PeriodFigures
+from headcount.history.tally import Series
 from headcount.outputs.text_files import as_text
 from headcount.results import to_json
 

@@ -9,6 +9,7 @@ from prometheus_client.registry import Collector
 from headcount.analytics.area import AreaFigures
 from headcount.events import AlertKey
 from headcount.inference.backend import Model
+from headcount.results import ShapeKey
 from headcount.settings.area import AreaSettings
 from headcount.stages import STAGE_SECONDS
 from headcount.status import CameraEntry, WorkerLoad
@@ -110,8 +111,7 @@ def of_cameras(cameras: Iterable[CameraEntry]) -> Iterable[Metric]:
         frames.add_metric([name], state.frames)
         for reason, count in state.dropped.items():
             dropped.add_metric([name, reason], count)
-        for key, totals in camera.totals.items():
-            kind, shape = key.split(":")
+        for (kind, shape), totals in camera.totals.items():
             crossings[kind].add_metric([name, shape, "in"], totals["in"])
             crossings[kind].add_metric([name, shape, "out"], totals["out"])
         if state.result:
@@ -150,7 +150,7 @@ def of_doors(areas: Iterable[AreaSettings], cameras: Sequence[CameraEntry]) -> M
     totals = {camera.settings.id: camera.totals for camera in cameras}
     for area in areas:
         for door in area.doors:
-            if line := totals.get(door.camera, {}).get(f"line:{door.line}"):
+            if line := totals.get(door.camera, {}).get(ShapeKey("line", door.line)):
                 ways = ("out", "in") if door.reverse else ("in", "out")
                 for way, count in zip(ways, (line["in"], line["out"]), strict=True):
                     family.add_metric([area.id, door.camera, door.line, way], count)

@@ -7,10 +7,10 @@ from datetime import UTC, tzinfo
 from itertools import pairwise
 from typing import NamedTuple, TextIO
 
-from headcount.analytics.period_figures import of_series
-from headcount.analytics.periods import DAY_S, Step, edges
-from headcount.analytics.tallies import Tallies
-from headcount.analytics.tally import Series, Tally, tallies_of
+from headcount.history.figures import of_series
+from headcount.history.periods import DAY_S, Step, edges
+from headcount.history.tallies import Tallies
+from headcount.history.tally import Series, Tally, tallies_of
 from headcount.outputs.history_table import (
     MAX_DAYS,
     SERIES_LABELS,

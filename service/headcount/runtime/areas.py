@@ -6,7 +6,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from headcount.analytics.area import AreaFigures, DoorCount, LineTotals, sum_area
-from headcount.analytics.periods import HOUR_S, last_occurrence_s
+from headcount.history.periods import HOUR_S, last_occurrence_s
 from headcount.results import FrameResult, timestamp
 from headcount.runtime.clock import Clock
 from headcount.runtime.errors import NO_AREA, require_known, require_new, require_writable

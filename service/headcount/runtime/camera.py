@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 
 from av.codec.hwaccel import HWAccel
 
-from headcount.analytics.tally import Series
 from headcount.events import Update, crossing
 from headcount.inference.backend import Model
 from headcount.inference.jobs import Inferred, Job
@@ -277,9 +276,10 @@ class Camera:
         self._occupied = result["count"] > 0
         self._frames += 1
         self.pace.note_result()
-        moves = ((Series.parse(camera, shape), way) for shape, way, _ in analysed.moves)
         crossings = [
-            crossing(result, shape.id, way) for shape, way in moves if shape.kind == "line"
+            crossing(result, shape.id, way)
+            for shape, way, _ in analysed.moves
+            if shape.kind == "line"
         ]
         age_s = max(time.time() - (analysed.source.arrival_s or math.inf), 0)
         # This comes first, so that whoever has a snapshot finds its result among the recent ones.

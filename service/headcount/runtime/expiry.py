@@ -2,7 +2,7 @@
 
 import threading
 
-from headcount.analytics.periods import HOUR_S
+from headcount.history.periods import HOUR_S
 from headcount.runtime.clock import Clock
 from headcount.store.protocols import History, Retention
 

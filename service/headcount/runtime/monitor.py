@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 from headcount.analytics import alerts
 from headcount.analytics.alerts import Alerts, Reading
 from headcount.analytics.area import LineTotals
-from headcount.analytics.tally import Series, Tally
 from headcount.events import Event, new_event
+from headcount.history.tally import Series, Tally
 from headcount.outputs.sink import AreaEntry, Overview, Sink
 from headcount.results import FrameResult
 from headcount.runtime.areas import Area

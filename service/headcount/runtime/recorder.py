@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from headcount.analytics.tally import Series, Tally, heat_of, series_of, tallies_of
+from headcount.history.buffer import HistoryBuffer
+from headcount.history.crossings import Crossing, next_id
+from headcount.history.tally import Tally, heat_of, series_of, tallies_of
 from headcount.pipeline import Analysed
 from headcount.runtime.clock import Clock
 from headcount.settings.camera import DEFAULT_FPS, CameraSettings
-from headcount.store.buffer import HistoryBuffer
-from headcount.store.crossings import Crossing, next_id
 
 # Frames dropped for these reasons had been chosen. Corrupt ones are lost before the choice.
 _CHOSEN = ("overload", "degraded", "error")
@@ -31,10 +31,10 @@ class Recorder:
         time_s = source.arrival_s or self._clock.wall_s()
         self._history.note(time_s, tallies_of(analysed.result, analysed.moves, lasts_s))
         for shape, direction, _ in analysed.moves:
-            if (series := Series.parse(settings.id, shape)).kind == "line":
+            if shape.kind == "line":
                 self._crossing_id = next_id(time_s, self._crossing_id)
                 crossing = Crossing(
-                    self._crossing_id, analysed.result["frame"], series.id, direction
+                    self._crossing_id, analysed.result["frame"], shape.id, direction
                 )
                 self._history.note_crossing(settings.id, crossing)
         if (

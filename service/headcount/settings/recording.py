@@ -1,11 +1,12 @@
 """When a recording was made, and at what rate."""
 
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 from pydantic import field_validator
 
 from headcount.settings.fields import Number, Strict, TimeZone
+from headcount.settings.machine_zone import machine_zone
 
 YEARS = range(2000, 2200)
 _QUARTER = timedelta(minutes=15)
@@ -47,7 +48,7 @@ class Timing(Strict):
     def zone(self) -> tzinfo:
         if self.timezone:
             return ZoneInfo(self.timezone)
-        return (self.start.tzinfo if self.start else None) or UTC
+        return (self.start.tzinfo if self.start else None) or ZoneInfo(machine_zone())
 
     @property
     def start_s(self) -> float | None:

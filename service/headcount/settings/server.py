@@ -14,6 +14,7 @@ from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES, CameraS
 from headcount.settings.config_file import explaining_settings, read_config
 from headcount.settings.fields import DISTINCT_IDS, Number, TimeZone
 from headcount.settings.hosts import ANY_HOST, AllowedHosts
+from headcount.settings.machine_zone import machine_zone
 from headcount_models.errors import HeadcountError
 
 MAX_CAMERAS = 1000
@@ -87,16 +88,16 @@ class ServerSettings(BaseSettings):
     """A group's memory of a person."""
     gallery_likeness: Annotated[Number, Field(gt=0, le=1)] = GALLERY_LIKENESS
     """Raise it to merge fewer people."""
-    timezone: TimeZone = "UTC"
-    """Of history and daily resets, as Europe/Berlin."""
+    timezone: TimeZone = Field(default_factory=machine_zone)
+    """Of days, daily resets and alerts' hours, as Europe/Berlin. By default, the machine's."""
     history_days: Annotated[Number, Field(gt=0, le=3660)] = HISTORY_DAYS
-    """Keep hours and days this long."""
+    """Keep hours and days this long. It is stored, and holds until it is given again."""
     detail_days: Annotated[Number, Field(gt=0, le=3660)] = DETAIL_DAYS
-    """Keep minutes, heat maps and crossings this long."""
+    """Keep minutes, heat maps and crossings this long. It is stored too."""
     pictures_dir: Path | None = None
     """For recordings and frames. A fleet must share it."""
     pictures_days: Annotated[Number, Field(gt=0, le=3660)] = PICTURES_DAYS
-    """Keep stored pictures this long."""
+    """Keep stored pictures this long. It is stored, and holds until it is given again."""
     pictures_mb: Annotated[int, Field(ge=0)] = PICTURES_MB
     """The cap on stored pictures. 0 allows none."""
     teach_steps: Annotated[int, Field(ge=1, le=100_000)] | None = None

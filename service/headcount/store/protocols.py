@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from headcount.analytics.area import DoorCount
-from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step
-from headcount.analytics.tallies import Tallies
-from headcount.analytics.tally import Heat, Series
 from headcount.events import AlertKey, Event, Update
-from headcount.results import Totals
+from headcount.history.buffer import HistoryBatch, HistoryBuffer
+from headcount.history.crossings import Crossing
+from headcount.history.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step
+from headcount.history.tallies import Tallies
+from headcount.history.tally import Heat, Series
+from headcount.results import CameraTotals
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.status import Health
-from headcount.store.buffer import HistoryBatch, HistoryBuffer
 from headcount.store.counter import Counter
-from headcount.store.crossings import Crossing
 from headcount.store.damage import DamagedRecords
 from headcount.store.taught import TaughtModel
 from headcount_models.errors import HeadcountError
@@ -69,17 +69,17 @@ class Ledger(Protocol):
 
     frames: Counter
     tracks: Counter
-    totals: Mapping[str, Totals]
+    totals: CameraTotals
     history: HistoryBuffer
 
-    def save(self, totals: Mapping[str, Totals], update: Update | None = None) -> None:
+    def save(self, totals: CameraTotals, update: Update | None = None) -> None:
         """`totals` must not be changed afterwards."""
 
 
 class RunningTotals(Protocol):
     """The totals of cameras' shapes and of areas' doors, and the ids that never repeat."""
 
-    def of_cameras(self, cameras: Sequence[str]) -> list[Mapping[str, Totals]]: ...
+    def of_cameras(self, cameras: Sequence[str]) -> list[CameraTotals]: ...
 
     def of_areas(self, areas: Sequence[str]) -> list[DoorCount]: ...
 

@@ -7,21 +7,33 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import TypeAdapter
 
-from headcount.analytics.periods import MINUTE_S
-from headcount.analytics.stays import STAY, Stay, StayRecords
-from headcount.analytics.tally import HEAT_COLUMNS, HEAT_ROWS, Heat, Series
 from headcount.events import Event
-from headcount.results import Totals
+from headcount.history.periods import MINUTE_S
+from headcount.history.stays import STAY, Stay, StayRecords
+from headcount.history.tally import HEAT_COLUMNS, HEAT_ROWS, Heat, Series
+from headcount.results import CameraTotals, ShapeKey, ShapeTotals, to_json
 
-TOTALS = TypeAdapter(Totals)
-_SHAPE_TOTALS = TypeAdapter(dict[str, Totals])
+TOTALS = TypeAdapter(ShapeTotals)
+_SERIES = TypeAdapter(Series)
+_CAMERA_TOTALS = TypeAdapter(dict[ShapeKey, ShapeTotals])
 
 
-def read_totals(record: str | bytes) -> dict[str, Totals]:
-    totals = _SHAPE_TOTALS.validate_json(record)
-    if any(Series.parse("", shape).kind not in ("zone", "line") for shape in totals):
-        raise ValueError
-    return totals
+def shape_name(series: Series | ShapeKey) -> str:
+    """Give the stored name of a series within its camera, such as `line:door`."""
+    return series.kind and f"{series.kind}:{series.id}"
+
+
+def read_series(camera: str, shape: str) -> Series:
+    return _SERIES.validate_python((camera, *shape.split(":")))
+
+
+def totals_record(totals: CameraTotals) -> str:
+    return to_json({shape_name(shape): each for shape, each in totals.items()})
+
+
+def read_totals(record: str | bytes) -> CameraTotals:
+    named = json.loads(record).items()
+    return _CAMERA_TOTALS.validate_python({tuple(name.split(":")): each for name, each in named})
 
 
 def read_event(record: str | bytes) -> Event:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from headcount.analytics.periods import Step, stored_step_s
-from headcount.analytics.tally import Series
-from headcount.store.crossings import LAST_ID
+from headcount.history.crossings import LAST_ID
+from headcount.history.periods import Step, stored_step_s
+from headcount.history.tally import Series
 from headcount.store.protocols import Edit
 from headcount.store.redis.crossings import lines_by_key
 from headcount.store.redis.store import RedisStore

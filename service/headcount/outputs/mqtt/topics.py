@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from headcount.analytics.shapes import key_of
 from headcount.events import Event
 from headcount.outputs.mqtt.connection import Message
 from headcount.outputs.sink import AreaEntry, Overview
@@ -55,10 +56,10 @@ def _passing(topic: str, payload: str) -> Message:
 
 def _of_camera(camera: CameraEntry, live: bool) -> dict[str, object]:
     result: Mapping[str, Any] = (live and camera.state.result) or {"count": None, "zones": {}}
-    lines = {line.id: _ways(camera.totals.get(f"line:{line.id}")) for line in camera.settings.lines}
+    lines = {line.id: _ways(camera.totals.get(key_of(line))) for line in camera.settings.lines}
     zones = {
         zone.id: {name: result["zones"].get(zone.id, {}).get(name) for name in ("count", "density")}
-        | _ways(camera.totals.get(f"zone:{zone.id}"))
+        | _ways(camera.totals.get(key_of(zone)))
         for zone in camera.settings.zones
     }
     ways = {way: sum(line[way] for line in lines.values()) for way in ("in", "out")}

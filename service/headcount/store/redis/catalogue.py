@@ -8,8 +8,8 @@ from typing import Generic
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from headcount.analytics.periods import DAY_S
 from headcount.events import Update
+from headcount.history.periods import DAY_S
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings

@@ -4,8 +4,8 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from headcount.analytics.periods import DAY_S, HOUR_S
-from headcount.store.crossings import CROSSING, Crossing, first_id_at
+from headcount.history.crossings import CROSSING, Crossing, first_id_at
+from headcount.history.periods import DAY_S, HOUR_S
 from headcount.store.redis.client import Client
 from headcount.store.redis.writes import Command
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from headcount.analytics.geometry import Floats
-from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
-from headcount.analytics.stays import STAY, StayRecords, merged
-from headcount.analytics.tallies import Tallies
-from headcount.analytics.tally import FIELDS, Heat, Series, Tally, no_heat
-from headcount.store.buffer import HistoryBatch, Period
-from headcount.store.crossings import Crossing
+from headcount.history.buffer import HistoryBatch, Period
+from headcount.history.crossings import Crossing
+from headcount.history.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
+from headcount.history.stays import STAY, StayRecords, merged
+from headcount.history.tallies import Tallies
+from headcount.history.tally import FIELDS, Heat, Series, Tally, no_heat
 from headcount.store.protocols import Retention
-from headcount.store.records import packed, packed_stays, unpacked, unpacked_stays
+from headcount.store.records import packed, packed_stays, shape_name, unpacked, unpacked_stays
 from headcount.store.redis import crossings
 from headcount.store.redis.client import Client
 from headcount.store.redis.writes import Command, Fence
@@ -128,7 +128,7 @@ class RedisHistory:
         return "SET", self._client.key("heat", camera, hour), packed(cells)
 
     def _key(self, kind: str, series: Series, *period: int) -> str:
-        return self._client.key(kind, series.camera, series.shape, *period)
+        return self._client.key(kind, series.camera, shape_name(series), *period)
 
     def _stored(self, periods: Sequence[Period]) -> dict[Period, Tally]:
         """It asks Redis once, because every camera needs this as each minute begins."""

@@ -4,8 +4,8 @@ import copy
 from typing import Self
 from weakref import WeakSet
 
+from headcount.history.buffer import HistoryBuffer
 from headcount.settings.server import ServerSettings
-from headcount.store.buffer import HistoryBuffer
 from headcount.store.protocols import Retention
 from headcount.store.redis.catalogue import RedisCatalogue
 from headcount.store.redis.client import Client

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from headcount.analytics.area import DoorCount
 from headcount.events import Update
-from headcount.results import Totals, to_json
-from headcount.store.buffer import HistoryBuffer
+from headcount.history.buffer import HistoryBuffer
+from headcount.results import CameraTotals, to_json
 from headcount.store.counter import Counter, beyond_all
 from headcount.store.protocols import History
-from headcount.store.records import TOTALS, read_totals
+from headcount.store.records import TOTALS, read_totals, totals_record
 from headcount.store.redis.client import Client
 from headcount.store.redis.publisher import Publisher
 from headcount.store.redis.writes import Command, Fence
@@ -36,7 +36,7 @@ class RedisTotals:
     def __init__(self, client: Client, fence: Fence | None = None) -> None:
         self._client, self._fence = client, fence
 
-    def of_cameras(self, cameras: Sequence[str]) -> list[Mapping[str, Totals]]:
+    def of_cameras(self, cameras: Sequence[str]) -> list[CameraTotals]:
         keys = [self._client.key("numbers", camera) for camera in cameras]
         records = self._client.run([("HGET", key, "totals") for key in keys])
         return list(map(self._read_totals, keys, records))
@@ -49,8 +49,8 @@ class RedisTotals:
             return max(int(frame or 0), floor), max(int(track or 1), floor)
         return beyond_all(), beyond_all()
 
-    def saving(self, camera: str, frame: int, track: int, totals: Mapping[str, Totals]) -> Command:
-        fields = "frame", frame, "track", track, "totals", to_json(totals)
+    def saving(self, camera: str, frame: int, track: int, totals: CameraTotals) -> Command:
+        fields = "frame", frame, "track", track, "totals", totals_record(totals)
         return "HSET", self._client.key("numbers", camera), *fields
 
     def of_areas(self, areas: Sequence[str]) -> list[DoorCount]:
@@ -68,14 +68,17 @@ class RedisTotals:
         # A worker of the first release resets an area and leaves the correction, so it is dated.
         correction = to_json({since: doors.correction})
         fields = "in", doors.came, "out", doors.went, "since", since, "correction", correction
-        seen = [("HSET", key, _SEEN + k.encode(), to_json(each)) for k, each in doors.seen.items()]
+        seen = [
+            ("HSET", key, _SEEN + ":".join(k).encode(), to_json(each))
+            for k, each in doors.seen.items()
+        ]
         return [("DEL", key), ("HSET", key, *fields), *seen]
 
     def person_ids(self, group: str) -> Iterator[int]:
         last = self._client.call("HINCRBY", self._client.key("persons"), group, _PERSON_IDS)
         return itertools.count(floor_of(self._client) + last - _PERSON_IDS + 1)
 
-    def _read_totals(self, key: str, record: bytes | None) -> Mapping[str, Totals]:
+    def _read_totals(self, key: str, record: bytes | None) -> CameraTotals:
         with self._client.damaged.skipping(f"the key {key}"):
             return read_totals(record or "{}")
         return {}
@@ -86,7 +89,7 @@ class RedisTotals:
             since = stored.get(b"since", b"").decode()
             correction = int(json.loads(stored.get(b"correction", "{}")).get(since, 0))
             seen = {
-                field.removeprefix(_SEEN).decode(): TOTALS.validate_json(record)
+                field.removeprefix(_SEEN).decode().partition(":")[::2]: TOTALS.validate_json(record)
                 for field, record in stored.items()
                 if field.startswith(_SEEN)
             }
@@ -112,7 +115,7 @@ class RedisLedger:
         (self.totals,) = self._stored.of_cameras([camera])
         self.history = HistoryBuffer(history.add)
 
-    def save(self, totals: Mapping[str, Totals], update: Update | None = None) -> None:
+    def save(self, totals: CameraTotals, update: Update | None = None) -> None:
         self.totals, numbers = totals, (self.frames.upcoming, self.tracks.upcoming)
         commands = self._published.update(update) if update else []
         saving = self._stored.saving(self._camera, *numbers, totals)

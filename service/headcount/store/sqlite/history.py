@@ -11,14 +11,21 @@ from itertools import chain
 import numpy as np
 
 from headcount.analytics.geometry import Floats
-from headcount.analytics.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
-from headcount.analytics.stays import STAY, StayRecords, merged
-from headcount.analytics.tallies import Tallies
-from headcount.analytics.tally import FIELDS, Heat, Series, no_heat, values_of
-from headcount.store.buffer import HistoryBatch
-from headcount.store.crossings import CROSSING, Crossing, first_id_at
+from headcount.history.buffer import HistoryBatch
+from headcount.history.crossings import CROSSING, Crossing, first_id_at
+from headcount.history.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
+from headcount.history.stays import STAY, StayRecords, merged
+from headcount.history.tallies import Tallies
+from headcount.history.tally import FIELDS, Heat, Series, no_heat, values_of
 from headcount.store.protocols import Retention, StoreError
-from headcount.store.records import packed, packed_stays, unpacked, unpacked_stays
+from headcount.store.records import (
+    packed,
+    packed_stays,
+    read_series,
+    shape_name,
+    unpacked,
+    unpacked_stays,
+)
 from headcount.store.sqlite.database import Database
 
 _log = logging.getLogger(__name__)
@@ -64,13 +71,13 @@ class SqliteHistory:
         with suppress(StoreError):
             with self._database.transaction() as database:
                 for number, *name in database.execute("SELECT * FROM series").fetchall():
-                    self._sum_hours(database, number, Series.parse(*name), shift_s)
+                    self._sum_hours(database, number, read_series(*name), shift_s)
             self._shift_s = shift_s
 
     def add(self, batch: HistoryBatch) -> None:
         gains = batch.periods(_STEPS_S, self._shift_s)
         rows = [
-            (series.camera, series.shape, step_s, start, *values_of(tally))
+            (series.camera, shape_name(series), step_s, start, *values_of(tally))
             for (series, step_s, start), tally in gains.items()
         ]
         with self._database.transaction() as database:
@@ -81,7 +88,7 @@ class SqliteHistory:
                 if tally.stays:
                     before = self._stays(database, each, step_s, start, start + step_s)
                     stays = merged([*before[["length_s", "visits"]].tolist(), *tally.stays])
-                    row = each.camera, each.shape, step_s, start, packed_stays(start, stays)
+                    row = each.camera, shape_name(each), step_s, start, packed_stays(start, stays)
                     database.execute(f"REPLACE INTO stays VALUES ({_SERIES}, ?, ?, ?)", row)
             for camera, crossings in batch.crossings.items():
                 values = [(camera, *crossing) for crossing in crossings]
@@ -94,14 +101,16 @@ class SqliteHistory:
 
     def knows(self, series: Series) -> bool:
         with self._database.transaction() as database:
-            row = database.execute(f"SELECT {_SERIES}", (series.camera, series.shape)).fetchone()
+            row = database.execute(
+                f"SELECT {_SERIES}", (series.camera, shape_name(series))
+            ).fetchone()
         return row[0] is not None
 
     def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> Tallies:
         step_s = stored_step_s(step)
         if step_s == QUARTER_S and (np.asarray(edges) % HOUR_S == self._shift_s).all():
             step_s = HOUR_S
-        span = series.camera, series.shape, step_s, edges[0], edges[-1]
+        span = series.camera, shape_name(series), step_s, edges[0], edges[-1]
         with self._database.transaction() as database:
             rows = database.execute(
                 f"SELECT start, {_COLUMNS} FROM history {_SPAN}", span
@@ -113,7 +122,7 @@ class SqliteHistory:
         """Give the first and the last start that is stored in each day."""
         query = f"SELECT min(start), max(start) FROM history {_SPAN} GROUP BY start / {DAY_S}"
         with self._database.transaction() as database:
-            span = series.camera, series.shape, step_s, 0, math.inf
+            span = series.camera, shape_name(series), step_s, 0, math.inf
             return database.execute(query, span).fetchall()
 
     def crossings(self, camera: str, ids: range) -> Iterator[Crossing]:
@@ -146,7 +155,7 @@ class SqliteHistory:
     def series(self) -> list[Series]:
         with self._database.transaction() as database:
             rows = database.execute("SELECT camera, shape FROM series").fetchall()
-        return [Series.parse(*row) for row in rows]
+        return [read_series(*row) for row in rows]
 
     def expire(self, retention: Retention, now_s: float) -> Iterator[None]:
         horizons_s = retention.horizons_s(now_s)
@@ -202,7 +211,7 @@ class SqliteHistory:
         numbers = cells.reshape(-1, 1 + len(FIELDS))
         sound = np.isfinite(numbers).all(1)
         for start in numbers[~sound, 0]:
-            key = series.camera, series.shape, step_s, int(np.nan_to_num(start))
+            key = series.camera, shape_name(series), step_s, int(np.nan_to_num(start))
             self._database.damaged.note(f"the row {key} of the table history")
         kept: Floats = numbers[sound]
         return kept
@@ -211,7 +220,7 @@ class SqliteHistory:
         self, database: sqlite3.Connection, series: Series, step_s: int, first_s: int, last_s: int
     ) -> StayRecords:
         span, damaged = (
-            (series.camera, series.shape, step_s, first_s, last_s),
+            (series.camera, shape_name(series), step_s, first_s, last_s),
             self._database.damaged,
         )
         rows = database.execute(f"SELECT start, stays FROM stays {_SPAN}", span).fetchall()

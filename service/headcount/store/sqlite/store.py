@@ -6,9 +6,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from headcount.history.buffer import HistoryBuffer
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
-from headcount.store.buffer import HistoryBuffer
 from headcount.store.protocols import Ledger, StoreError
 from headcount.store.sqlite.catalogue import SqliteCatalogue
 from headcount.store.sqlite.counters import Counters

@@ -2,15 +2,15 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from headcount.analytics.area import DoorCount
 from headcount.events import Update
-from headcount.results import Totals, to_json
+from headcount.history.buffer import HistoryBuffer
+from headcount.results import CameraTotals, to_json
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
-from headcount.store.buffer import HistoryBuffer
-from headcount.store.records import TOTALS, read_totals
+from headcount.store.records import TOTALS, read_totals, totals_record
 from headcount.store.sqlite.counters import Counters
 from headcount.store.sqlite.database import Database
 
@@ -20,13 +20,13 @@ _AREA = "area:"
 
 class SqliteLedger:
     def __init__(
-        self, camera: str, counters: Counters, totals: Mapping[str, Totals], history: HistoryBuffer
+        self, camera: str, counters: Counters, totals: CameraTotals, history: HistoryBuffer
     ) -> None:
         self.frames = counters.get(camera, "frame", 0)
         self.tracks = counters.get(camera, "track", 1)
         self.totals, self.history = totals, history
 
-    def save(self, totals: Mapping[str, Totals], update: Update | None = None) -> None:
+    def save(self, totals: CameraTotals, update: Update | None = None) -> None:
         self.totals = totals
 
 
@@ -51,7 +51,7 @@ class SqliteTotals:
             fresh = SqliteLedger(camera, self._counters, {}, self._history)
             return self._ledgers.setdefault(camera, fresh)
 
-    def of_cameras(self, cameras: Sequence[str]) -> list[Mapping[str, Totals]]:
+    def of_cameras(self, cameras: Sequence[str]) -> list[CameraTotals]:
         return [ledger.totals if ledger else {} for ledger in map(self._ledgers.get, cameras)]
 
     def of_areas(self, areas: Sequence[str]) -> list[DoorCount]:
@@ -77,20 +77,25 @@ class SqliteTotals:
                 database.execute("DELETE FROM totals WHERE owner = ?", (owner,))
             for owner, row in rows.items():
                 if row != self._written.get(owner):
-                    database.execute("REPLACE INTO totals VALUES (?, ?)", (owner, to_json(row)))
+                    database.execute("REPLACE INTO totals VALUES (?, ?)", (owner, row))
         self._written = rows
 
-    def _rows(self) -> dict[str, Mapping[str, object]]:
+    def _rows(self) -> dict[str, str]:
         with self._lock:
-            rows: dict[str, Mapping[str, object]] = {
-                _AREA + name: {"doors": d.totals, "correction": d.correction, "seen": d.seen}
-                for name, d in self.areas.items()
-            }
-            return rows | {name: each.totals for name, each in self._ledgers.items() if each.totals}
+            rows = {_AREA + name: _doors_record(each) for name, each in self.areas.items()}
+            return rows | {n: totals_record(e.totals) for n, e in self._ledgers.items() if e.totals}
+
+
+def _doors_record(doors: DoorCount) -> str:
+    seen = {":".join(door): each for door, each in doors.seen.items()}
+    return to_json({"doors": doors.totals, "correction": doors.correction, "seen": seen})
 
 
 def _read_doors(record: str) -> DoorCount:
     row = json.loads(record)
     doors = TOTALS.validate_python(row["doors"])
-    seen = {key: TOTALS.validate_python(each) for key, each in row.get("seen", {}).items()}
+    seen = {
+        key.partition(":")[::2]: TOTALS.validate_python(each)
+        for key, each in row.get("seen", {}).items()
+    }
     return DoorCount(doors["in"], doors["out"], doors["since"], int(row.get("correction", 0)), seen)

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from headcount.analytics.shapes import Move, key_of
-from headcount.analytics.stays import Stay, merged
+from headcount.history.stays import Stay, merged
 from headcount.results import FrameResult
 from headcount.settings.camera import CameraSettings
 
@@ -25,21 +25,12 @@ class Series(NamedTuple):
     """
 
     camera: str
-    kind: str = ""
+    kind: Literal["", "zone", "line", "area"] = ""
     id: str = ""
-
-    @classmethod
-    def parse(cls, camera: str, shape: str) -> Self:
-        return cls(camera, *shape.split(":"))
 
     @classmethod
     def of_area(cls, area: str) -> Self:
         return cls("", "area", area)
-
-    @property
-    def shape(self) -> str:
-        """Give the name that totals and the stores know it by."""
-        return self.kind and f"{self.kind}:{self.id}"
 
 
 @dataclass(slots=True)
@@ -84,8 +75,8 @@ values_of = attrgetter(*FIELDS)
 
 
 def series_of(camera: CameraSettings) -> list[Series]:
-    shapes = "", *map(key_of, camera.zones), *map(key_of, camera.lines)
-    return [Series.parse(camera.id, shape) for shape in shapes]
+    shapes = *map(key_of, camera.zones), *map(key_of, camera.lines)
+    return [Series(camera.id), *(Series(camera.id, *shape) for shape in shapes)]
 
 
 def tallies_of(result: FrameResult, moves: Sequence[Move], lasts_s: float) -> dict[Series, Tally]:
@@ -93,7 +84,7 @@ def tallies_of(result: FrameResult, moves: Sequence[Move], lasts_s: float) -> di
     whole = Series(camera := result["camera"])
     counts = {whole: result["count"]} | {Series(camera, "line", n): 0 for n in result["lines"]}
     counts |= {Series(camera, "zone", n): zone["count"] for n, zone in result["zones"].items()}
-    ways = Counter((Series.parse(camera, shape), way) for shape, way, _ in moves)
+    ways = Counter((Series(camera, *shape), way) for shape, way, _ in moves)
     ways.update([(whole, way) for series, way in ways.elements() if series.kind == "line"])
     tallies = {
         each: Tally(lasts_s, n * lasts_s, n, ways[each, "in"], ways[each, "out"], 1)
@@ -101,7 +92,7 @@ def tallies_of(result: FrameResult, moves: Sequence[Move], lasts_s: float) -> di
     }
     for shape, _, stay_s in moves:
         if stay_s is not None:
-            tallies[Series.parse(camera, shape)].stays += (Stay(stay_s),)
+            tallies[Series(camera, *shape)].stays += (Stay(stay_s),)
     return tallies
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcount.analytics.stays import STAY, Stay, dwell_s, merged
+from headcount.history.stays import STAY, Stay, dwell_s, merged
 
 
 @given(st.lists(st.lists(st.floats(0.3, 50_000), max_size=80), min_size=1, max_size=4))

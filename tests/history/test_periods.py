@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headcount.analytics.periods import HOUR_S, QUARTER_S, edges, last_occurrence_s
+from headcount.history.periods import HOUR_S, QUARTER_S, edges, last_occurrence_s
 
 ZONES = "UTC Europe/Berlin America/Santiago Asia/Kathmandu Australia/Lord_Howe America/Havana"
 

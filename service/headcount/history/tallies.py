@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from headcount.analytics.geometry import Floats
-from headcount.analytics.periods import MINUTE_S
-from headcount.analytics.stays import STAY, StayRecords, merged
-from headcount.analytics.tally import FIELDS, Tally, values_of
+from headcount.history.periods import MINUTE_S
+from headcount.history.stays import STAY, StayRecords, merged
+from headcount.history.tally import FIELDS, Tally, values_of
 
 _PEAK = FIELDS.index("peak")
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from headcount.analytics.geometry import Floats
-from headcount.analytics.stays import STAY, dwell_s
-from headcount.analytics.tallies import Tallies
-from headcount.analytics.tally import Series
+from headcount.history.stays import STAY, dwell_s
+from headcount.history.tallies import Tallies
+from headcount.history.tally import Series
 from headcount.settings.area import AreaSettings
 
 

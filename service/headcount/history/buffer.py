@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from headcount.analytics.periods import HOUR_S, MINUTE_S, QUARTER_S
-from headcount.analytics.tally import Heat, Series, Tally, no_heat
-from headcount.store.crossings import Crossing
+from headcount.history.crossings import Crossing
+from headcount.history.periods import HOUR_S, MINUTE_S, QUARTER_S
+from headcount.history.tally import Heat, Series, Tally, no_heat
 
 # While the store refuses them, this many tallies and crossings wait. Past that they are dropped.
 _MAX_WAITING = 100_000

@@ -1,0 +1,1 @@
+"""Counts over time: periods, sums and retention. A store only puts and gets their rows."""
