@@ -46,7 +46,7 @@ LONG_FILES = (
     "console/test_tokens_and_phones.py",
     "models/test_macn.py",
     "deploy/test_compose.py",
-    "store/test_first_release.py",
+    "store/test_releases.py",
     "cli/test_extras.py",
 )
 # `make quick` leaves out the long files and these.

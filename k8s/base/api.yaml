@@ -4,6 +4,9 @@ metadata:
   name: api
 spec:
   replicas: 2
+  # Old pods answer 503 once Redis is upgraded, so a full cluster must not keep the new ones waiting.
+  strategy:
+    rollingUpdate: {maxSurge: 100%, maxUnavailable: 1}
   selector:
     matchLabels: {app.kubernetes.io/component: api}
   template:

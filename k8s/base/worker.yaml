@@ -3,9 +3,10 @@ kind: Deployment
 metadata:
   name: worker
 spec:
-  # The autoscaler sets the replicas. A new worker is ready before an old one hands over.
+  # The autoscaler sets the replicas. All new workers start side by side, because the first of them
+  # to upgrade Redis stops all old ones. One old pod goes at once, to make room in a full cluster.
   strategy:
-    rollingUpdate: {maxSurge: 25%, maxUnavailable: 0}
+    rollingUpdate: {maxSurge: 100%, maxUnavailable: 1}
   selector:
     matchLabels: {app.kubernetes.io/component: worker}
   template:

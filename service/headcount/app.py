@@ -41,6 +41,7 @@ from headcount.settings.server import ServerSettings
 from headcount.store.outbox import Repeat
 from headcount.store.pictures import PictureStore
 from headcount.store.protocols import Retention, Store, StoreError, UnreachableError
+from headcount.store.redis import loss
 from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.store import SqliteStore
 from headcount.teaching.teacher import Teacher
@@ -143,6 +144,7 @@ class _Parts:
         _log.info("worker %s takes up to %d cameras", worker.id, settings.capacity)
         process.metrics.sources.append(worker.metrics)
         process.supervisor.repeat("expiry", _EXPIRY_S, duty.expire)
+        process.supervisor.repeat("pulse", loss.PULSE_S, partial(loss.beat, store.client))
         rounds = process.supervisor.repeat("fleet", _ROUND_S, worker.round)
         process.winding_down.callback(worker.leave)
         process.winding_down.callback(rounds.stop, None)

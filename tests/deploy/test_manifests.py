@@ -111,3 +111,12 @@ def test_only_workers_get_a_gpu_and_time_to_compile():
     probe = worker["startupProbe"]
     deadline_s = manifests("gpu")["Deployment", "worker"]["spec"]["progressDeadlineSeconds"]
     assert 1800 <= probe["periodSeconds"] * probe["failureThreshold"] < deadline_s
+
+
+@pytest.mark.parametrize("overlay", OVERLAYS)
+@pytest.mark.parametrize("name", ["api", "worker"])
+def test_a_rollout_replaces_all_pods_at_once_even_in_a_full_cluster(overlay, name):
+    """Old pods do no work from the moment that the first new one has upgraded Redis."""
+    rollout = manifests(overlay)["Deployment", name]["spec"]["strategy"]["rollingUpdate"]
+    assert "100%" in (rollout["maxSurge"], rollout["maxUnavailable"])
+    assert rollout["maxUnavailable"] in (1, "100%")

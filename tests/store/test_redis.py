@@ -1,4 +1,4 @@
-"""Leases, history, secrets and the move of a machine's data, on a real Redis."""
+"""Leases, history and the move of a machine's data, on a real Redis."""
 
 import time
 import uuid
@@ -86,33 +86,6 @@ def test_history_is_added_once_when_a_reply_is_lost(join, monkeypatch):
     # A leap of Redis's clock would drop keys that have a time to live.
     kept = [*client.call("KEYS", client.key("history", "*")), client.key("heat", "a", HOUR)]
     assert [client.call("TTL", key) for key in kept] == [-1] * 3
-
-
-def test_the_secret_is_needed_and_can_be_changed(join):
-    running = join().catalogue
-    running.change(lambda: Edit([GATE]))
-    with pytest.raises(HeadcountError, match="HEADCOUNT_SECRET_KEY"):
-        join(secret_key="second").catalogue.cameras()
-    join(secret_key="second", previous_secret_key="first").catalogue.cameras()
-    for catalogue in (running, join(secret_key="second").catalogue):
-        assert catalogue.cameras()["gate"].settings == GATE
-    with pytest.raises(HeadcountError, match="HEADCOUNT_SECRET_KEY"):
-        join().catalogue.cameras()
-
-
-def test_processes_without_a_secret_share_one_on_their_machine(join, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
-    join(secret_key=None).catalogue.change(lambda: Edit([GATE]))
-    assert join(secret_key=None).catalogue.cameras()["gate"].settings == GATE
-    assert [each.stat().st_mode & 0o777 for each in tmp_path.glob("*/*")] == [0o600]
-
-
-def test_a_later_format_is_refused(join):
-    store = join()
-    store.catalogue.change(lambda: Edit([GATE]))
-    store.client.call("HSET", store.client.key("catalogue"), "version", 2)
-    with pytest.raises(HeadcountError, match="later release"):
-        join().catalogue.cameras()
 
 
 def test_a_machines_data_moves_whole(join, tmp_path):

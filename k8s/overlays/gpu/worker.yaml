@@ -4,9 +4,10 @@ metadata:
   name: worker
 spec:
   progressDeadlineSeconds: 2700
-  # There may be no spare GPU for a new pod until an old one has gone.
+  # There may be no spare GPU for a new pod until an old one has gone. All go together, because old
+  # pods count nothing once Redis is upgraded, and each new one takes minutes to compile.
   strategy:
-    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 100%}
   template:
     spec:
       tolerations:

@@ -1,9 +1,11 @@
 """The workers of a fleet, as any process sees them in Redis."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from headcount.status import CameraState, WorkerLoad
 from headcount.store.protocols import Feed, StoreError
+from headcount.store.redis.catalogue import UNREAD_LOGIN
 from headcount.store.redis.feed import RedisFeed
 from headcount.store.redis.states import read_states, roll
 from headcount.store.redis.store import RedisStore
@@ -29,7 +31,12 @@ class FleetWorkers:
                 self._client.check()
         except StoreError as error:
             cause = f"its worker cannot report: {error}"
-        return [state or CameraState("offline", cause) for state in states]
+        known = [state or CameraState("offline", cause) for state in states]
+        unread = self._store.catalogue.unread_logins
+        return [
+            replace(state, error=UNREAD_LOGIN) if name in unread and state.error else state
+            for name, state in zip(cameras, known, strict=True)
+        ]
 
     def newest_json(self, camera: str) -> str | None:
         (record,) = self._client.values([self._client.published.of_camera(camera, "latest")])

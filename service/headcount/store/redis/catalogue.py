@@ -1,78 +1,80 @@
 """The cameras and areas that a fleet has, as Redis holds them."""
 
+import json
+import logging
 import secrets
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Generic
-
-from cryptography.fernet import Fernet, InvalidToken
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from headcount.events import Update
 from headcount.history.periods import DAY_S
+from headcount.results import to_json
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings
 from headcount.status import CameraState
-from headcount.store.protocols import Edit, Listed, SettingsT, table_of
-from headcount.store.redis import encryption
-from headcount.store.redis.client import Client
-from headcount.store.redis.founding import Membership
-from headcount.store.redis.states import saving_state
+from headcount.store.protocols import Edit, Listed, StoreError, table_of
+from headcount.store.redis import loss, migrations
+from headcount.store.redis.client import Client, field_of
+from headcount.store.redis.encryption import LOGIN_FIELDS, KeyRing, WrongSecretError
+from headcount.store.redis.migrations import CAMERA_TABLES, FORMAT_VERSION, TABLES, Header
+from headcount.store.redis.states import running_workers, saving_state
 from headcount.store.redis.writes import Command
 from headcount_models.errors import HeadcountError
 
-FORMAT_VERSION = 1
+_log = logging.getLogger(__name__)
+
+UNREAD_LOGIN = (
+    "its login is encrypted with another secret; enter it again, or give that secret as "
+    "HEADCOUNT_PREVIOUS_SECRET_KEY"
+)
 _DELETION_KEPT_S = 400 * DAY_S
 _CONFIGURED = "configured-"
 
 
-class _Table(Generic[SettingsT]):
-    """The cameras or the areas. Only a record that changed is decrypted again."""
+class _Record(NamedTuple):
+    """A stored camera or area.
 
-    def __init__(self, client: Client, name: str, kind: type[SettingsT]) -> None:
-        self._client, self._keys = client, (client.key(name), client.key(_CONFIGURED + name))
-        self._kind: type[SettingsT] = kind
-        self._known: dict[bytes, SettingsT] = {}
-        self.listed: dict[str, Listed[SettingsT]] = {}
+    Attributes:
+        edit: The number of the catalogue's edit that wrote it.
+        unread_login: Its encrypted login, if this process lacks the key. `settings` then has none.
+    """
 
-    def read(self, cipher: Fernet) -> None:
-        tables = self._client.run([("HGETALL", key) for key in self._keys])
-        known, listed = {}, {}
-        for key, records, read_only in zip(self._keys, tables, (False, True), strict=True):
-            for name, record in records.items():
-                try:
-                    settings = known[record] = self._known.get(record) or (
-                        self._kind.model_validate_json(cipher.decrypt(record))
-                    )
-                    listed[settings.id] = Listed(settings, read_only)
-                except (InvalidToken, ValueError):
-                    field = name.decode(errors="replace")
-                    self._client.damaged.note(f"the field {field!r} of the key {key}")
-        self._known, self.listed = known, dict(sorted(listed.items()))
+    settings: Any
+    edit: int
+    unread_login: str | None = None
 
 
 class RedisCatalogue:
-    """Each reading asks Redis whether anything changed."""
+    """Each reading asks Redis whether anything changed, and notices if it has gone back in time.
+
+    Attributes:
+        unread_logins: The cameras whose logins are encrypted with a secret that this process lacks.
+    """
 
     def __init__(self, client: Client, settings: ServerSettings, *, configures: bool) -> None:
-        """If it `configures`, the config file's cameras and areas replace those of the last."""
-        self._client, self._settings = client, settings
-        self._secret = encryption.secret_of(settings)
+        """A service `configures`: its config file's cameras and areas replace those of the last."""
+        self._client, self._settings, self._configures = client, settings, configures
         self._configured = {"cameras", "areas"} & settings.model_fields_set if configures else set()
-        self._cameras = _Table(client, "cameras", CameraSettings)
-        self._areas = _Table(client, "areas", AreaSettings)
-        self._membership = Membership(settings.redis_url or "", settings.redis_prefix)
-        self._heading, self._lock = client.key("catalogue"), threading.RLock()
-        self._salt = self._revision = b""
+        self._ring, self._witness = KeyRing(settings), loss.Witness(client, settings)
+        self._header, self._lock = client.key("catalogue"), threading.RLock()
+        self._salt = self._wrapped_keys = self._configured_salt = b""
+        self._revision, self._edits = b"", 0
+        self._parsed: dict[bytes, _Record] = {}
+        self._records: dict[tuple[str, str], _Record] = {}
+        self._listed: dict[str, dict[str, Listed[Any]]] = {}
+        self.unread_logins: Collection[str] = ()
 
     def cameras(self) -> Mapping[str, Listed[CameraSettings]]:
         self._refresh()
-        return self._cameras.listed
+        return self._listed["cameras"]
 
     def areas(self) -> Mapping[str, Listed[AreaSettings]]:
         self._refresh()
-        return self._areas.listed
+        return self._listed["areas"]
 
     def deletions(self, cameras: Collection[str]) -> dict[str, float]:
         """Give the time at which each of these cameras was last deleted, if it ever was."""
@@ -85,18 +87,22 @@ class RedisCatalogue:
     def transact(self, decide: Callable[[], list[Command]]) -> None:
         def revising() -> list[Command]:
             self._refresh()
-            # Whoever sets the fleet up anew has taken note that it was lost.
-            return [*decide(), self._revised(), ("DEL", self._client.key("lost"))]
+            # Whoever edits the fleet has taken note of its loss.
+            commands, taking_note = decide(), ("DEL", self._client.key("lost"))
+            return [*commands, self._revised("edits", self._edits + 1), taking_note]
 
         with self._lock:
-            self._client.transact(self._heading, revising)
+            self._client.transact(self._header, revising)
         self._client.replicate()
+        # The process that acknowledges an edit must be a witness of it.
+        with suppress(StoreError):
+            self._refresh()
 
     def saving(self, edit: Edit) -> Iterator[Command]:
         client = self._client
         for each in edit.saved:
-            yield self._record(each)
-            if isinstance(each, CameraSettings) and each.id not in self._cameras.listed:
+            yield self._writing(table_of(each), self._edited(table_of(each), each))
+            if isinstance(each, CameraSettings) and each.id not in self._listed["cameras"]:
                 yield saving_state(client, each.id, CameraState())
         for each in edit.deleted:
             yield "HDEL", client.key(table_of(each)), each.id
@@ -111,56 +117,141 @@ class RedisCatalogue:
             yield "HDEL", numbers, "totals"
             yield "EXPIRE", numbers, int(DAY_S * self._settings.history_days) + DAY_S
 
-    def _record(self, settings: CameraSettings | AreaSettings, prefix: str = "") -> Command:
-        record = self._cipher.encrypt(settings.model_dump_json().encode())
-        return "HSET", self._client.key(prefix + table_of(settings)), settings.id, record
+    def _edited(self, table: str, settings: CameraSettings | AreaSettings) -> _Record:
+        """A login that cannot be read is kept, unless the edit gives another."""
+        old = self._records.get((table, settings.id))
+        keeps = old and old.unread_login and _login_of(old.settings) == _login_of(settings)
+        return _Record(settings, self._edits + 1, old.unread_login if old and keeps else None)
 
-    def _revised(self) -> Command:
-        # A number could come round again after a restore from a backup.
-        return "HSET", self._heading, "revision", secrets.token_hex(8)
+    def _writing(self, table: str, record: _Record) -> Command:
+        settings, login = self._ring.split(record.settings.model_dump(mode="json"))
+        stored = {"edit": record.edit, "settings": settings, "login": record.unread_login or login}
+        return "HSET", self._client.key(table), record.settings.id, to_json(stored)
+
+    def _revised(self, *fields: str | bytes | int) -> Command:
+        # The number of an edit can come round again after a loss, so readers go by the revision.
+        return "HSET", self._header, "revision", secrets.token_hex(8), *fields
+
+    def _is_current(self) -> bool:
+        header, went_back = self._witness.read_header()
+        known = self._revision, self._configured_salt
+        return not went_back and (header.get(b"revision"), header.get(b"salt")) == known
 
     def _refresh(self) -> None:
-        if self._read_heading().get(b"revision") == self._revision:
+        if self._is_current():
             return
         with self._lock:
-            while (heading := self._read_heading()).get(b"salt") != self._salt:
-                self._join()
-            if heading[b"revision"] != self._revision:
-                self._cameras.read(self._cipher)
-                self._areas.read(self._cipher)
-                self._revision = heading[b"revision"]
+            if not self._is_current():
+                self._reload()
+            if self._configured_salt != self._salt:
+                self._client.transact(self._header, self._configuring)
+                self._configured_salt = self._salt
+                self._reload()
 
-    def _read_heading(self) -> Mapping[bytes, bytes]:
-        heading: Mapping[bytes, bytes] = self._client.call("HGETALL", self._heading)
-        check_format(int(heading.get(b"version", FORMAT_VERSION)))
-        return heading
+    def _configuring(self) -> list[Command]:
+        self._reload()
+        commands: list[Command] = []
+        for kind in self._configured:
+            commands.append(("DEL", self._client.key(table := _CONFIGURED + kind)))
+            records = (_Record(each, self._edits + 1) for each in getattr(self._settings, kind))
+            commands += [self._writing(table, each) for each in records]
+        return [*commands, self._revised("edits", self._edits + 1)]
 
-    def _join(self) -> None:
-        """Take the fleet's key, or found the fleet. Another process may come between."""
-        salt = b""
+    def _reload(self) -> None:
+        self._revision = b""
+        while not self._revision:
+            self._client.transact(self._header, self._loading)
 
-        def decide() -> list[Command]:
-            nonlocal salt
-            if heading := self._read_heading():
-                salt, previous = heading[b"salt"], self._settings.previous_secret_key
-                key, opener = encryption.unlocked(heading[b"key"], salt, self._secret, previous)
-            else:
-                salt, key, opener = secrets.token_bytes(16), Fernet.generate_key(), None
-            self._cipher = Fernet(key)
-            commands = [] if heading else self._membership.founding(self._client)
-            for table in self._configured:
-                commands.append(("DEL", self._client.key(_CONFIGURED + table)))
-                commands += [self._record(s, _CONFIGURED) for s in getattr(self._settings, table)]
-            if opener != self._secret:
-                lock = "salt", salt, "key", encryption.locked(key, self._secret, salt)
-                commands.append(("HSET", self._heading, "version", FORMAT_VERSION, *lock))
-            return commands and [*commands, self._revised()]
+    def _loading(self) -> list[Command]:
+        """Read the catalogue, or give the writes that must come first."""
+        header, went_back = self._witness.read_header()
+        if not header:
+            salt = secrets.token_bytes(16)
+            keys = "salt", salt, "key", self._ring.with_new_key(salt, b"")
+            return [*self._witness.founding(), self._revised("version", FORMAT_VERSION, *keys)]
+        if migrations.is_due(header):
+            self._migrate(header)
+            return []
+        if commands := self._unwrapping(header[b"salt"], header[b"key"]):
+            return commands
+        records = self._read_records()
+        cameras = {":".join(key): key for key in records if key[0] in CAMERA_TABLES}
+        privacy = {
+            name: loss.Privacy(records[key].edit, records[key].settings.privacy)
+            for name, key in cameras.items()
+        }
+        for name, seen in self._witness.stricter(header, privacy).items():
+            record = records[cameras[name]]
+            settings = record.settings.model_copy(update={"privacy": seen.level})
+            mended = _Record(settings, seen.edit, record.unread_login)
+            commands.append(self._writing(cameras[name][0], mended))
+        if went_back or commands:
+            return [*commands, *self._witness.rolled_back(header), self._revised()]
+        self._witness.note(header, privacy)
+        self._list(records)
+        self._edits, self._revision = int(header.get(b"edits", 0)), header[b"revision"]
+        return []
 
-        self._client.transact(self._heading, decide)
-        self._salt = salt
-        self._membership.note()
+    def _migrate(self, header: Header) -> None:
+        """A process that will not or cannot take over must not lock out those that run."""
+        self._ring.unwrap(header[b"salt"], header[b"key"])
+        if not self._ring.keys:
+            raise WrongSecretError
+        if not self._configures and running_workers(self._client):
+            raise HeadcountError("the fleet runs an earlier release; upgrade its processes first")
+        migrations.migrate(self._client, self._ring)
+
+    def _unwrapping(self, salt: bytes, wrapped: bytes) -> list[Command]:
+        """Take the fleet's keys, or give the write that changes them."""
+        if (salt, wrapped) == (self._salt, self._wrapped_keys):
+            return []
+        rewrapped = self._ring.unwrap(salt, wrapped)
+        if not self._ring.keys:
+            # While workers run, the secret is not lost, and this process was given a wrong one.
+            if not self._configures or running_workers(self._client):
+                raise WrongSecretError
+            return [self._revised("key", self._ring.with_new_key(salt, wrapped))]
+        # A command may run on a machine whose own secret the fleet does not know.
+        may_rewrap = salt != self._salt and (self._configures or self._settings.secret_key)
+        if may_rewrap and rewrapped != wrapped:
+            return [self._revised("key", rewrapped)]
+        self._salt, self._wrapped_keys, self._parsed = salt, wrapped, {}
+        if not self._configured:
+            self._configured_salt = salt
+        return []
+
+    def _read_records(self) -> dict[tuple[str, str], _Record]:
+        """Only a record that changed is parsed again."""
+        client, parsed, records = self._client, {}, {}
+        tables = client.run([("HGETALL", client.key(table)) for table in TABLES])
+        for table, stored in zip(TABLES, tables, strict=True):
+            for name, text in stored.items():
+                with client.damaged.skipping(field_of(client.key(table), name)):
+                    record = parsed[text] = self._parsed.get(text) or self._parse(table, text)
+                    records[table, record.settings.id] = record
+        self._parsed = parsed
+        return records
+
+    def _parse(self, table: str, text: bytes) -> _Record:
+        stored = json.loads(text)
+        login = self._ring.decrypt(stored["login"]) if stored["login"] else {}
+        kind = CameraSettings if table in CAMERA_TABLES else AreaSettings
+        settings = kind.model_validate(stored["settings"] | (login or {}))
+        if login is None:
+            _log.error("camera %s: %s", settings.id, UNREAD_LOGIN)
+        return _Record(settings, int(stored["edit"]), stored["login"] if login is None else None)
+
+    def _list(self, records: dict[tuple[str, str], _Record]) -> None:
+        """Those of the config file come later, and hide stored ones."""
+        listed: dict[str, dict[str, Listed[Any]]] = {"cameras": {}, "areas": {}}
+        unread = {}
+        for (table, name), record in sorted(records.items(), key=lambda each: each[0][1]):
+            kind = table.removeprefix(_CONFIGURED)
+            listed[kind][name] = Listed(record.settings, read_only=kind != table)
+            unread[kind, name] = record.unread_login
+        self._records, self._listed = records, listed
+        self.unread_logins = {name for (_, name), login in unread.items() if login}
 
 
-def check_format(version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise HeadcountError("the fleet in Redis was written by a later release; upgrade headcount")
+def _login_of(settings: CameraSettings | AreaSettings) -> list[object]:
+    return [getattr(settings, name, None) for name in LOGIN_FIELDS]

@@ -9,7 +9,7 @@ from redis.sentinel import SentinelConnectionPool
 
 from headcount.store.damage import DamagedRecords
 from headcount.store.protocols import StoreError
-from headcount.store.redis.connecting import connect, is_read_only, store_error
+from headcount.store.redis.connecting import TIMEOUT_S, connect, is_read_only, store_error
 from headcount.store.redis.writes import Command, Fence, PublishedKeys, Write, queue
 
 _REPLICA_WAIT_MS = 1000
@@ -17,11 +17,16 @@ _TRIES = 50
 _KEYS_AT_ONCE = 500
 
 
+def field_of(key: str, name: bytes) -> str:
+    """Name a field of a hash, for the log."""
+    return f"the field {name.decode(errors='replace')!r} of the key {key}"
+
+
 class Client:
     """Every failure of Redis is a `StoreError` that names the cause."""
 
-    def __init__(self, url: str, prefix: str) -> None:
-        self.redis, self.published = connect(url), PublishedKeys(prefix)
+    def __init__(self, url: str, prefix: str, timeout_s: float = TIMEOUT_S) -> None:
+        self.redis, self.published = connect(url, timeout_s), PublishedKeys(prefix)
         self.damaged = DamagedRecords("Redis")
 
     def key(self, *parts: str | int) -> str:

@@ -15,17 +15,18 @@ from headcount.store.protocols import StoreError, UnreachableError
 from headcount_models.errors import HeadcountError
 
 TIMEOUT_S = 2.0
+_LONGEST_CONNECT_S = 15.0
 _SENTINEL_PORT = 26379
 # The HTTP threads and the limit on open streams are what bound the connections.
 _MAX_CONNECTIONS = 100_000
 
 
-def connect(url: str) -> redis.Redis:
+def connect(url: str, timeout_s: float = TIMEOUT_S) -> redis.Redis:
     """Nothing is sent until the first command."""
     # A retry after a lost reply would add the same frame twice.
     patience = {
-        "socket_timeout": TIMEOUT_S,
-        "socket_connect_timeout": TIMEOUT_S,
+        "socket_timeout": timeout_s,
+        "socket_connect_timeout": min(timeout_s, _LONGEST_CONNECT_S),
         "retry": Retry(NoBackoff(), 0),
     }
     try:
@@ -55,7 +56,7 @@ def _through_sentinel(url: str, patience: dict[str, Any]) -> redis.Redis:
     own = {key: options.pop(f"sentinel_{key}", None) for key in ("username", "password")}
     sentinels = Sentinel(
         [(str(each.hostname), each.port or _SENTINEL_PORT) for each in addresses],
-        sentinel_kwargs=options | own | {"db": 0},
+        sentinel_kwargs=options | own | {"db": 0, "socket_timeout": TIMEOUT_S},
     )
     if not options["ssl"]:
         del options["ssl"]

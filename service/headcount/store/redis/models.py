@@ -1,6 +1,6 @@
 """A fleet's taught models, which any worker can fetch."""
 
-from headcount.store.redis.client import Client
+from headcount.store.redis.client import Client, field_of
 from headcount.store.taught import TaughtModel
 
 
@@ -11,7 +11,7 @@ class RedisModels:
     def listed(self) -> dict[str, TaughtModel]:
         models = {}
         for name, record in self._client.call("HGETALL", self._records).items():
-            with self._client.damaged.skipping(f"the field {name!r} of the key {self._records}"):
+            with self._client.damaged.skipping(field_of(self._records, name)):
                 models[name.decode()] = TaughtModel.model_validate_json(record)
         return models
 
