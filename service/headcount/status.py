@@ -64,13 +64,23 @@ def fresh_results(cameras: Iterable[CameraEntry]) -> dict[str, FrameResult]:
 
 
 class WorkerLoad(NamedTuple):
-    """A process that takes cameras. `movable` counts those that it holds which are in no group."""
+    """A process that takes cameras.
+
+    Attributes:
+        movable: How many of those that it holds are in no group.
+        limit: The most that it takes now. Overload puts that under its `capacity`.
+    """
 
     id: str
     url: str
     capacity: int
     held: int
     movable: int
+    limit: int
+
+    @property
+    def room(self) -> int:
+        return self.limit - self.held
 
     def load(self, more: int = 0) -> float:
         return (self.held + more) / self.capacity

@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import re
 import signal
+import socket
 from contextlib import closing, contextmanager
 from urllib.parse import quote
 
@@ -12,8 +13,10 @@ import jinja2
 import pytest
 import trustme
 
-from headcount.events import Update, new_event
+from headcount.events import new_event
+from headcount.fleet.lease import Lease
 from headcount.outputs.mqtt.sink import Mqtt
+from headcount.results import ShapeKey
 from headcount.runtime.monitor import Monitor
 from headcount.runtime.supervisor import Supervisor
 from headcount.settings.area import AreaSettings
@@ -24,7 +27,7 @@ from headcount_models.errors import HeadcountError
 from tests.rig import media
 from tests.rig.servers import PASSWORD, free_port, mosquitto
 from tests.rig.service import Service
-from tests.rig.site import Site
+from tests.rig.site import Site, Stage
 from tests.rig.subscriber import Subscriber, retained
 from tests.rig.waiting import eventually
 
@@ -40,6 +43,7 @@ SHAPES = {
 GATE = CameraSettings(id="gate", name=NAME, url="rtsp://127.0.0.1:1/", **SHAPES)
 HALL = AreaSettings(id="hall", name=NAME, doors=[{"camera": "gate", "line": "door"}])
 SERVICE, STATE = "headcount/availability", "headcount/camera/gate/state"
+SENSORS = "counted in", "counted out", "door in", "door out"
 
 
 def seeing(count):
@@ -49,6 +53,11 @@ def seeing(count):
 
 def metric(sink, name):
     return next(each.samples[0].value for each in sink.metrics() if each.name.endswith(name))
+
+
+@pytest.fixture(autouse=True)
+def _quick_retries(monkeypatch):
+    monkeypatch.setattr("headcount.outputs.mqtt.sink._RETRY_S", 0.2)
 
 
 @contextmanager
@@ -160,7 +169,10 @@ def test_what_is_deleted_loses_its_messages_also_while_the_service_is_down(stage
             eventually(lambda: owners() == {"other"})
 
 
-def test_a_restarted_broker_gets_the_newest_states_and_the_events_that_waited(stage, tmp_path):
+def test_a_restarted_broker_gets_the_newest_states_and_the_events_that_waited(
+    stage, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("headcount.outputs.mqtt.sink.MAX_WAITING", 1000)
     port = free_port()
     with mosquitto(tmp_path, port) as broker, publishing(stage, port) as sink:
         eventually(lambda: SERVICE in retained(port))
@@ -168,13 +180,13 @@ def test_a_restarted_broker_gets_the_newest_states_and_the_events_that_waited(st
         # A broker that hangs takes nothing, and what it was sent must be sent again.
         broker.send_signal(signal.SIGSTOP)
         shown(stage, seeing(9))
-        for number in range(1200):
-            sink.on_result(Update("gate", crossings=[new_event(number, "crossing", 0)]))
+        sink.on_crossings([new_event(number, "crossing", 0) for number in range(1200)])
         eventually(lambda: not sink._connection.has_room)
         broker.kill()
         eventually(lambda: not metric(sink, "up"))
         shown(stage, seeing(8))
-        assert 190 <= metric(sink, "dropped") <= 200
+        # Up to 20, as many as Mosquitto allows, were already under way.
+        assert 180 <= metric(sink, "dropped") <= 200
 
         # The sink tries again only when told, so that the subscriber is there first.
         sink._broker.port = free_port()
@@ -191,6 +203,198 @@ def test_the_late_will_of_the_worker_that_led_before_is_undone(stage, port):
         heard.wait_for(SERVICE, "online")
         heard.client.publish(SERVICE, "offline", retain=True)
         eventually(lambda: heard.all(SERVICE) == ["online", "offline", "online"])
+
+
+def readings(port, state=STATE):
+    """Give what Home Assistant's totals of that state read, by the ends of their templates."""
+    kept = retained(port)
+    configs = (each for topic, each in kept.items() if topic.endswith("/config"))
+    return {
+        " ".join(re.findall(r"'(\w+)'", template)[-2:]): int(
+            jinja2.Template(template).render(value_json=kept[state])
+        )
+        for each in configs
+        if (each["state_topic"], each.get("state_class")) == (state, "total_increasing")
+        for template in [each["value_template"]]
+    }
+
+
+def test_home_assistants_totals_rise_by_the_crossings_alone_whatever_is_done_to_the_lines(
+    site, port
+):
+    def count(stage, **lines):
+        shapes = [{"id": name, "points": SQUARE[:2]} for name in lines]
+        stage.registry.change(
+            "gate", lambda _: CameraSettings(id="gate", url=GATE.url, lines=shapes)
+        )
+        totals = {
+            ShapeKey("line", k): {"in": came, "out": went, "since": "0", "heading_deg": heading_deg}
+            for k, (came, went, heading_deg) in lines.items()
+        }
+        stage.store.ledger("gate").save(totals)
+        stage.store.flush()
+
+    def read(stage, came, went):
+        def has_come():
+            shown(stage, seeing(1))
+            return {"in": came, "out": went}.items() <= retained(port).get(STATE, {}).items()
+
+        eventually(has_come)
+        return [found[name] for name in SENSORS] if (found := readings(port)) else None
+
+    with site.staged() as stage:
+        stage.registry.add(GATE)
+        count(stage, door=(100, 40, 0), back=(50, 5, 0))
+        with publishing(stage, port):
+            assert read(stage, 150, 45) == [150, 45, 100, 40]
+            count(stage, door=(101, 40, 0))
+            assert read(stage, 101, 40) == [151, 45, 101, 40]
+            count(stage, door=(42, 101, 180))
+            assert read(stage, 42, 101) == [153, 45, 103, 40]
+    with site.staged() as stage:
+        count(stage, door=(101, 43, 0), side=(1, 0, 0))
+        with publishing(stage, port):
+            assert read(stage, 102, 43) == [154, 46, 103, 41]
+
+
+@contextmanager
+def installation(folder, port, *cameras, count):
+    with Site(folder).staged() as stage:
+        for name in cameras:
+            stage.registry.add(CameraSettings(id=name, url=GATE.url))
+            stage.doing[name] = seeing(count)
+        with publishing(stage, port):
+            yield stage
+
+
+def sensors(port):
+    """Give the counts that Home Assistant shows, by device. One that is unavailable is 0."""
+    kept, found = retained(port), []
+    for config in (each for topic, each in kept.items() if topic.endswith("/config")):
+        up = all(kept.get(each["topic"]) == "online" for each in config["availability"])
+        found.append((config["device"]["name"], kept[config["state_topic"]]["count"] if up else 0))
+    return sorted(found)
+
+
+def test_a_second_installation_with_the_same_prefix_touches_nothing_of_the_first(tmp_path, port):
+    both = [("east", 1), ("gate", 1), ("gate", 2), ("west", 2)]
+    with installation(tmp_path / "1", port, "gate", "east", count=1):
+        eventually(lambda: sensors(port) == both[:2])
+        with Subscriber(port) as heard:
+            firsts = [each.topic for each in heard.messages if each.retain]
+            with installation(tmp_path / "2", port, "gate", "west", count=2) as second:
+                eventually(lambda: sensors(port) == both)
+                second.registry.remove("gate", lambda same: same)
+                second.after(0)
+                second.after(1)
+                eventually(lambda: sensors(port) == [*both[:2], ("west", 2)])
+            eventually(lambda: sensors(port) == [*both[:2], ("west", 0)])
+            assert all(len(heard.all(topic)) == 1 for topic in firsts)
+
+
+def test_an_installation_that_returns_gets_its_topics_back_for_good(tmp_path, port):
+    def settled(*stages):
+        for stage in stages:
+            stage.after(1)
+        return sensors(port)
+
+    with installation(tmp_path / "1", port, "gate", "east", count=1):
+        eventually(lambda: sensors(port) == [("east", 1), ("gate", 1)])
+    with installation(tmp_path / "2", port, "gate", count=2) as second:
+        eventually(lambda: sensors(port) == [("east", 0), ("gate", 2)])
+        with installation(tmp_path / "1", port, count=1) as first:
+            first.doing = {"gate": seeing(1), "east": seeing(1)}
+            eventually(lambda: settled(first, second) == [("east", 1), ("gate", 1), ("gate", 2)])
+            assert retained(port)[STATE]["count"] == 1
+    with installation(tmp_path / "2", port, count=2) as second:
+        second.doing["gate"] = seeing(2)
+        eventually(lambda: settled(second) == [("east", 0), ("gate", 0), ("gate", 2)])
+        assert retained(port)[STATE]["count"] is None
+
+
+def test_a_start_without_the_config_file_withdraws_no_announcement(tmp_path, port):
+    def announced(*cameras):
+        with Site(tmp_path).staged(cameras=list(cameras)) as stage, publishing(stage, port):
+            eventually(lambda: retained(port).get(SERVICE) == "online")
+            return {topic for topic in retained(port) if topic.endswith("/config")}
+
+    assert announced(GATE) == announced() > announced(CameraSettings(id="gate", url=GATE.url))
+
+
+def test_a_leader_that_wakes_after_its_lease_says_nothing_over_its_successor(
+    tmp_path, redis_url, port
+):
+    site = Site(tmp_path, redis_url)
+    with site.staged(cameras=[GATE]) as stage, Subscriber(port) as heard:
+
+        def lead(count):
+            stage.store.client.call("DEL", stage.store.client.key("lease", "watch"))
+            lease = Lease(stage.store.client, "watch")
+            assert lease.take()
+            fenced = Stage(stage.store.behind(lease.held), site.settings(), stage.clock)
+            fenced.doing["gate"] = seeing(count)
+            return fenced
+
+        # It has no thread, so it is frozen whenever the test takes none of its steps.
+        old, steps = lead(3), []
+        settings = ServerSettings(mqtt_url=f"mqtt://127.0.0.1:{port}")
+        sink = Mqtt(settings, lambda *task: steps.append(task[2]), stage.clock.steady_s)
+        old.monitor = Monitor(old.registry, [sink])
+        old.after(0)
+        eventually(lambda: steps[0]() or heard.last(SERVICE) == "online")
+        with publishing(new := lead(4), port):
+            heard.wait_for(STATE, {"count": 4})
+            for seconds in (0, 0, 0, 1, 1, 11):
+                new.after(seconds / 2)
+                new.after(seconds / 2)
+                old.after(0)
+                steps[0]()
+            sink._closing.set()
+            steps[0]()
+            shown(new, seeing(5))
+            heard.wait_for(STATE, {"count": 5})
+            assert [each["count"] for each in heard.all(STATE)] == [3, 4, 5]
+            assert set(heard.all(SERVICE)) == {"online"}
+
+
+def test_crossings_and_states_take_turns_and_fill_the_brokers_window(stage, tmp_path):
+    for number in range(40):
+        stage.registry.add(CameraSettings(id=f"c{number}", url=GATE.url))
+    with (
+        mosquitto(tmp_path, port := free_port(), "max_inflight_messages 30") as broker,
+        Subscriber(port) as heard,
+        publishing(stage, port) as sink,
+    ):
+        heard.wait_for(SERVICE, "online")
+        connection, before = sink._connection, len(heard.messages)
+        assert connection._client.socket().getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+        broker.send_signal(signal.SIGSTOP)
+        stage.doing |= {f"c{number}": seeing(1) for number in range(40)}
+        shown(stage, seeing(4))
+        eventually(lambda: len(connection.unanswered) == 30)
+        sink.on_crossings([new_event(number, "crossing", 0) for number in range(300)])
+        broker.send_signal(signal.SIGCONT)
+        heard.wait_for("headcount/events/crossing", {"id": 299})
+    kinds = [each.topic.rpartition("/")[2] for each in heard.messages[before:]]
+    shared = [kind for kind in kinds[kinds.index("crossing") :] if kind != "status"][:100]
+    assert (shared.count("crossing") in (75, 76), kinds.count("crossing")) == (True, 300)
+
+
+@pytest.mark.parametrize(
+    ("answer", "logged"), [(b"\x20\x02\x00\x01", "does not speak MQTT 5"), (b"", "has no MQTT 5")]
+)
+def test_a_broker_without_mqtt_5_is_named(stage, caplog, answer, logged):
+    """One of version 3.1.1 answers with the code 1, or only hangs up."""
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        publishing(stage, server.getsockname()[1]) as sink,
+    ):
+        with server.accept()[0] as client:
+            client.recv(1000)
+            client.sendall(answer)
+        eventually(lambda: not metric(sink, "up"))
+        assert logged in caplog.text
+        server.close()
 
 
 @pytest.fixture

@@ -89,3 +89,11 @@ def test_events_and_the_alerts_that_fire_are_kept(site):
     with site.store() as store:
         assert (store.events.recent(), store.events.next_id()) == (events, 3)
         assert store.events.alerts() == {key: events[1]}
+
+
+def test_the_outputs_state_is_kept(site):
+    with site.store() as store:
+        assert store.outputs.write({"one": "1", "two": "2"})
+        assert store.outputs.write({"one": "café", "two": None, "never": None})
+    with site.store() as store:
+        assert store.outputs.read() == {"one": "café"}

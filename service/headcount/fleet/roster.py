@@ -28,18 +28,27 @@ def quotas(workers: Sequence[WorkerLoad], free: int) -> Counter[str]:
     turns = (
         (each.load(more), each.id)
         for each in workers
-        for more in range(1, min(each.capacity - each.held, free) + 1)
+        for more in range(1, min(each.room, free) + 1)
     )
     return Counter(worker for _, worker in heapq.nsmallest(free, turns))
 
 
 def giver(workers: Sequence[WorkerLoad]) -> str | None:
-    """Name the one worker that should give up a camera, if that would even out the load."""
-    fullest = max(((each.load(), each.id) for each in workers if each.movable), default=None)
-    if fullest and min(each.load(1) for each in workers) < min(fullest[0], 1 + 1e-9):
-        return fullest[1]
-    return None
+    """Name the one worker that should give up a camera: for its overload, or to even the load."""
+    emptiest = min((each.load(1) for each in workers if each.room > 0), default=None)
+    movers = [(each.room < 0, each.load(), each.id) for each in workers if each.movable]
+    if emptiest is None or not movers:
+        return None
+    overloaded, load, name = max(movers)
+    return name if overloaded or emptiest < load else None
 
 
-def roomiest(workers: Sequence[WorkerLoad]) -> str:
-    return max((each.capacity - each.held, each.id) for each in workers)[1]
+def roomiest(workers: Sequence[WorkerLoad]) -> str | None:
+    room, name = max((each.room, each.id) for each in workers)
+    return name if room > 0 else None
+
+
+def needs_room(workers: Sequence[WorkerLoad], *, unassigned: bool) -> bool:
+    """Tell whether a camera waits for a place that no worker offers."""
+    waits = unassigned or any(each.room < 0 and each.movable for each in workers)
+    return waits and not roomiest(workers)

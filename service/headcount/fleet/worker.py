@@ -12,6 +12,7 @@ from prometheus_client.core import Metric
 from headcount.fleet import roster
 from headcount.fleet.duty import HISTORY_EVERY_S, Duty
 from headcount.fleet.lease import Lease, lost_among
+from headcount.fleet.overload import CameraLimit
 from headcount.outputs import metrics
 from headcount.runtime.analyser import Analyser
 from headcount.settings.camera import CameraSettings
@@ -41,11 +42,19 @@ class Worker:
     """`up` tells whether its last round went through."""
 
     def __init__(
-        self, analyser: Analyser, store: RedisStore, duty: Duty, *, url: str, capacity: int
+        self,
+        analyser: Analyser,
+        store: RedisStore,
+        leader: Duty,
+        *,
+        url: str,
+        capacity: int,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.id = f"{socket.gethostname()}-{secrets.token_hex(3)}"
-        self._analyser, self._store, self._client, self._duty = analyser, store, store.client, duty
-        self._url, self._capacity = url, capacity
+        self._analyser, self._store, self._client = analyser, store, store.client
+        self._leader, self._clock = leader, clock
+        self._url, self._capacity, self._limit = url, capacity, CameraLimit(capacity)
         self._held: dict[str, _Leased] = {}
         # Stopped, and not yet handed over.
         self._leaving: dict[str, _Leased] = {}
@@ -58,7 +67,7 @@ class Worker:
         except Exception as error:
             self.up = False
             if isinstance(error, StoreError):
-                self._settled_s = time.monotonic() + _SETTLE_S
+                self._settled_s = self._clock() + _SETTLE_S
                 raise StoreError(f"{error}; counting goes on, and no camera moves") from None
             raise
         self.up = True
@@ -73,7 +82,7 @@ class Worker:
                 self._write()
             for lease in self._group_leases.values():
                 lease.release()
-            self._duty.release()
+            self._leader.release()
         except StoreError as error:
             _log.warning("%s; the leases will run out by themselves", error)
 
@@ -81,7 +90,7 @@ class Worker:
         cameras = self._analyser.cameras
         yield from metrics.of_cameras(camera.entry() for camera in cameras.values())
         yield metrics.level("worker_cameras", "Cameras that this worker holds", len(cameras))
-        yield metrics.level("worker_capacity", "Cameras that it can take", self._capacity)
+        yield metrics.level("worker_capacity", "Cameras that it can take", self._limit.value)
         yield metrics.of_store(up=self.up)
         publisher = self._store.publisher
         yield from metrics.of_publishing(publisher.outbox.dropped, up=publisher.up)
@@ -94,17 +103,23 @@ class Worker:
         listed = {name: each.settings for name, each in self._store.catalogue.cameras().items()}
         self._follow(listed)
         workers = roster.announce(self._client, self._load())
-        settled = time.monotonic() >= self._settled_s
+        settled = self._clock() >= self._settled_s
         if settled and self._share(listed, workers):
             roster.announce(self._client, self._load())
         try:
             self._write()
         finally:
             if settled:
-                self._duty.check()
+                self._leader.check()
 
     def _load(self) -> WorkerLoad:
-        return WorkerLoad(self.id, self._url, self._capacity, len(self._held), len(self._movable()))
+        held, movable, analyser = len(self._held), len(self._movable()), self._analyser
+        # With key frames alone it may drop none, but it is still short of time.
+        overloaded = bool(analyser.shedding.key_frames_within_s) or any(
+            camera.pace.overloaded for camera in analyser.cameras.values()
+        )
+        self._limit.update(held, self._clock(), overloaded=overloaded)
+        return WorkerLoad(self.id, self._url, self._capacity, held, movable, self._limit.value)
 
     def _movable(self) -> list[str]:
         return [name for name, each in self._analyser.cameras.items() if not each.settings.group]
@@ -147,6 +162,8 @@ class Worker:
                 self._take(camera)
         if not alone and roster.giver(workers) == self.id:
             self._give_up(self._movable()[-1:], "another worker has more room")
+        if roster.needs_room(workers, unassigned=bool(free)):
+            self._limit.make_room(self._clock(), unassigned=bool(free))
         return len(self._held) != before
 
     def _take(self, settings: CameraSettings) -> bool:
@@ -180,9 +197,9 @@ class Worker:
         def step(leased: _Leased) -> None:
             if camera := self._analyser.cameras.get(leased.camera):
                 save(leased, replace(camera.entry().state, worker=self.id, url=self._url))
-            if not camera or time.monotonic() >= leased.history_due_s:
+            if not camera or self._clock() >= leased.history_due_s:
                 leased.ledger.history.flush()
-                leased.history_due_s = time.monotonic() + HISTORY_EVERY_S
+                leased.history_due_s = self._clock() + HISTORY_EVERY_S
             if not camera:
                 save(leased, CameraState())
                 writes.extend(leased.lease.releasing)

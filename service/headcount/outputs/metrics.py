@@ -171,7 +171,7 @@ def of_workers(workers: Sequence[WorkerLoad], cameras: Sequence[CameraEntry]) ->
     # A single process has no name, and neither has the holder of its cameras.
     single = any(not each.id for each in workers)
     unassigned = 0 if single else sum(not each.state.worker for each in cameras)
-    capacity = sum(each.capacity for each in workers)
+    capacity = sum(each.limit for each in workers)
     yield level("cameras", "Cameras that are registered", len(cameras))
     yield level("cameras_unassigned", "Cameras that no worker holds", unassigned)
     yield level("workers", "Processes that take cameras", len(workers))

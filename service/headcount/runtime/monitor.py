@@ -14,7 +14,7 @@ from headcount.analytics.alerts import Alerts, Reading
 from headcount.analytics.area import LineTotals
 from headcount.events import Event, new_event
 from headcount.history.tally import Series, Tally
-from headcount.outputs.sink import AreaEntry, Overview, Sink
+from headcount.outputs.sink import AreaEntry, Overview, Sink, Term
 from headcount.results import FrameResult
 from headcount.runtime.areas import Area
 from headcount.runtime.registry import Registry
@@ -36,6 +36,7 @@ class Monitor:
         self._registry, self._log, self._sinks = registry, registry.store.events, sinks
         self._clock = registry.clock
         self._stored: tuple[Alerts, Mapping[str, Health]] | None = None
+        self._term: Term | None = None
         self._events: list[Event] = []
         self._areas: list[AreaEntry] = []
         self._failing: set[_Owner] = set()
@@ -46,6 +47,7 @@ class Monitor:
         self._checked_s, self._lasts_s = now_s, min(now_s - self._checked_s, _LONGEST_GAP_S)
         stored, self._stored, self._events = self._stored, None, []
         self._areas = []
+        self._term = self._term or Term(self._registry.store, self._log.next_id())
         watched, reported = stored or (Alerts(self._emit, self._log.alerts()), self._log.statuses())
         cameras, before = self._registry.cameras(), watched.firing
         statuses = {camera.settings.id: camera.state.health for camera in cameras}
@@ -64,7 +66,7 @@ class Monitor:
             for sink in self._sinks:
                 sink.on_event(event)
         for sink in self._sinks:
-            sink.on_overview(Overview(cameras, self._areas, watched.firing))
+            sink.on_overview(Overview(cameras, self._areas, watched.firing, self._term))
 
     def _emit(self, kind: str, **details: object) -> Event:
         number = self._events[-1]["id"] + 1 if self._events else self._log.next_id()
@@ -106,7 +108,7 @@ class Monitor:
     ) -> Iterable[Reading]:
         area = self._registry.areas.advance(area, lines)
         settings, figures, lasts_s = area.settings, area.figures(results), self._lasts_s
-        self._areas.append(AreaEntry(settings, figures, area.doors.totals))
+        self._areas.append(AreaEntry(settings, figures, area.doors.totals, area.read_only))
         if (count := figures.count) is not None:
             series, tally = Series.of_area(settings.id), Tally(lasts_s, count * lasts_s, count)
             self._registry.store.area_history.note(self._clock.wall_s(), {series: tally})

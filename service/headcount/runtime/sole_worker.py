@@ -18,7 +18,7 @@ class SoleWorker:
         self._feeds = feeds.of_camera
 
     def loads(self) -> Sequence[WorkerLoad]:
-        return [WorkerLoad("", "", self._most, len(self._analyser.cameras), 0)]
+        return [WorkerLoad("", "", self._most, len(self._analyser.cameras), 0, self._most)]
 
     def states(self, cameras: Sequence[str]) -> list[CameraState]:
         running = map(self._analyser.cameras.get, cameras)

@@ -24,6 +24,7 @@ KEPT_EVENTS = 10_000
 KEPT_RESULTS = 300
 
 SettingsT = TypeVar("SettingsT", CameraSettings, AreaSettings)
+Publish = Callable[[Sequence[Event]], None]
 
 
 class StoreError(HeadcountError):
@@ -75,6 +76,9 @@ class Ledger(Protocol):
     def save(self, totals: CameraTotals, update: Update | None = None) -> None:
         """`totals` must not be changed afterwards."""
 
+    def release(self, crossings: Sequence[Event], publish: Publish) -> None:
+        """Call `publish` with them once the totals of the next `save` are taken, or later ones."""
+
 
 class RunningTotals(Protocol):
     """The totals of cameras' shapes and of areas' doors, and the ids that never repeat."""
@@ -109,6 +113,15 @@ class EventLog(Protocol):
         statuses: Mapping[str, Health],
     ) -> bool:
         """Write all three as one. Tell whether this process still had the right to."""
+
+
+class OutputState(Protocol):
+    """Named records that outputs need after a restart, such as the last alert that was posted."""
+
+    def read(self) -> Mapping[str, str]: ...
+
+    def write(self, records: Mapping[str, str | None]) -> bool:
+        """None deletes one. Tell whether this process still had the right to write."""
 
 
 class Retention(NamedTuple):
@@ -166,6 +179,9 @@ class Store(Protocol):
 
     @property
     def events(self) -> EventLog: ...
+
+    @property
+    def outputs(self) -> OutputState: ...
 
     @property
     def history(self) -> History: ...

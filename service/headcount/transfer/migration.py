@@ -67,6 +67,8 @@ def migrate(source: SqliteStore, fleet: RedisStore, most: int, *, dry_run: bool)
 
 
 def _totals(source: SqliteStore, fleet: RedisStore, cameras: set[str]) -> Iterator[Command]:
+    if not fleet.catalogue.cameras():
+        yield from fleet.outputs.saving(source.outputs.read())
     for name in cameras:
         # The fleet may have had a camera of this id, and deleted it.
         ledger, (frame, track) = source.ledger(name), fleet.totals.counters(name)

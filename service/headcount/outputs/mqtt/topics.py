@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from headcount.analytics.shapes import key_of
-from headcount.events import Event
 from headcount.outputs.mqtt.connection import Message
+from headcount.outputs.mqtt.counters import Counters
 from headcount.outputs.sink import AreaEntry, Overview
 from headcount.results import FORMAT_VERSION, Totals, to_json
 from headcount.status import CameraEntry
@@ -17,41 +17,62 @@ EXPIRES_S = 150
 
 
 class Topics:
-    def __init__(self, prefix: str) -> None:
-        self.prefix, self.availability = prefix, f"{prefix}/availability"
-        self.will = Message(self.availability, OFFLINE, retain=True)
-        self.owned = [self.of(kind, "+", "+") for kind in ("camera", "area")]
+    """A name that an older installation uses, while that runs, gets this one's id after an `@`."""
 
-    def of(self, kind: str, its_id: str, part: str) -> str:
-        return f"{self.prefix}/{kind}/{its_id}/{part}"
+    def __init__(self, prefix: str, installation: str, held: Mapping[str, Message]) -> None:
+        """`held` follows what the broker retains, by topic."""
+        self.prefix, self.installation, self._held = prefix, installation, held
+        self._plain = f"{prefix}/availability"
 
-    def event(self, event: Event) -> Message:
-        return Message(f"{self.prefix}/events/{event['type']}", to_json(event))
+    @property
+    def availability(self) -> str:
+        own = f"{self._plain}@{self.installation}"
+        return own if own in self._held or self._is_taken(self._plain) else self._plain
 
-    def retained(self, overview: Overview, *, live: bool) -> Iterator[Message]:
+    @property
+    def will(self) -> Message:
+        return Message(self.availability, OFFLINE, retain=True, sender=self.installation)
+
+    def patterns(self) -> list[str]:
+        return [f"{self.prefix}/{each}" for each in ("+", "camera/+/+", "area/+/+")]
+
+    def path(self, kind: str, its_id: str) -> str:
+        """Give the start of a camera's or an area's topics."""
+        plain = f"{self.prefix}/{kind}/{its_id}"
+        own = f"{plain}@{self.installation}"
+        return own if f"{own}/alias" in self._held or self._is_taken(f"{plain}/state") else plain
+
+    def states(self, overview: Overview, counters: Counters, *, live: bool) -> Iterator[Message]:
         """Unless the service is `live`, no count is known. Its availability comes last."""
         firing = defaultdict[tuple[str | None, str | None], list[str]](list)
         for key, event in overview.alerts.items():
             firing[key.camera, key.area] += [key.alert] if event else []
         for camera in overview.cameras:
-            name = camera.settings.id
-            yield from self._both("camera", name, _of_camera(camera, live), firing[name, None])
+            figures = _of_camera(camera, live) | {"counted": counters.of(camera)}
+            yield from self._of("camera", name := camera.settings.id, figures, firing[name, None])
         for area in overview.areas:
             name = area.settings.id
-            yield from self._both("area", name, _of_area(area, live), firing[None, name])
-        yield _passing(self.availability, ONLINE) if live else self.will
+            yield from self._of("area", name, _of_area(area, live), firing[None, name])
+        yield self._expiring(self.availability, ONLINE) if live else self.will
 
-    def _both(
+    def _of(
         self, kind: str, its_id: str, figures: Mapping[str, object], alerts: list[str]
     ) -> Iterator[Message]:
+        if "@" in (path := self.path(kind, its_id)):
+            yield Message(f"{path}/alias", its_id, retain=True, sender=self.installation)
         state = {"version": FORMAT_VERSION, **figures, "alerts": sorted(alerts)}
-        yield _passing(self.of(kind, its_id, "state"), to_json(state))
+        yield self._expiring(f"{path}/state", to_json(state))
         availability = OFFLINE if figures["count"] is None else ONLINE
-        yield _passing(self.of(kind, its_id, "availability"), availability)
+        yield self._expiring(f"{path}/availability", availability)
 
+    def _expiring(self, topic: str, payload: str) -> Message:
+        return Message(topic, payload, True, EXPIRES_S, self.installation)
 
-def _passing(topic: str, payload: str) -> Message:
-    return Message(topic, payload, retain=True, expires_s=EXPIRES_S)
+    def _is_taken(self, topic: str) -> bool:
+        if not ((message := self._held.get(topic)) and "" < message.sender < self.installation):
+            return False
+        signs = map(self._held.get, (self._plain, f"{self._plain}@{message.sender}"))
+        return any(s and (s.sender, s.payload) == (message.sender, ONLINE) for s in signs)
 
 
 def _of_camera(camera: CameraEntry, live: bool) -> dict[str, object]:

@@ -1,15 +1,42 @@
 """Writes to Redis from a thread of its own, so that a slow Redis holds up no camera."""
 
 import logging
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice
 
+from headcount.events import Event
 from headcount.store.outbox import Outbox, Repeat
-from headcount.store.protocols import StoreError
+from headcount.store.protocols import Publish, StoreError
 from headcount.store.redis.client import Client
 from headcount.store.redis.connecting import TIMEOUT_S
 from headcount.store.redis.writes import Command, Fence, Write
 
 _log = logging.getLogger(__name__)
+
+_MAX_HELD_BACK = 1000
+
+
+class HeldBack:
+    """One camera's crossings, until a write behind its fence shows that they are in its totals."""
+
+    def __init__(self) -> None:
+        self._waiting = deque[tuple[int, Sequence[Event], Publish]](maxlen=_MAX_HELD_BACK)
+        self._added = 0
+
+    def add(self, crossings: Sequence[Event], publish: Publish) -> None:
+        self._added += 1
+        self._waiting.append((self._added, crossings, publish))
+
+    def releaser(self) -> Callable[[], None]:
+        """Give what publishes those that wait now."""
+        return partial(self._release, self._added)
+
+    def _release(self, last: int) -> None:
+        while self._waiting and self._waiting[0][0] <= last:
+            _, crossings, publish = self._waiting.popleft()
+            publish(crossings)
 
 
 class Publisher:
@@ -17,15 +44,20 @@ class Publisher:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self.outbox = Outbox[Write]()
+        self.outbox = Outbox[tuple[Write, Callable[[], None] | None]]()
         self.up: bool | None = None
 
     def start(self, repeat: Repeat) -> None:
         self.submit([("PING",)])
         repeat("redis", 0, self._send)
 
-    def submit(self, commands: Sequence[Command], fence: Fence | None = None) -> None:
-        self.outbox.put((commands, fence))
+    def submit(
+        self,
+        commands: Sequence[Command],
+        fence: Fence | None = None,
+        on_written: Callable[[], None] | None = None,
+    ) -> None:
+        self.outbox.put(((commands, fence), on_written))
 
     def drain(self) -> None:
         self.outbox.drain(TIMEOUT_S)
@@ -35,7 +67,7 @@ class Publisher:
             if not writes:
                 return
             try:
-                self._client.send(writes)
+                replies = iter(self._client.send([write for write, _ in writes]))
             except StoreError as error:
                 self.outbox.dropped += len(writes)
                 if self.up is not False:
@@ -45,3 +77,8 @@ class Publisher:
                 if not self.up:
                     _log.info("publishing to Redis")
                 self.up = True
+                for (commands, fence), on_written in writes:
+                    # A fenced write has one reply, which tells whether it passed.
+                    own = list(islice(replies, 1 if fence else len(commands)))
+                    if on_written and (own[0] or not fence):
+                        on_written()

@@ -12,6 +12,7 @@ from headcount.store.redis.client import Client
 from headcount.store.redis.events import RedisEvents
 from headcount.store.redis.history import RedisHistory
 from headcount.store.redis.models import RedisModels
+from headcount.store.redis.outputs import RedisOutputState
 from headcount.store.redis.publisher import Publisher
 from headcount.store.redis.totals import RedisLedger, RedisTotals
 from headcount.store.redis.writes import Fence
@@ -63,5 +64,6 @@ class RedisStore:
     def _put_behind(self, fence: Fence | None) -> None:
         self._fence, self._ledgers = fence, WeakSet[RedisLedger]()
         self.totals, self.events = RedisTotals(self.client, fence), RedisEvents(self.client, fence)
+        self.outputs = RedisOutputState(self.client, fence)
         self.history = RedisHistory(self.client, self._retention, fence)
         self.area_history = HistoryBuffer(self.history.add)

@@ -5,14 +5,14 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from headcount.analytics.area import DoorCount
-from headcount.events import Update
+from headcount.events import Event, Update
 from headcount.history.buffer import HistoryBuffer
 from headcount.results import CameraTotals, to_json
 from headcount.store.counter import Counter, beyond_all
-from headcount.store.protocols import History
+from headcount.store.protocols import History, Publish
 from headcount.store.records import TOTALS, read_totals, totals_record
 from headcount.store.redis.client import Client
-from headcount.store.redis.publisher import Publisher
+from headcount.store.redis.publisher import HeldBack, Publisher
 from headcount.store.redis.writes import Command, Fence
 
 _SEEN = b"seen:"
@@ -113,10 +113,13 @@ class RedisLedger:
         client.call("PERSIST", client.key("numbers", camera))
         self.frames, self.tracks = map(Counter, self._stored.counters(camera))
         (self.totals,) = self._stored.of_cameras([camera])
-        self.history = HistoryBuffer(history.add)
+        self.history, self._held_back = HistoryBuffer(history.add), HeldBack()
 
     def save(self, totals: CameraTotals, update: Update | None = None) -> None:
         self.totals, numbers = totals, (self.frames.upcoming, self.tracks.upcoming)
         commands = self._published.update(update) if update else []
         saving = self._stored.saving(self._camera, *numbers, totals)
-        self._publisher.submit([saving, *commands], self._fence)
+        self._publisher.submit([saving, *commands], self._fence, self._held_back.releaser())
+
+    def release(self, crossings: Sequence[Event], publish: Publish) -> None:
+        self._held_back.add(crossings, publish)

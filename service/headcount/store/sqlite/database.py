@@ -61,6 +61,9 @@ _MIGRATIONS = (
         json_extract(event, '$.camera', '$.area', '$.alert')
     ) WHERE json_extract(event, '$.state') = 'firing';
     """,
+    """
+    CREATE TABLE outputs (name TEXT PRIMARY KEY, record TEXT);
+    """,
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 # A backup holds up writes while it copies.

@@ -16,6 +16,7 @@ from headcount.store.sqlite.database import Database
 from headcount.store.sqlite.events import SqliteEvents
 from headcount.store.sqlite.history import SqliteHistory
 from headcount.store.sqlite.models import SqliteModels
+from headcount.store.sqlite.outputs import SqliteOutputState
 from headcount.store.sqlite.totals import SqliteTotals
 
 _log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class SqliteStore:
         self._buffer = self.area_history = HistoryBuffer(self.history.add)
         self.totals = SqliteTotals(database, self.counters, self._buffer)
         self.events = SqliteEvents(database, self.counters)
+        self.outputs = SqliteOutputState(database)
         self.models = SqliteModels(database)
         self.catalogue = SqliteCatalogue(database, self.totals, cameras, areas)
         self._writing, self._history_due_s, self.up = threading.Lock(), 0.0, True

@@ -5,11 +5,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 
 from headcount.analytics.area import DoorCount
-from headcount.events import Update
+from headcount.events import Event, Update
 from headcount.history.buffer import HistoryBuffer
 from headcount.results import CameraTotals, to_json
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
+from headcount.store.protocols import Publish
 from headcount.store.records import TOTALS, read_totals, totals_record
 from headcount.store.sqlite.counters import Counters
 from headcount.store.sqlite.database import Database
@@ -28,6 +29,9 @@ class SqliteLedger:
 
     def save(self, totals: CameraTotals, update: Update | None = None) -> None:
         self.totals = totals
+
+    def release(self, crossings: Sequence[Event], publish: Publish) -> None:
+        publish(crossings)
 
 
 class SqliteTotals:
