@@ -1,11 +1,16 @@
 """The short forms of `bench.fleet_faults`."""
 
+import json
 import random
 import signal
 
+import redis
+
 from tests.rig import fleet_faults as faults
 from tests.rig.fleet import Fleet
+from tests.rig.servers import free_port, mosquitto
 from tests.rig.service import Service, headcount
+from tests.rig.subscriber import Subscriber
 from tests.rig.waiting import eventually
 
 
@@ -15,7 +20,11 @@ def observed_s(api):
 
 
 def test_cameras_spread_and_outlive_their_workers_and_redis(tmp_path, mediamtx):
-    with Fleet(tmp_path) as fleet:
+    with (
+        mosquitto(tmp_path, port := free_port()),
+        Subscriber(port) as heard,
+        Fleet(tmp_path, flags=("--mqtt-url", f"mqtt://127.0.0.1:{port}")) as fleet,
+    ):
         fleet.start(apis=2, workers=1)
         api = fleet.api
         api.add("a", mediamtx.url("small"), lines=faults.LINES)
@@ -28,6 +37,17 @@ def test_cameras_spread_and_outlive_their_workers_and_redis(tmp_path, mediamtx):
         eventually(lambda: fleet.held() == [1, 1, 1])
 
         faults.hand_over(fleet, "a", signal.SIGSTOP)
+
+        def mqtt_agrees():
+            # A connection that breaks may repeat a message.
+            told = [c for c in heard.all("headcount/events/crossing") if c["camera"] == "a"]
+            with redis.Redis.from_url(fleet.redis_url) as client:
+                events = [json.loads(e[b"data"]) for _, e in client.xrange("headcount:events")]
+            stored = [each for each in events if each["type"] == "crossing"]
+            return stored and {*map(str, told)} == {*map(str, stored)}
+
+        eventually(mqtt_agrees)
+        heard.wait_for("headcount/availability", "online")
         eventually(lambda: fleet.held() == [1, 1, 1])
         faults.redis_outage(fleet, down_s=9)
         assert all(each.process.poll() is None for each in fleet.apis + fleet.workers)

@@ -30,11 +30,11 @@ class Outbox(Generic[ItemT]):
                 self.dropped += 1
 
     @contextmanager
-    def taking(self, most: int = _MAX_WAITING) -> Iterator[list[ItemT]]:
-        """Give the oldest items, or after a short wait, none."""
+    def taking(self) -> Iterator[list[ItemT]]:
+        """Give all items, or after a short wait, none."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting, _POLL_S)
-            items, self._waiting = self._waiting[:most], self._waiting[most:]
+            items, self._waiting = self._waiting, []
             self._sending = bool(items)
         try:
             yield items
