@@ -2,6 +2,8 @@
 
 import logging
 import ssl
+from functools import lru_cache
+from pathlib import Path
 from typing import TypeVar
 
 import httpx
@@ -21,12 +23,24 @@ for _name in ("httpx", "httpcore"):
 def new_client(
     kind: type[ClientT], timeout: float | httpx.Timeout, token: str | None = None
 ) -> ClientT:
-    """It takes no proxy, follows no redirect, and trusts the system's or SSL_CERT_FILE's roots."""
+    """It takes no proxy, and follows no redirect."""
     headers = {b"User-Agent": b"headcount", b"Accept-Encoding": b"identity"}
     if token:
         headers[b"Authorization"] = f"Bearer {token}".encode()
-    verify = ssl.create_default_context()
+    verify = verifying_context()
     return kind(headers=headers, timeout=timeout, verify=verify, limits=_LIMITS, trust_env=False)
+
+
+def verifying_context() -> ssl.SSLContext:
+    """The context that trusts the system's authorities, or those of SSL_CERT_FILE."""
+    paths = ssl.get_default_verify_paths()
+    return _trusting(paths, paths.cafile and Path(paths.cafile).stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _trusting(*_key: object) -> ssl.SSLContext:
+    """Reading the authorities is slow, so all cameras share them until their file changes."""
+    return ssl.create_default_context()
 
 
 def system_error(error: BaseException | None) -> OSError | None:

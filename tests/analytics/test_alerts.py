@@ -132,3 +132,20 @@ def test_a_recording_goes_by_its_own_time(time, events):
     rules = [Rule(id="night", above=0, for_s=0, hours="22:00-06:00")]
     alerts = RecordedAlerts("clip", rules, ZoneInfo("Europe/Berlin"))
     assert len(alerts.check({"count": 1, "pts": 0, "time": time})) == events
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "whole", "clears"),
+    [
+        ({"above": 8}, {"above": 10}, True, True),
+        ({"above": 8}, {"above": 10}, False, False),
+        ({"above": 8}, {"above": 9}, True, False),
+        ({"below": 11, "clear_at": 20}, {"below": 10, "clear_at": 20}, False, True),
+    ],
+)
+def test_an_alert_is_judged_anew_by_a_changed_limit(before, after, whole, clears):
+    alerts = Alerts(lambda _, **details: details, {})
+    alerts.check([of_rule(KEY, Rule(id="a", for_s=0, **before), 10)], 0)
+    assert alerts.firing[KEY]
+    alerts.check([of_rule(KEY, Rule(id="a", **after), 10, whole=whole)], 1)
+    assert (alerts.firing[KEY] is None) == clears

@@ -1,6 +1,9 @@
+import re
+
 import httpx
 import pytest
 
+from tests.rig.painted import PLAIN, scene, square_finder
 from tests.rig.service import Service
 
 
@@ -56,3 +59,21 @@ def test_a_browser_may_give_the_token_as_a_password_but_not_from_another_site(st
 )
 def test_without_a_token_a_web_page_cannot_drive_the_service(service, headers, status):
     assert service.http.get("/v1/cameras", headers=headers).status_code == status
+
+
+def test_the_read_token_gets_figures_and_no_picture(site, model, no_readers):
+    reader = {"Authorization": "Bearer reads"}
+    with site.running(square_finder(model), token="all", read_token="reads") as service:
+        service.add("door", "rtsp://127.0.0.1:1/live", **PLAIN)
+        service.show("door", scene(), 0, 0.2)
+        pictures = [
+            re.sub(r"\{\w+\}", "0", path.replace("{camera_id}", "door"))
+            for path, methods in service.http.get("/openapi.json").json()["paths"].items()
+            if "image/" in str(methods.get("get", {}).get("responses"))
+        ]
+        assert service.worker.http.get("/v1/cameras/door/snapshot.jpg").is_success
+        assert "/v1/cameras/door/snapshot.jpg" in pictures
+        for http in (service.http, service.worker.http):
+            assert {http.get(path, headers=reader).status_code for path in pictures} == {403}
+        for path in ("/metrics", "/v1/cameras/door", "/v1/cameras/door/frames"):
+            assert service.http.get(path, headers=reader).is_success

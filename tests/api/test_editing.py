@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 import pytest
 
-from headcount.api.hidden_parts import with_hidden_parts
+from headcount.settings.hidden_parts import with_hidden_parts
 from tests.rig.servers import PASSWORD, USER, free_port
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.rig import media
 from tests.rig.faulty import mjpeg_camera, web_folder
-from tests.rig.service import Service
+from tests.rig.site import Site
 
 
 def interval_s(frames):
@@ -25,7 +25,7 @@ def interval_s(frames):
     ],
 )
 def test_each_protocol_gives_five_frames_a_second(service, mediamtx, scheme, path, transport):
-    service.add("cam", mediamtx.url(path, scheme), transport=transport)
+    service.add("cam", mediamtx.url(path, scheme), transport=transport, tls_verify=False)
     frames = service.frames("cam", 12)[3:]
     assert interval_s(frames) == pytest.approx(0.2, abs=0.01)
     assert (frames[0]["width"], frames[0]["height"]) == (256, 192)
@@ -67,16 +67,20 @@ def test_a_stream_that_changes_size_goes_on(service, mediamtx, tmp_path):
     assert service.metric("headcount_frames_dropped_total", camera="cam", reason="error") == 0
 
 
-def test_certificates_are_checked_on_request(service, mediamtx):
+def test_certificates_of_a_trusted_authority_are_accepted(service, mediamtx):
     port = mediamtx.ports["rtsps"]
-    service.add("trusted", f"rtsps://localhost:{port}/small", tls_verify=True)
+    service.add("trusted", f"rtsps://localhost:{port}/small")
     service.wait_for("trusted", "online")
 
 
-def test_an_untrusted_certificate_is_refused_on_request(mediamtx, tmp_path):
-    with Service(tmp_path) as service:
-        service.add("cam", f"rtsps://localhost:{mediamtx.ports['rtsps']}/small", tls_verify=True)
-        assert "TLS" in service.wait_for("cam", "offline")["error"]
+def test_an_untrusted_certificate_is_refused_until_the_user_trusts_it(mediamtx, model, tmp_path):
+    camera = {"url": f"rtsps://localhost:{mediamtx.ports['rtsps']}/small"}
+    with Site(tmp_path).running(model) as service:
+        assert service.http.post("/v1/probe", json=camera).json()["untrusted"]
+        service.add("cam", **camera)
+        assert "TLS certificate is not trusted" in service.wait_for("cam", "offline")["error"]
+        service.http.patch("/v1/cameras/cam", json={"tls_verify": False})
+        service.wait_for("cam", "online")
 
 
 def test_a_playlist_cannot_name_a_local_file(service, tmp_path):

@@ -70,6 +70,7 @@ def test_results_pictures_and_streams_come_from_any_api(fleet, mediamtx, small_c
 
         probed = other.http.post("/v1/probe", json={"url": url}).json()
         assert "unauthorized" in probed["error"]
+        assert other.http.post("/v1/cameras/gate/probe", json={"transport": "udp"}).json()["ok"]
         with other.http.stream("GET", "/v1/cameras/gate/stream") as open_stream:
             assert one.http.delete("/v1/cameras/gate").status_code == 204
             open_stream.read()
@@ -135,7 +136,7 @@ def test_only_probes_and_the_consoles_files_answer_without_a_token(fleet):
             for method, path in routes:
                 status = stranger.request(method, path, headers=READER).status_code
                 assert status != 401
-                is_private = re.search("/(pictures|recordings|teaching|frame-sets)", path)
+                is_private = re.search("/(pictures|recordings|teaching|frame-sets|snapshot)", path)
                 assert (status == 403) == bool(method != "get" or is_private), path
             assert stranger.get("/metrics", auth=("prometheus", TOKEN)).is_success
 

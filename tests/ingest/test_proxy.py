@@ -39,7 +39,7 @@ def test_private_addresses_are_reached_directly(behind, mediamtx):
         behind(refusing)
         named = secure.url.replace("127.0.0.1", "localhost")
         for url in (plain.url, secure.url, named, mediamtx.url("small", "rtsps")):
-            assert isinstance(read_camera(url), list), url
+            assert isinstance(read_camera(url, tls_verify=False), list), url
     assert not refusing.asked
 
 
@@ -50,7 +50,9 @@ def test_others_are_reached_through_the_proxy(behind, mediamtx, scheme):
         port = mediamtx.ports["rtsps"] if scheme == "rtsps" else camera.server_port
         with proxy(port) as passing:
             behind(passing)
-            assert isinstance(read_camera(f"{scheme}://{PUBLIC}:{port}/small"), list)
+            assert isinstance(
+                read_camera(f"{scheme}://{PUBLIC}:{port}/small", tls_verify=False), list
+            )
     assert PUBLIC in passing.asked[0]
 
 

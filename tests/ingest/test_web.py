@@ -122,7 +122,7 @@ def test_tls_verify_covers_the_segments_of_hls(segment, tmp_path, monkeypatch):
         assert len(frames_of(f"{camera.url}/own", tls_verify=True)) == 25
         assert "not trusted" in read_camera(f"{camera.url}/other", tls_verify=True)
         assert not untrusted.asked
-        assert len(frames_of(f"{camera.url}/other")) == 25
+        assert len(frames_of(f"{camera.url}/other", tls_verify=False)) == 25
 
 
 def test_hls_may_be_encrypted_or_in_ranges_of_one_file(segment):

@@ -111,3 +111,23 @@ def test_anyone_after_closing_fires_by_local_time_and_clears_at_opening_even_if_
         hold(stage, 7 * 3600, gate=CameraState())
         assert firing(stage) == {(None, "night")}
         assert alerts(stage)[-1]["text"] == "gate: alert night is resolved: its hours are over"
+
+
+def test_raising_the_limit_above_the_value_clears_an_alert_also_across_a_restart(site):
+    def limit(above):
+        stage.registry.change("gate", lambda _: camera("gate", FULL | {"above": above}))
+
+    with site.staged() as stage:
+        stage.registry.add(camera("gate", FULL))
+        hold(stage, 2, gate=seeing(20))
+        limit(19)
+        hold(stage, 2, gate=seeing(20))
+        hold(stage, 2, gate=seeing(18))
+        assert firing(stage), "the new limit was passed too, so its margin holds"
+        limit(18.5)
+        hold(stage, 0, gate=CameraState("connecting"))
+        assert firing(stage), "nothing is known"
+    with site.staged() as stage:
+        hold(stage, 0, gate=seeing(18))
+        assert not firing(stage)
+        assert [event["state"] for event in alerts(stage)] == ["firing", "resolved"]

@@ -18,7 +18,7 @@ def test_rotate_is_read_from_numbers_and_text(typed):
     ("field", "values", "cause"),
     [
         ("rotate", [45, -90, 360, False, "left"], "0, 90, 180 or 270"),
-        ("aspect", [969, 1.78, "wide", "16:9:30", "-4:3"], '"16:9"'),
+        ("aspect", [969, 1.78, "wide", "16:9:30", "-4:3"], "such as 16:9 "),
         ("aspect", ["0:0", "4:0", "100:1"], "from 1:8 to 8:1"),
     ],
 )

@@ -24,12 +24,16 @@ _UNITS = {
     "wait": "s of expected wait",
 }
 _FIGURES = {"count": "count", "density": "density", "dwell": "dwell_s", "wait": "wait_s"}
-_ABOUT = ("name", "zone", "measure", "above", "below")
+_LIMIT = ("zone", "measure", "above", "below")
+_ABOUT = ("name", *_LIMIT)
 _OVERLOADED = "the machine drops frames for lack of time, so counts may be too low"
 
 
 class Reading(NamedTuple):
-    """How one alert stands now. `details` go into its event. By default, nothing is known."""
+    """How one alert stands now. `details` go into its event. By default, nothing is known.
+
+    `within` tells that the value is not beyond the limit, though it may be short of clearing.
+    """
 
     key: AlertKey
     high: bool = False
@@ -37,6 +41,7 @@ class Reading(NamedTuple):
     for_s: float = 0.0
     text: str = ""
     details: Mapping[str, object] = {}
+    within: bool = False
 
 
 def of_rule(key: AlertKey, rule: Rule, value: float | None, *, whole: bool = True) -> Reading:
@@ -47,9 +52,11 @@ def of_rule(key: AlertKey, rule: Rule, value: float | None, *, whole: bool = Tru
     text = f"{value:g} {_UNITS[rule.measure]}{place}, where the {kind} is {rule.limit:g}"
     if rule.below:
         fires, clears = whole and value < rule.limit, value >= rule.clear_level
+        within = value >= rule.limit
     else:
         fires, clears = value > rule.limit, whole and value <= rule.clear_level
-    return Reading(key, fires, clears, rule.for_s, text, {**_about(rule), "value": value})
+        within = whole and value <= rule.limit
+    return Reading(key, fires, clears, rule.for_s, text, {**_about(rule), "value": value}, within)
 
 
 def within_hours(
@@ -73,6 +80,10 @@ def _holds(rule: Rule, now: datetime | None) -> bool:
 
 def _about(rule: Rule) -> dict[str, object]:
     return {name: getattr(rule, name) for name in _ABOUT}
+
+
+def _limit(details: Mapping[str, object]) -> list[object]:
+    return [details.get(name) for name in _LIMIT]
 
 
 def of_camera(camera: CameraSettings, state: CameraState) -> Iterator[Reading]:
@@ -118,15 +129,16 @@ class Alerts:
 
     def __init__(self, emit: Callable[..., Event], firing: Mapping[AlertKey, Event | None]) -> None:
         self._emit, self.firing = emit, firing
-        self._alarms = {key: Alarm(firing=bool(event)) for key, event in firing.items()}
+        self._alarms = {key: Alarm(event and _limit(event)) for key, event in firing.items()}
 
     def check(self, readings: Iterable[Reading], now_s: float) -> None:
         """Take a reading of every alert that there is."""
         alarms, firing = {}, {}
-        for key, high, low, for_s, text, details in readings:
-            alarms[key], firing[key] = self._alarms.get(key) or Alarm(), self.firing.get(key)
-            if alarms[key].update(high=high, low=low, for_s=for_s, now_s=now_s):
-                firing[key] = self._report(key, alarms[key].firing, text, details)
+        for key, high, low, for_s, text, details, within in readings:
+            alarm = alarms[key] = self._alarms.get(key) or Alarm()
+            firing[key] = self.firing.get(key)
+            if alarm.update(_limit(details), for_s, now_s, high=high, low=low, within=within):
+                firing[key] = self._report(key, alarm.firing, text, details)
         for key, event in self.firing.items():
             if event and key not in firing:
                 about = {name: event[name] for name in _ABOUT if name in event}

@@ -4,6 +4,7 @@ import base64
 import secrets
 from urllib.parse import urlsplit
 
+from fastapi import Depends, HTTPException, Request
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -51,6 +52,15 @@ class AccessRules:
         if origin is not None and origin.partition("://")[2] != headers.get("host"):
             return _refuse(403, "Origin: requests from other sites are refused")
         return None
+
+
+async def _write_token(request: Request) -> None:
+    if request.scope.get("token") == "read":
+        raise HTTPException(403, "Authorization: pictures need the token that may write")
+
+
+# For every route that gives pictures, and for its stand-in: a worker sees only the API's token.
+WRITE_TOKEN = Depends(_write_token)
 
 
 def _matches(offered: bytes, token: str | None) -> bool:

@@ -31,7 +31,7 @@ from headcount.api import (
     snapshot,
     teaching,
 )
-from headcount.api.access import AccessRules
+from headcount.api.access import WRITE_TOKEN, AccessRules
 from headcount.api.limits import AtOnce, BodyLimit
 from headcount.api.turns import Turns
 from headcount.api.unknown_parameters import UnknownParameters
@@ -61,8 +61,8 @@ _OF_HOLDER = [audits.of_figures, placement.router]
 _OF_PICTURES = [pictures.router, audits.router, teaching.router]
 # An API process answers with the stand-ins, and has the routes behind them for its schema.
 _ROUTERS = {
-    "all": [*_OF_REGISTRY, *_OF_ANALYSER],
-    "api": [forwarding.router, *_OF_REGISTRY, *_OF_ANALYSER],
+    "all": [*_OF_REGISTRY, *_OF_ANALYSER, probe.of_stored],
+    "api": [forwarding.router, *_OF_REGISTRY, *_OF_ANALYSER, probe.of_stored],
     "worker": _OF_ANALYSER,
 }
 
@@ -88,7 +88,7 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
     documented = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
     for router in _ROUTERS[settings.role]:
         app.include_router(router, dependencies=documented)
-    for routers, guards in ((_OF_HOLDER, []), (_OF_PICTURES, [pictures.WRITE_TOKEN])):
+    for routers, guards in ((_OF_HOLDER, []), (_OF_PICTURES, [WRITE_TOKEN])):
         stand_ins = map(forwarding.to_holder, routers) if settings.role == "api" else ()
         for router in (*stand_ins, *routers):
             app.include_router(router, dependencies=[*documented, *guards])

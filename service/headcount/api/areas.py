@@ -8,9 +8,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
+from headcount.analytics.validation import area_faults
 from headcount.api.dependencies import TheRegistry
 from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
-from headcount.api.patching import invalid, patched
+from headcount.api.patching import invalid, patched, refuse
 from headcount.results import FrameResult
 from headcount.runtime.areas import Area
 from headcount.runtime.registry import Registry
@@ -59,16 +60,7 @@ def _tagged(area: Area, registry: Registry, response: Response) -> AreaView:
 def _checked(area: AreaSettings, registry: Registry, before: AreaSettings | None) -> AreaSettings:
     """Refuse new parts that name nothing. One whose camera has gone since is only missing."""
     cameras = {camera.settings.id: camera.settings for camera in registry.cameras()}
-    known = {*before.zones, *before.doors} if before else set()
-    for field, kind in (("zones", "zone"), ("doors", "line")):
-        for index, part in enumerate(getattr(area, field)):
-            if part in known:
-                continue
-            if part.camera not in cameras:
-                raise invalid("there is no camera with this id", "body", field, index, "camera")
-            shapes = getattr(cameras[part.camera], f"{kind}s")
-            if getattr(part, kind) not in {None, *(shape.id for shape in shapes)}:
-                raise invalid(f"the camera has no such {kind}", "body", field, index, kind)
+    refuse(area_faults(area, cameras, before))
     return area
 
 
@@ -98,10 +90,11 @@ def change_area(
     if_match: IfMatch = None,
 ) -> AreaView:
     """Change the fields given; `null` restores a default. An area may be sent back as it came."""
+    view = _view(registry.areas.get(area_id), registry.results())
 
     def edit(current: AreaSettings) -> AreaSettings:
         require_match(if_match, current)
-        return _checked(patched(AreaSettings, current, changes, AreaView), registry, current)
+        return _checked(patched(AreaSettings, current, changes, view), registry, current)
 
     return _tagged(registry.areas.change(area_id, edit), registry, response)
 

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Depends, Query
 from pydantic import AwareDatetime, BaseModel, Field
 
+from headcount.analytics.validation import camera_faults
 from headcount.api.dependencies import TheAnalyser, TheProcess, part
-from headcount.api.patching import invalid, patched
+from headcount.api.patching import invalid, patched, refuse
 from headcount.api.pictures import ItsSettings, ThePictures
 from headcount.auditing.counting import figures
 from headcount.auditing.filming import Filming
@@ -218,7 +219,8 @@ def start_trial(
     for name in changes.keys() - _TRIED:
         raise invalid(f"cannot be tried; these can: {', '.join(sorted(_TRIED))}", "body", name)
     before = recording.settings
-    settings = patched(AnalysisSettings, before, changes, AnalysisSettings)
+    settings = patched(AnalysisSettings, before, changes)
+    refuse(camera_faults(settings, before))
     if {line.id for line in settings.lines} != {line.id for line in before.lines}:
         raise invalid("must have the ids of the lines that were tallied", "body", "lines")
     if before.fps and not 0 < settings.fps <= before.fps:

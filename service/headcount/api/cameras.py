@@ -6,14 +6,16 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
+from headcount.analytics.validation import camera_faults, density_errors
 from headcount.api.dependencies import TheCamera, TheProcess, TheRegistry, TheSettings
 from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
-from headcount.api.hidden_parts import MASK, with_hidden_parts
 from headcount.api.models import require_model
-from headcount.api.patching import invalid, patched
-from headcount.settings.addresses import displayed
+from headcount.api.patching import invalid, patched, refuse
+from headcount.settings.addresses import MASK, displayed
 from headcount.settings.camera import AnalysisSettings, CameraSettings, NetworkCamera
+from headcount.settings.hidden_parts import with_hidden_parts
 from headcount.settings.hosts import AllowedHosts
+from headcount.settings.turning import following_rotation
 from headcount.status import CameraEntry, Status
 from headcount_models.errors import HeadcountError
 
@@ -39,28 +41,42 @@ class CameraView(AnalysisSettings):
     overloaded: bool
     count: int | None
     worker: str | None = Field(description="In a fleet, the one that holds it")
+    density_errors: dict[str, str] = Field(description="By zone, why `floor` gives it no density")
 
 
 class CameraList(BaseModel):
     items: list[CameraView]
 
 
-def allowed(camera: CameraSettings, hosts: AllowedHosts, stored_url: str = "") -> CameraSettings:
-    if camera.url.count(MASK) > stored_url.count(MASK):
+def allowed(
+    camera: CameraSettings, hosts: AllowedHosts, before: CameraSettings | None = None
+) -> CameraSettings:
+    if camera.url.count(MASK) > (before.url.count(MASK) if before else 0):
         raise invalid(f"holds {MASK} in place of a secret; give the whole address", "body", "url")
     try:
         hosts.require(camera.url)
     except HeadcountError as error:
         raise invalid(str(error), "body", "url") from None
+    refuse(camera_faults(camera, before))
     return camera
+
+
+def edited(
+    current: CameraSettings, changes: dict[str, Any], view: CameraView, hosts: AllowedHosts
+) -> CameraSettings:
+    """The camera after the changes of a PATCH."""
+    if isinstance(url := changes.get("url"), str):
+        changes = changes | {"url": with_hidden_parts(url, current.url)}
+    camera = following_rotation(current, patched(NetworkCamera, current, changes, view))
+    return allowed(camera, hosts, current)
 
 
 def _tagged(camera: CameraEntry, response: Response) -> CameraView:
     response.headers["ETag"] = etag_of(camera.settings)
-    return _view(camera)
+    return view_of(camera)
 
 
-def _view(camera: CameraEntry) -> CameraView:
+def view_of(camera: CameraEntry) -> CameraView:
     settings, state = camera.settings, camera.state
     return CameraView(
         **settings.model_dump(exclude={"url", "password"}),
@@ -72,6 +88,7 @@ def _view(camera: CameraEntry) -> CameraView:
         overloaded=state.overloaded,
         count=state.result["count"] if state.result else None,
         worker=state.worker,
+        density_errors=density_errors(settings),
     )
 
 
@@ -87,7 +104,7 @@ def add_camera(
 
 @router.get("")
 def list_cameras(registry: TheRegistry) -> CameraList:
-    return CameraList(items=[_view(camera) for camera in registry.cameras()])
+    return CameraList(items=[view_of(camera) for camera in registry.cameras()])
 
 
 @router.get("/{camera_id}")
@@ -105,16 +122,13 @@ def change_camera(
     if_match: IfMatch = None,
 ) -> CameraView:
     """Change the fields given; `null` restores a default. A camera may be sent back as it came."""
+    view = view_of(registry.get(camera_id))
 
     def edit(current: CameraSettings) -> CameraSettings:
-        require_match(if_match, current)
-        given = dict(changes)
-        if isinstance(url := changes.get("url"), str):
-            given["url"] = with_hidden_parts(url, current.url)
-        camera = patched(NetworkCamera, current, given, CameraView)
+        camera = edited(require_match(if_match, current), changes, view, service.allowed_hosts)
         if camera.model != current.model:
             require_model(registry, camera.model)
-        return allowed(camera, service.allowed_hosts, current.url)
+        return camera
 
     return _tagged(registry.change(camera_id, edit), response)
 

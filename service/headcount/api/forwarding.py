@@ -10,6 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from headcount.api import groups, locate, probe, snapshot
+from headcount.api.access import WRITE_TOKEN
 from headcount.api.cameras import allowed
 from headcount.api.dependencies import TheRegistry, TheSettings
 from headcount.http_client import FAILURES, new_client
@@ -46,8 +47,9 @@ class Forwarder:
         request: Request,
         patience_s: float,
         body: bytes | AsyncIterator[bytes] | None = None,
+        path: bytes | None = None,
     ) -> Response:
-        target = request.scope["raw_path"] + b"?" + request.scope["query_string"]
+        target = (path or request.scope["raw_path"]) + b"?" + request.scope["query_string"]
         try:
             reply = await self._client.request(
                 request.method,
@@ -99,7 +101,7 @@ def to_holder(of_camera: APIRouter) -> APIRouter:
     return stand_ins
 
 
-@router.get(snapshot.PATH)
+@router.get(snapshot.PATH, dependencies=[WRITE_TOKEN])
 async def picture(camera_id: str, fleet: TheRegistry, request: Request) -> Response:
     camera = await run_in_threadpool(fleet.get, camera_id)
     require_pictures(camera.settings)
@@ -126,6 +128,13 @@ async def try_camera(
     allowed(camera, service.allowed_hosts)
     url = await _least_loaded(fleet)
     return await _forwarder(request).ask(url, request, 2 * probe.PATIENCE_S, await request.body())
+
+
+@router.post(probe.STORED_PATH)
+async def try_changes(camera: probe.Changed, fleet: TheRegistry, request: Request) -> Response:
+    url, body = await _least_loaded(fleet), camera.model_dump_json().encode()
+    patience_s = 2 * probe.PATIENCE_S
+    return await _forwarder(request).ask(url, request, patience_s, body, probe.PATH.encode())
 
 
 @router.post(locate.PATH)

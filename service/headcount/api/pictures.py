@@ -16,7 +16,7 @@ from headcount.store.pictures import PictureSet, PictureStore
 router = APIRouter(prefix="/v1/cameras/{camera_id}/pictures", tags=["stored pictures"])
 
 
-async def _write_token(request: Request) -> None:
+def _write_token(request: Request) -> None:
     if request.scope.get("token") == "read":
         raise HTTPException(403, "Authorization: stored pictures need the token that may write")
 
@@ -34,7 +34,6 @@ def _settings(camera_id: str, analyser: TheAnalyser) -> CameraSettings:
     return analyser.listed(camera_id)
 
 
-WRITE_TOKEN = Depends(_write_token)
 ThePictures = Annotated[PictureStore, Depends(_pictures)]
 # Read anew for each request, so that stricter privacy holds at once.
 ItsSettings = Annotated[CameraSettings, Depends(_settings)]

@@ -1,20 +1,30 @@
-"""The route that tries a camera's connection without storing it."""
+"""Routes that try a camera's connection without storing anything."""
 
 import asyncio
+import ssl
+from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Request
-from pydantic import BaseModel
+from fastapi import APIRouter, Body, Depends, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
 
-from headcount.api.cameras import allowed
-from headcount.api.dependencies import TheAnalyser
+from headcount.api.cameras import allowed, edited, view_of
+from headcount.api.dependencies import TheAnalyser, TheCamera, TheSettings
+from headcount.api.patching import invalid
+from headcount.ingest.certificates import handshake_error
 from headcount.ingest.frames import Display
 from headcount.ingest.watch import NO_PICTURES
 from headcount.runtime.connection import Connection
+from headcount.runtime.errors import ConflictError
+from headcount.settings.addresses import MASK, split_url
 from headcount.settings.camera import NetworkCamera
 from headcount.settings.fields import Identifier
 
 PATH = "/v1/probe"
+STORED_PATH = "/v1/cameras/{camera_id}/probe"
 router = APIRouter(tags=["cameras"])
+# It needs the registry, which a worker lacks.
+of_stored = APIRouter(tags=["cameras"])
 
 MAX_AT_ONCE = 8
 _POLL_S = 0.05
@@ -31,6 +41,7 @@ class Outcome(BaseModel):
     error: str | None = None
     width: int | None = None
     height: int | None = None
+    untrusted: bool = Field(False, description="Its certificate was refused; see `tls_verify`")
 
 
 @router.post(PATH, responses={429: {"description": "Too many at once"}})
@@ -53,8 +64,45 @@ async def probe(camera: Candidate, analyser: TheAnalyser, request: Request) -> O
                     shown = seen[0].adjusted(camera)
                     return Outcome(ok=True, width=shown.width, height=shown.height)
                 if error := connection.health().error:
-                    return Outcome(ok=False, error=error)
+                    break
                 await asyncio.sleep(_POLL_S)
         finally:
             connection.close()
-    return Outcome(ok=False, error=NO_PICTURES)
+        fault = await run_in_threadpool(handshake_error, camera.url) if camera.tls_verify else None
+    untrusted = isinstance(fault, ssl.SSLCertVerificationError)
+    return Outcome(ok=False, error=error or NO_PICTURES, untrusted=untrusted)
+
+
+def _changed(
+    stored: TheCamera,
+    changes: Annotated[dict[str, Any], Body(examples=[{"url": "rtsp://camera.example/sub"}])],
+    service: TheSettings,
+) -> Candidate:
+    """A stored camera with the changes of a PATCH. Its password goes to no new place unasked."""
+    before = stored.settings
+    if stored.read_only:
+        raise ConflictError(f"camera {before.id} is read-only: it comes from the config file")
+    camera = edited(before, changes, view_of(stored), service.allowed_hosts)
+    old, new = split_url(before.url), split_url(camera.url)
+    loses_tls = old.scheme.endswith("s") and not new.scheme.endswith("s")
+    in_url = old.password and new.password and "@" not in str(changes.get("url"))
+    is_kept = in_url or (before.password and "password" not in changes)
+    is_asked = f"://{MASK}@" in str(changes.get("url"))
+    if is_kept and not is_asked and (loses_tls or old.hostname != new.hostname):
+        raise invalid(
+            "the stored one goes to another host, or without TLS, only if you ask; "
+            f"give it again, or put {MASK}@ before the host",
+            "body",
+            "password",
+        )
+    # What is only drawn or counted has no bearing on a connection, and may break newer rules.
+    return Candidate(**camera.model_dump(exclude={"zones", "lines", "alerts"}))
+
+
+Changed = Annotated[Candidate, Depends(_changed)]
+
+
+@of_stored.post(STORED_PATH, responses={409: {"description": "The camera is read-only"}})
+async def probe_changes(camera: Changed, analyser: TheAnalyser, request: Request) -> Outcome:
+    """Try a stored camera as a PATCH of this body would leave it, with its stored login."""
+    return await probe(camera, analyser, request)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from headcount.api.access import WRITE_TOKEN
 from headcount.api.dependencies import TheAnalyser
 from headcount.api.results import NOT_FRESH
 from headcount.render.drawing import draw_result
@@ -25,9 +26,10 @@ PRIVATE = {
 @router.get(
     PATH,
     response_class=Response,
+    dependencies=[WRITE_TOKEN],
     responses={
         200: {"content": {"image/jpeg": {}}},
-        403: {"description": "Privacy allows none"},
+        403: {"description": "Privacy allows none, or the token only reads"},
         **NOT_FRESH,
     },
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from headcount.analytics.validation import camera_faults
 from headcount.bundled import SAMPLE_CLIP
 from headcount.cli.logs import start_logging
 from headcount.cli.options import Config, with_server_flags
@@ -52,4 +53,8 @@ def _run(settings: ServerSettings, announce: Callable[[str], None]) -> None:
     from headcount import server
 
     start_logging(settings.log_format)
+    # The other cameras must still be counted, so these do not stop the service.
+    for camera in settings.cameras:
+        for fault in camera_faults(camera):
+            _log.error("camera %s of the config file: %s", camera.id, fault.message)
     server.serve(settings, announce)

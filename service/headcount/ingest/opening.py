@@ -1,5 +1,6 @@
 """Opens sources in FFmpeg, under allow-lists and time-outs."""
 
+import errno
 import ssl
 import time
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from av.container import InputContainer
 
 from headcount.ingest import ffmpeg_log
 from headcount.ingest.causes import SILENCE_S, network_cause
+from headcount.ingest.certificates import handshake_error, tls_cause
 from headcount.ingest.downloads import PACKET_TIMEOUT_S, Download, Downloads, await_packet
 from headcount.ingest.frames import DECODER_OPTIONS
 from headcount.ingest.proxy import keep_ffmpeg_direct, proxy_for, through
@@ -129,6 +131,8 @@ def _open_stream(
         cause = network_cause(error, time.monotonic() - started_s)
         if is_rtsp and not proxy and isinstance(error, av.error.HTTPUnauthorizedError):
             cause = digest_cause(url, tls_verify=settings.tls_verify) or cause
+        elif settings.tls_verify and error.errno == errno.EIO and (fault := handshake_error(url)):
+            cause = tls_cause(fault, verify=True)
         raise HeadcountError(through(proxy, cause)) from None
     with container:
         yield container

@@ -6,7 +6,7 @@ import socket
 from contextlib import suppress
 
 from headcount.ingest.causes import SILENCE_S
-from headcount.ingest.web import tls_context
+from headcount.ingest.certificates import tls_context
 from headcount.settings.addresses import split_url, with_credentials
 
 _PORTS = {"rtsp": 554, "rtsps": 322}

@@ -16,6 +16,7 @@ import httpx
 
 from headcount.http_client import FAILURES, system_error
 from headcount.ingest import causes
+from headcount.ingest.certificates import tls_cause, tls_context
 from headcount.ingest.proxy import proxy_for, through
 from headcount.settings.addresses import login_of, split_url
 from headcount.settings.camera import SourceSettings
@@ -60,7 +61,8 @@ class WebClient:
         try:
             yield
         except (HeadcountError, *FAILURES) as error:
-            raise HeadcountError(through(self._proxy, _cause(error))) from None
+            cause = _cause(error, tls_verify=self._tls.check_hostname)
+            raise HeadcountError(through(self._proxy, cause)) from None
 
     def _ask(self, address: SplitResult, headers: dict[str, str]) -> httpx.Response:
         self._proxy = proxy_for(address.hostname or "")
@@ -105,18 +107,7 @@ def _web_address(url: str) -> SplitResult:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="")
 
 
-def tls_context(*, verify: bool) -> ssl.SSLContext:
-    if verify:
-        return ssl.create_default_context()
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    # Old cameras speak only old versions of TLS.
-    context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
-    context.set_ciphers("DEFAULT:@SECLEVEL=0")
-    return context
-
-
-def _cause(error: BaseException) -> str:
+def _cause(error: BaseException, *, tls_verify: bool) -> str:
     if isinstance(error, HeadcountError):
         return str(error)
     if isinstance(error, httpx.TimeoutException):
@@ -124,10 +115,8 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, httpx.ProxyError):
         return "cannot connect: the proxy refuses"
     root = system_error(error)
-    if isinstance(root, ssl.SSLCertVerificationError):
-        return "cannot connect: the TLS certificate is not trusted, or is for another host"
     if isinstance(root, ssl.SSLError):
-        return "cannot connect: the TLS handshake failed"
+        return tls_cause(root, verify=tls_verify)
     if isinstance(root, socket.gaierror):
         return "cannot connect: unknown host"
     if isinstance(root, OSError):

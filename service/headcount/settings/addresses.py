@@ -5,14 +5,16 @@ No message here quotes a URL, because a mistyped one hides its secret in unknown
 
 import re
 from pathlib import Path
-from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
+from urllib.parse import SplitResult, quote, unquote, unquote_to_bytes, urlsplit
+
+from headcount.settings.secret_parts import is_harmless_query, may_be_secret
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")
 MQTT_SCHEMES = ("mqtt", "mqtts")
-_MASK = "***"
+MASK = "***"
+# No camera's URL has a fragment, so a # before an @ belongs to the password.
+LOGIN = r"[^/?]*@"
 _ENCODE_HINT = "give a password in its own field, or percent-encode it"
-_SECRET_SEGMENT = re.compile(r"(?i)[=&;:%]|pass|pwd|token|secret|key|auth|^[\w-]{16,}(\.\w+)?$")
-_HARMLESS_PARAMETER = re.compile(r"(?i)(channel|subtype|stream|profile|camera|fps)=\d{1,3}")
 
 
 def is_url(source: str) -> bool:
@@ -36,7 +38,7 @@ def split_url(url: str, schemes: tuple[str, ...] = SCHEMES) -> SplitResult:
     if not url.isprintable():
         raise ValueError("must not hold control characters")
     # Brackets in a password would be taken for an IPv6 address.
-    url = re.sub(r"^\w+://[^/?#]*@", lambda found: quote(found[0], safe="%:@/"), url)
+    url = re.sub(rf"^\w+://{LOGIN}", lambda found: quote(found[0], safe="%:@/"), url)
     try:
         parts = urlsplit(url)
         valid = parts.port != 0 and re.fullmatch(r"[\w.:%-]+", parts.hostname or "")
@@ -68,23 +70,29 @@ def with_credentials(url: str, username: str | None, password: str | None) -> st
     return parts._replace(netloc=login + _host(parts)).geturl().replace(" ", "%20")
 
 
+def has_ambiguous_login(url: str) -> bool:
+    """Whether an @ after the host may be the end of a password that holds a / or a ?."""
+    if not is_url(url):
+        return False
+    parts = split_url(url)
+    between, at, _ = f"{parts.path}?{parts.query}#{parts.fragment}".rpartition("@")
+    has_colon = ":" in parts.netloc.rpartition("]")[2]
+    return bool(at) and ("@" in parts.netloc or (has_colon and "=" not in between))
+
+
 def displayed(source: str) -> str:
     """Give a URL without its credentials or any part that might be a secret; a path as it is."""
-    if not is_url(source):
+    if not is_url(source) or source.partition("://")[2] == MASK:
         return source
     parts = split_url(source)
     if "@" in parts.path + parts.query + parts.fragment:
-        # A password with a raw / ? or # can make even the host a part of it.
-        return f"{parts.scheme}://{_MASK}"
-    segments = parts.path.split("/")
-    first_secret = next(
-        (i for i, part in enumerate(segments) if _SECRET_SEGMENT.search(part)), None
-    )
-    if first_secret is not None:
-        return f"{parts.scheme}://{_host(parts)}{'/'.join([*segments[:first_secret], _MASK])}"
-    harmless = all(map(_HARMLESS_PARAMETER.fullmatch, parts.query.split("&")))
-    query = parts.query if harmless or not parts.query else _MASK
-    return parts._replace(netloc=_host(parts), query=query, fragment="").geturl()
+        # A password with a raw / or ? can make even the host a part of it.
+        return f"{parts.scheme}://{MASK}"
+    parts, segments = parts._replace(netloc=_host(parts), fragment=""), parts.path.split("/")
+    for index, segment in enumerate(segments):
+        if may_be_secret(unquote(segment)):
+            return parts._replace(path="/".join([*segments[:index], MASK]), query="").geturl()
+    return (parts if is_harmless_query(parts.query) else parts._replace(query=MASK)).geturl()
 
 
 def _host(parts: SplitResult) -> str:

@@ -129,7 +129,11 @@ class SourceSettings(AnalysisSettings):
     username: Text | None = None
     password: Annotated[Text | None, Field(repr=False)] = None
     transport: Annotated[Literal["tcp", "udp"], Field(description="For RTSP")] = "tcp"
-    tls_verify: Annotated[bool, Field(description="Refuse an untrusted certificate")] = False
+    tls_verify: Annotated[bool, Field(description="Refuse an untrusted certificate")] = True
+
+    def as_stored(self) -> Self:
+        is_given = "tls_verify" in self.model_fields_set
+        return self if is_given else self.model_copy(update={"tls_verify": False})
 
 
 class CameraSettings(SourceSettings):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Protocol, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Protocol, Self, TypeVar, Union, get_args, get_origin
 from zoneinfo import available_timezones
 
 from pydantic import (
@@ -36,6 +36,10 @@ class Strict(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True
     )
+
+    def as_stored(self) -> Self:
+        """What a store's record means. A key that it lacks has the default of when it was saved."""
+        return self
 
 
 def plain_type(annotation: Any) -> Any:

@@ -32,7 +32,7 @@ def _degrees(given: object) -> int:
 def _aspect(given: object) -> str:
     found = _ASPECT.fullmatch(given) if isinstance(given, str) else None
     if not found:
-        raise ValueError('must be a width and a height in quotes, such as "16:9"')
+        raise ValueError("must be a width and a height, such as 16:9")
     shorter, longer = sorted(map(float, found.groups()))
     if not 0 < longer <= _MAX_RATIO * shorter:
         raise ValueError(f"must be from 1:{_MAX_RATIO} to {_MAX_RATIO}:1")

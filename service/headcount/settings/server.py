@@ -163,7 +163,7 @@ class ServerSettings(BaseSettings):
     @classmethod
     def _of_a_broker(cls, url: str | None) -> str | None:
         # A password with a raw / ? or # would otherwise be logged as the host and the port.
-        if url is not None and "".join(split_url(url, MQTT_SCHEMES)[2:]) not in ("", "/"):
+        if url and ("".join(split_url(url, MQTT_SCHEMES)[2:]) not in ("", "/") or "#" in url):
             raise ValueError("must end after the port; percent-encode the password")
         return url
 

@@ -1,5 +1,6 @@
 """Times of day, spans of them and weekdays, as users type them."""
 
+import math
 import re
 from datetime import datetime, timedelta
 from typing import Annotated, Literal, get_args
@@ -9,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 _WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 _FULL_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_ALL_DAY = "00:00-00:00"
 _DASH = r"\s*(?:-|\N{EN DASH}|\bto\b)\s*"
 
 
@@ -53,9 +55,15 @@ Hours = Annotated[str, Field(max_length=40), AfterValidator(_hours)]
 Weekdays = Annotated[list[Weekday], Field(min_length=1), BeforeValidator(_weekdays)]
 
 
+def length_s(hours: Hours | None) -> float:
+    """How long the hours last. Whole days follow each other without an end."""
+    first, last = (int(each[:2]) * 60 + int(each[3:]) for each in (hours or _ALL_DAY).split("-"))
+    return 60 * ((last - first) % (24 * 60)) or math.inf
+
+
 def is_within(moment: datetime, hours: Hours | None, weekdays: Weekdays | None) -> bool:
     """Where the hours go past midnight, the night belongs to the day on which it began."""
-    (first, last), now = (hours or "00:00-00:00").split("-"), f"{moment:%H:%M}"
+    (first, last), now = (hours or _ALL_DAY).split("-"), f"{moment:%H:%M}"
     if last <= first and now < last:
         moment -= timedelta(days=1)
     elif now < first or first < last <= now:

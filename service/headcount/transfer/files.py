@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from headcount.settings.addresses import displayed
 from headcount.settings.camera import CameraSettings
 from headcount.transfer.csv_format import read_csv, write_csv
-from headcount.transfer.masking import masked
 from headcount.transfer.rows import FIELDS, Row
 from headcount.transfer.yaml_format import read_yaml, write_yaml
 from headcount_models.errors import HeadcountError
@@ -32,7 +32,7 @@ def read_cameras(path: Path) -> list[Row]:
 def write_cameras(path: Path, cameras: Iterable[CameraSettings], *, with_secrets: bool) -> None:
     fields = [field for field in FIELDS if with_secrets or field != "password"]
     listed = [
-        camera.model_dump(mode="json") | ({} if with_secrets else {"url": masked(camera.url)})
+        camera.model_dump(mode="json") | ({} if with_secrets else {"url": displayed(camera.url)})
         for camera in cameras
     ]
     content = _format_of(path).write(fields, listed)

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from headcount.settings.camera import CameraSettings, NetworkCamera
+from headcount.settings.hidden_parts import is_masked, stands_for
 from headcount.store.protocols import Listed
-from headcount.transfer.masking import is_masked, masked
 from headcount.transfer.rows import FIELDS, Problem, Row
 from headcount_models.errors import HeadcountError
 
@@ -99,7 +99,7 @@ def _merged(given: Mapping[str, Any], before: CameraSettings | None) -> dict[str
         values = before.model_dump() | values
         if values["password"] in (None, ""):
             values["password"] = before.password
-        if values["url"] == masked(before.url):
+        if isinstance(values["url"], str) and stands_for(values["url"], before.url):
             values["url"] = before.url
     return {key: value for key, value in values.items() if value is not None or key not in FIELDS}
 

@@ -236,7 +236,7 @@ class RedisCatalogue:
         stored = json.loads(text)
         login = self._ring.decrypt(stored["login"]) if stored["login"] else {}
         kind = CameraSettings if table in CAMERA_TABLES else AreaSettings
-        settings = kind.model_validate(stored["settings"] | (login or {}))
+        settings = kind.model_validate(stored["settings"] | (login or {})).as_stored()
         if login is None:
             _log.error("camera %s: %s", settings.id, UNREAD_LOGIN)
         return _Record(settings, int(stored["edit"]), stored["login"] if login is None else None)

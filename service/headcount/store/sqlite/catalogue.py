@@ -58,7 +58,7 @@ class SqliteCatalogue:
         listed = {}
         for name, record in rows:
             with self._database.damaged.skipping(f"the row {name!r} of the table {table}"):
-                settings = kind.model_validate_json(record)
+                settings = kind.model_validate_json(record).as_stored()
                 listed[settings.id] = Listed(settings)
         for settings in configured:
             if settings.id in listed:

@@ -2,10 +2,22 @@
 
 import re
 
-from headcount.settings.addresses import displayed
+from headcount.settings.addresses import LOGIN, MASK, displayed
 
-MASK = "***"
-_PARTS = re.compile(r"(?s)(\w+://)([^/?#]*@)?(.*)")
+_PARTS = re.compile(rf"(?s)(\w+://)({LOGIN})?(.*)")
+
+
+def is_masked(url: str) -> bool:
+    return url.endswith((f"/{MASK}", f"?{MASK}"))
+
+
+def stands_for(shown: str, stored: str) -> bool:
+    """Whether `shown` is the stored URL without its login, and perhaps with its end masked."""
+    if shown == displayed(stored):
+        return True
+    parts = _PARTS.fullmatch(stored)
+    whole = parts[1].lower() + parts[3] if parts else stored
+    return is_masked(shown) and whole.startswith(shown.removesuffix(MASK))
 
 
 def with_hidden_parts(edited: str, stored: str) -> str:
