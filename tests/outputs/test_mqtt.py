@@ -13,7 +13,7 @@ import jinja2
 import pytest
 import trustme
 
-from headcount.events import new_event
+from headcount.events import Update, new_event
 from headcount.fleet.lease import Lease
 from headcount.outputs.mqtt.sink import Mqtt
 from headcount.results import ShapeKey
@@ -472,6 +472,9 @@ def test_a_running_camera_is_published_and_counts_on_while_the_broker_hangs(
             return retained(port).get(STATE, {}).get("count")
 
         assert eventually(published, 60) > 0
+        with Subscriber(port) as heard:
+            service.running("gate")._tell(Update("gate", crossings=[new_event(7, "crossing", 0)]))
+            heard.wait_for("headcount/events/crossing", {"id": 7})
         broker.send_signal(signal.SIGSTOP)
         before = len(service.results("gate"))
         service.show("gate", picture, *itertools.islice(times_s, 5))

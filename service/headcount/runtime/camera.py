@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from av.codec.hwaccel import HWAccel
 
-from headcount.events import Update, crossing
+from headcount.events import Event, Update, crossing
 from headcount.inference.backend import Model
 from headcount.inference.jobs import Inferred, Job
 from headcount.ingest.frames import Decoded, FrameShaper
@@ -215,9 +215,15 @@ class Camera:
         self._tell(Update(self.settings.id))
 
     def _tell(self, update: Update) -> None:
+        if update.crossings:
+            self._ledger.release(update.crossings, self._tell_crossings)
         self._ledger.save(self._pipeline.shapes.totals, update)
         for sink in self._shared.sinks:
             sink.on_result(update)
+
+    def _tell_crossings(self, crossings: Sequence[Event]) -> None:
+        for sink in self._shared.sinks:
+            sink.on_crossings(crossings)
 
     def _drop(self, reason: str) -> None:
         self._dropped[reason] += 1

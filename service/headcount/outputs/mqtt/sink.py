@@ -15,7 +15,7 @@ from contextlib import suppress
 
 from prometheus_client.core import CounterMetricFamily, Metric
 
-from headcount.events import Event, Update
+from headcount.events import Event
 from headcount.outputs import metrics
 from headcount.outputs.mqtt.connection import Broker, BrokerError, Connection, Message
 from headcount.outputs.mqtt.retained import Retained
@@ -51,9 +51,6 @@ class Mqtt(Sink):
         self._dropped, self._problem, self._refused = 0, "", False
         self._closing, self._closed = threading.Event(), threading.Event()
         repeat("mqtt", 0, self._step)
-
-    def on_result(self, update: Update) -> None:
-        self.on_crossings(update.crossings)
 
     def on_crossings(self, crossings: Sequence[Event]) -> None:
         for crossing in crossings:
