@@ -11,6 +11,7 @@ import pytest
 from headcount import analyze, app
 from headcount.inference.loading import bundled_finders
 from headcount.settings.camera import CameraSettings
+from headcount.store.taught import Outcome
 from tests.rig import media
 from tests.rig.site import Site
 from tests.rig.taught import renamed, taught
@@ -34,6 +35,23 @@ def counter():
     return counter
 
 
+@pytest.mark.parametrize(
+    ("frames", "audit", "verdict"),
+    [
+        ({}, {}, "same"),
+        ({"missed": 0}, {}, "better"),
+        ({"missed": 0, "mae": 2}, {}, "mixed"),
+        ({"missed": 0}, {"false": 2}, "mixed"),
+        ({}, {"missed": 2}, "worse"),
+    ],
+)
+def test_the_verdict_on_a_taught_model_agrees_with_each_of_its_figures(frames, audit, verdict):
+    old = {"model": "old", "mae": 1, "right": 1, "false": 1, "missed": 1}
+    on_audit = {"recorded": "", "old": old, "new": old | audit}
+    sizes = {"steps": 1, "trained_frames": 8, "apart_frames": 2}
+    assert Outcome(old=old, new=old | frames, audit=on_audit, **sizes).verdict == verdict
+
+
 def test_cameras_count_with_their_own_model_and_share_it(site, model, counter):
     with site.running(model) as service:
         service.process.registry.store.models.add(*taught("ours"))
@@ -46,6 +64,7 @@ def test_cameras_count_with_their_own_model_and_share_it(site, model, counter):
         listed = {each["name"]: each for each in service.http.get("/v1/models").json()["items"]}
         assert list(listed) == [*bundled_finders(), "ours"]
         assert (listed["ours"]["cameras"], listed[model.name]["taught"]) == (["a", "b"], None)
+        assert (listed["ours"]["verdict"], listed[model.name]["verdict"]) == ("same", None)
         assert service.http.delete("/v1/models/ours").status_code == 409
         files = zipfile.ZipFile(io.BytesIO(service.http.get("/v1/models/ours/model.zip").content))
         assert json.loads(files.read("model.json"))["name"] == "ours"

@@ -9,7 +9,7 @@ from headcount.inference.loading import bundled_finders
 from headcount.runtime.errors import ConflictError, UnknownError, require_known
 from headcount.runtime.models import NO_MODEL
 from headcount.runtime.registry import Registry
-from headcount.store.taught import TaughtModel
+from headcount.store.taught import TaughtModel, Verdict
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
@@ -20,6 +20,7 @@ class ModelView(BaseModel):
     name: str
     cameras: list[str] = Field(description="Those whose `model` names it")
     taught: TaughtModel | None = Field(description="Null for a bundled model")
+    verdict: Verdict | None = Field(description="Of a taught model, against the one before it")
 
 
 class ModelList(BaseModel):
@@ -43,7 +44,12 @@ def list_models(registry: TheRegistry) -> ModelList:
     models = dict.fromkeys(bundled_finders()) | {each.name: each for each in taught}
     return ModelList(
         items=[
-            ModelView(name=name, cameras=_cameras_of(registry, name), taught=record)
+            ModelView(
+                name=name,
+                cameras=_cameras_of(registry, name),
+                taught=record,
+                verdict=record.verdict if record else None,
+            )
             for name, record in models.items()
         ]
     )

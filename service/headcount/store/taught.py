@@ -15,6 +15,8 @@ from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, MANIFEST, REFEREN
 MAX_TAUGHT = 50
 _FILES = (MANIFEST, WEIGHTS, ENCODER_GRAPH, HEAD_GRAPH, REFERENCE)
 
+Verdict = Literal["better", "same", "mixed", "worse"]
+
 
 class FrameScore(BaseModel):
     """How a model did on the frames that were kept apart."""
@@ -49,6 +51,17 @@ class Outcome(BaseModel):
     old: FrameScore
     new: FrameScore
     audit: AuditComparison | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        """The new model is better only if it is worse in no figure, and the other way round."""
+        gains = [self.old.mae - self.new.mae]
+        compared: list[Outcome | AuditComparison] = [self, self.audit] if self.audit else [self]
+        for each in compared:
+            gains += each.old.false - each.new.false, each.old.missed - each.new.missed
+        if max(gains) > 0:
+            return "mixed" if min(gains) < 0 else "better"
+        return "worse" if min(gains) < 0 else "same"
 
 
 class TaughtModel(Outcome):
