@@ -43,6 +43,7 @@ from headcount.store.pictures import PictureStore
 from headcount.store.protocols import Retention, Store, StoreError, UnreachableError
 from headcount.store.redis import loss
 from headcount.store.redis.store import RedisStore
+from headcount.store.sqlite.backup import note_pictures_dir
 from headcount.store.sqlite.store import SqliteStore
 from headcount.teaching.teacher import Teacher
 from headcount.tracking.gallery import GalleryRules
@@ -117,6 +118,7 @@ class _Parts:
         settings, process = self._settings, self.process
         self._keep(store := SqliteStore(settings.data_dir, settings.cameras, settings.areas))
         _log.info("data in %s", settings.data_dir)
+        note_pictures_dir(settings.data_dir, settings.pictures_dir)
         store.history.align_hours(ZoneInfo(settings.timezone))
         self._sinks.append(feeds := MemoryFeeds())
         process.winding_down.callback(feeds.close)

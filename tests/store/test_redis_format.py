@@ -18,6 +18,7 @@ from headcount.store.redis import loss, migrations
 from headcount.store.redis.client import Client
 from headcount.store.redis.store import RedisStore
 from headcount_models.errors import HeadcountError
+from tests.rig.redis_keys import lasting_keys
 from tests.rig.site import Site
 from tests.rig.waiting import eventually
 
@@ -74,15 +75,15 @@ def write_format_1(client, secret, *settings):
         client.call("HSET", table, each.id, Fernet(key).encrypt(each.model_dump_json().encode()))
 
 
-def test_a_later_format_is_refused_and_left_as_it_is(join, client):
+def test_a_later_format_is_refused_and_left_as_it_is(join, client, redis_url):
     save(running := join(), GATE)
     later = "version", migrations.FORMAT_VERSION + 1, "revision", "later"
     client.call("HSET", client.key("catalogue"), *later)
-    before = snapshot(client)
+    before = lasting_keys(redis_url, client.key(""))
     for store in (running, join(cameras=[OPEN])):
         with pytest.raises(HeadcountError, match="later release"):
             save(store, OPEN)
-    assert snapshot(client) == before
+    assert lasting_keys(redis_url, client.key("")) == before
 
 
 @pytest.mark.parametrize("writes", range(4))
@@ -121,15 +122,15 @@ def test_processes_that_migrate_together_make_each_write_once(join, client, monk
     assert client.call("GET", client.key("moved")) == b"200"
 
 
-def test_only_a_process_that_can_take_over_upgrades_a_running_fleet(join, client):
+def test_only_a_process_that_can_take_over_upgrades_a_running_fleet(join, client, redis_url):
     write_format_1(client, "one", GATE)
     announce_worker(client)
-    before = snapshot(client)
+    before = lasting_keys(redis_url, client.key(""))
     with pytest.raises(HeadcountError, match="HEADCOUNT_SECRET_KEY"):
         cameras(join(secret_key="wrong"))
     with pytest.raises(HeadcountError, match="upgrade its processes first"):
         cameras(join(configures=False))
-    assert snapshot(client) == before
+    assert lasting_keys(redis_url, client.key("")) == before
     assert cameras(join()) == [GATE]
 
 

@@ -8,11 +8,11 @@ import tarfile
 from types import SimpleNamespace
 
 import pytest
-import redis
 
 from tests.rig import fleet_faults as faults
 from tests.rig.fleet import SECRET, TOKEN, Fleet
 from tests.rig.media import ROOT
+from tests.rig.redis_keys import lasting_keys
 from tests.rig.service import Service, headcount
 from tests.rig.site import Site
 from tests.rig.waiting import eventually
@@ -116,12 +116,6 @@ def test_its_data_folder_and_backup_open_whole(released, tmp_path, mediamtx, mod
         assert stored(service) == before
         check_reports(service, released)
         check_goes_on(service, mediamtx.url("small"), last)
-
-
-def lasting_keys(url):
-    """Those with a short time to live, such as a camera's latest result, go by themselves."""
-    with redis.Redis.from_url(url) as client:
-        return {key: client.dump(key) for key in client.scan_iter() if not 0 <= client.ttl(key) < 60}
 
 
 def test_its_redis_and_backup_open_whole_and_it_then_writes_nothing(

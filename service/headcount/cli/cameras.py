@@ -110,11 +110,19 @@ def migrate_to_fleet(
 
 
 def store_settings(
-    config: Path | None, redis_url: str | None, redis_prefix: str | None, data_dir: Path | None
+    config: Path | None,
+    redis_url: str | None,
+    redis_prefix: str | None,
+    data_dir: Path | None,
+    pictures_dir: Path | None = None,
 ) -> tuple[ServerSettings, bool]:
     """Also tell whether they mean a fleet. A single process may have a Redis only to publish to."""
     settings = ServerSettings.load(
-        config, redis_url=redis_url, redis_prefix=redis_prefix, data_dir=data_dir
+        config,
+        redis_url=redis_url,
+        redis_prefix=redis_prefix,
+        data_dir=data_dir,
+        pictures_dir=pictures_dir,
     )
     return settings, redis_url is not None or settings.role != "all"
 

@@ -7,7 +7,7 @@ from typing import Self
 # could not write them, the clock tells from where it is safe to go on.
 MAX_PER_S = 1000
 # The start of 2025.
-COUNTING_BEGAN_S = 1_735_689_600
+_COUNTING_BEGAN_S = 1_735_689_600
 
 
 class Counter:
@@ -26,4 +26,4 @@ class Counter:
 
 def beyond_all() -> int:
     """Give a number that no counter can have reached yet."""
-    return int(MAX_PER_S * max(time.time() - COUNTING_BEGAN_S, 1))
+    return int(MAX_PER_S * max(time.time() - _COUNTING_BEGAN_S, 1))

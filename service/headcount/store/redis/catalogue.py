@@ -155,6 +155,9 @@ class RedisCatalogue:
             commands.append(("DEL", self._client.key(table := _CONFIGURED + kind)))
             records = (_Record(each, self._edits + 1) for each in getattr(self._settings, kind))
             commands += [self._writing(table, each) for each in records]
+        if folder := self._settings.pictures_dir:
+            # A backup finds the folder by this.
+            commands.append(("HSET", self._header, "pictures", str(folder.absolute())))
         return [*commands, self._revised("edits", self._edits + 1)]
 
     def _reload(self) -> None:
@@ -216,7 +219,7 @@ class RedisCatalogue:
         if may_rewrap and rewrapped != wrapped:
             return [self._revised("key", rewrapped)]
         self._salt, self._wrapped_keys, self._parsed = salt, wrapped, {}
-        if not self._configured:
+        if not (self._configured or (self._configures and self._settings.pictures_dir)):
             self._configured_salt = salt
         return []
 

@@ -67,9 +67,12 @@ class Client:
                 return
         raise StoreError("other changes keep coming between; try again")
 
+    def pattern(self, *parts: str) -> str:
+        return "".join(f"\\{each}" for each in self.key(*parts, "")) + "*"
+
     def scan(self, *parts: str) -> Iterator[list[bytes]]:
         """Give the keys under a name, some at a time."""
-        cursor, pattern = 0, "".join(f"\\{each}" for each in self.key(*parts, "")) + "*"
+        cursor, pattern = 0, self.pattern(*parts)
         while True:
             cursor, keys = self.call("SCAN", cursor, "MATCH", pattern, "COUNT", _KEYS_AT_ONCE)
             yield keys

@@ -12,6 +12,8 @@ _log = logging.getLogger(__name__)
 
 # Counters outlive their camera, so that one added again under the same id repeats no number.
 _MAX_COUNTERS = 100_000
+# A restore writes this counter. No new one starts below it.
+FLOOR = "store:", "floor"
 
 
 def unsaved_mark(folder: Path) -> Path:
@@ -43,7 +45,8 @@ class Counters:
 
     def get(self, owner: str, name: str, first: int) -> Counter:
         with self._lock:
-            return self._counters.setdefault((owner, name), Counter(first + self._skip))
+            start = max(first, self._written.get(FLOOR, 0)) + self._skip
+            return self._counters.setdefault((owner, name), Counter(start))
 
     def upcoming(self) -> dict[tuple[str, str], int]:
         with self._lock:
