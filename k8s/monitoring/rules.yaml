@@ -56,7 +56,7 @@ spec:
           expr: max(headcount_store_lost_timestamp_seconds) > 0
           labels: {severity: critical}
           annotations:
-            summary: Redis has lost the fleet's cameras and history. Restore a backup
+            summary: Redis came back empty or from an older snapshot. Check the cameras
 
         - alert: HeadcountTaskFailing
           expr: max by (task) (rate(headcount_task_failures_total[2m])) > 0
