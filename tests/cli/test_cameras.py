@@ -6,6 +6,7 @@ import pytest
 from headcount.store.sqlite.store import SqliteStore
 from tests.rig.servers import free_port
 from tests.rig.service import Service
+from tests.rig.site import SECRET
 
 TOKEN = "sésame"
 
@@ -64,6 +65,16 @@ def test_cameras_move_to_and_from_a_running_service(cameras, tmp_path):
         file.write_text(f"id,url,username\nd,{url}/d,\na,{url}/new,{'u' * 125}\n")
         refused = cameras("import", file, "--server", service.url, HEADCOUNT_TOKEN=TOKEN)
         assert all(text in refused.stderr for text in ("line 3", "127", "nothing was changed"))
+
+        file.write_text('id,kind,zones\nhall,area,"[{""camera"":""c""}]"\n')
+        done = cameras("import", file, "--server", service.url, HEADCOUNT_TOKEN=TOKEN)
+        assert done.stdout.startswith("add area hall\n")
+        done = cameras("export", file, "--server", service.url, HEADCOUNT_TOKEN=TOKEN)
+        assert "3 cameras and 1 area" in done.stdout
+        file.write_text(file.read_text("utf-8").replace("hall,area,", "hall,area,Hall"), "utf-8")
+        done = cameras("import", file, "--server", service.url, HEADCOUNT_TOKEN=TOKEN)
+        assert "change area hall: name\n0 added, 1 changed, 3 left" in done.stdout
+        assert service.http.get("/v1/areas/hall").json()["name"] == "Hall"
     after = stored(tmp_path / "data")
     assert list(after) == ["a", "b", "c"]
     assert (after["a"].url, after["a"].password) == (f"{url}/a?key=hunter", "hunter")
@@ -86,3 +97,25 @@ def test_cameras_move_to_and_from_a_fleet(cameras, tmp_path, redis_url):
     cameras("export", tmp_path / "all.csv", "--with-secrets", *fleet[2:], **env)
     assert "a,,rtsp://127.0.0.1:9/a,,hunter," in (tmp_path / "all.csv").read_text("utf-8")
     assert not stored(tmp_path)
+
+
+def test_an_imported_area_counts_from_its_import_and_is_exported(cameras, site, tmp_path):
+    file, again, env = (
+        tmp_path / "site.yaml",
+        tmp_path / "again.csv",
+        {"HEADCOUNT_SECRET_KEY": SECRET},
+    )
+    line = "{id: door, points: [[0, 0.5], [1, 0.5]]}"
+    file.write_text(f"cameras: [{{id: gate, url: 'rtsp://127.0.0.1:9/a', lines: [{line}]}}]")
+    cameras("import", file, *site.flags, **env)
+    with site.staged() as stage:
+        stage.count("gate", 50, 10)
+    file.write_text("areas: [{id: shop, doors: [{camera: gate, line: door}]}]")
+    assert cameras("import", file, *site.flags, **env).stdout.startswith("add area shop\n")
+    with site.staged() as stage:
+        stage.after(0)
+        stage.count("gate", 53, 11)
+        totals = stage.areas.get("shop").doors.totals
+    assert (totals["in"], totals["out"]) == (3, 1)
+    cameras("export", again, *site.flags, **env)
+    assert "leave gate\nleave area shop\n" in cameras("import", again, *site.flags, **env).stdout

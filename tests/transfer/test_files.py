@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from headcount import HeadcountError
+from headcount.settings.area import AreaSettings
 from headcount.settings.camera import NetworkCamera
 from headcount.settings.server import ServerSettings
 from headcount.transfer.files import MAX_MB, read_cameras, write_cameras
@@ -59,7 +60,7 @@ cameras = st.builds(
 
 
 def imported(path, held=()):
-    held = {camera.id: Held(camera, False) for camera in held}
+    held = [Held(each, False) for each in held]
     steps, problems = plan(read_cameras(path), held, Limits())
     assert not problems
     return [step.after.model_dump() for step in steps]
@@ -96,6 +97,29 @@ def test_exported_yaml_is_a_config_file(tmp_path):
     camera = NetworkCamera(id="007", url=URL, password="0123")
     write_cameras(tmp_path / "c.yml", [camera], with_secrets=True)
     assert ServerSettings.load(tmp_path / "c.yml").cameras[0].model_dump() == camera.model_dump()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "yaml"])
+@given(name=texts)
+def test_areas_travel_with_their_cameras(tmp_path_factory, suffix, name):
+    shapes = {
+        "zones": [{"id": "z", "points": SQUARE}],
+        "lines": [{"id": "l", "points": SQUARE[:2]}],
+    }
+    listed = [
+        NetworkCamera(id="shop", url=URL, **shapes),
+        AreaSettings(id="shop", name=name, zones=[{"camera": "shop", "zone": "z"}]),
+        AreaSettings(
+            id="007",
+            doors=[{"camera": "shop", "line": "l", "reverse": True}],
+            reset_at="04:00",
+            timezone="Europe/Berlin",
+            alerts=[{"id": "full", "above": 80, "hours": "09:00-17:00"}],
+        ),
+    ]
+    path = tmp_path_factory.getbasetemp() / f"areas.{suffix}"
+    write_cameras(path, listed, with_secrets=False)
+    assert imported(path) == [each.model_dump() for each in listed]
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+49", "-x", "@a", "007", "1e5", "true", "Mar 3", "\t=1"])

@@ -68,7 +68,9 @@ async def probe(camera: Candidate, analyser: TheAnalyser, request: Request) -> O
                 await asyncio.sleep(_POLL_S)
         finally:
             connection.close()
-        fault = await run_in_threadpool(handshake_error, camera.url) if camera.tls_verify else None
+        fault = None
+        if error and camera.tls_verify:
+            fault = await run_in_threadpool(handshake_error, camera.url)
     untrusted = isinstance(fault, ssl.SSLCertVerificationError)
     return Outcome(ok=False, error=error or NO_PICTURES, untrusted=untrusted)
 

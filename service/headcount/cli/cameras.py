@@ -9,6 +9,8 @@ from typer import Argument, Option, Typer
 from headcount.cli.options import Config, DataDir, RedisPrefix
 from headcount.cli.terminal import console
 from headcount.settings.addresses import is_url
+from headcount.settings.area import AreaSettings
+from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings
 from headcount.transfer.files import read_cameras, write_cameras
 from headcount.transfer.plan import Step, plan
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from headcount.transfer.places import Place
 
 cameras = Typer(
-    no_args_is_help=True, help="Move cameras to and from CSV or YAML files, or to a fleet."
+    no_args_is_help=True, help="Move cameras and areas to and from files, or to a fleet."
 )
 
 File = Annotated[Path, Argument(metavar="FILE", help="Ends in .csv, .yaml or .yml.")]
@@ -42,10 +44,10 @@ def import_cameras(
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:
-    """Add and change cameras. If any row is wrong, nothing changes."""
+    """Add and change cameras and areas. If any row is wrong, nothing changes."""
     rows = read_cameras(file)
     with closing(_place(server, redis_url, redis_prefix, data_dir, config)) as place:
-        steps, problems = plan(rows, place.cameras(), place.limits)
+        steps, problems = plan(rows, place.held(), place.limits)
         for problem in problems:
             console.print(f"{file}, {problem}")
         if problems:
@@ -70,20 +72,23 @@ def export_cameras(
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:
-    """Write all cameras to a file, by default without their secrets."""
+    """Write all cameras and areas to a file, by default without their secrets."""
     if with_secrets and server is not None:
         raise HeadcountError("--with-secrets: a service gives none; use --data-dir or --redis-url")
     with closing(_place(server, redis_url, redis_prefix, data_dir, config)) as place:
-        held = [each.settings for _, each in sorted(place.cameras().items())]
-    if local := [camera.id for camera in held if not is_url(camera.url)]:
+        held = [each.settings for each in place.held()]
+    areas = [each for each in held if isinstance(each, AreaSettings)]
+    listed = [each for each in held if isinstance(each, CameraSettings)]
+    if local := [camera.id for camera in listed if not is_url(camera.url)]:
         console.print(f"warning: left out, as they play local files: {', '.join(local)}")
-    networked = [camera for camera in held if is_url(camera.url)]
+    networked = [camera for camera in listed if is_url(camera.url)]
     # A mistyped folder or prefix must not replace a backup with an empty one.
     if not networked:
         raise HeadcountError("there is no camera to export; check --data-dir, or --redis-prefix")
-    write_cameras(file, networked, with_secrets=with_secrets)
+    write_cameras(file, [*networked, *areas], with_secrets=with_secrets)
     secrets = "with secrets" if with_secrets else "without secrets"
-    print(f"{file}: {counted(len(networked), 'camera')}, {secrets}")
+    also = f" and {counted(len(areas), 'area')}" if areas else ""
+    print(f"{file}: {counted(len(networked), 'camera')}{also}, {secrets}")
 
 
 @cameras.command("migrate")
@@ -147,9 +152,9 @@ def _place(
 
 def _described(step: Step) -> str:
     if step.before is None:
-        return f"add {step.after.id}"
+        return f"add {step.name}"
     fields = ", ".join(step.changed)
-    return f"change {step.after.id}: {fields}" if fields else f"leave {step.after.id}"
+    return f"change {step.name}: {fields}" if fields else f"leave {step.name}"
 
 
 def counted(number: int, noun: str) -> str:

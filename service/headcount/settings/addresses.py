@@ -72,12 +72,14 @@ def with_credentials(url: str, username: str | None, password: str | None) -> st
 
 def has_ambiguous_login(url: str) -> bool:
     """Whether an @ after the host may be the end of a password that holds a / or a ?."""
-    if not is_url(url):
+    if "@" not in url or not is_url(url):
         return False
     parts = split_url(url)
+    if re.fullmatch(r"\d+(\.\d+){3}|localhost|.*:.*", parts.hostname or ""):
+        # Such a host is neither a user's name nor a part of a password.
+        return False
     between, at, _ = f"{parts.path}?{parts.query}#{parts.fragment}".rpartition("@")
-    has_colon = ":" in parts.netloc.rpartition("]")[2]
-    return bool(at) and ("@" in parts.netloc or (has_colon and "=" not in between))
+    return bool(at) and ("@" in parts.netloc or (":" in parts.netloc and "=" not in between))
 
 
 def displayed(source: str) -> str:

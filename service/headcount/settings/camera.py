@@ -18,6 +18,7 @@ from headcount.settings.alerts import Rules
 from headcount.settings.fields import (
     DISTINCT_IDS,
     IDENTIFIER,
+    PROTECTIVE,
     Identifier,
     Number,
     Strict,
@@ -78,11 +79,11 @@ class AnalysisSettings(Strict):
     masks: Annotated[list[Mask], Field(max_length=64), DISTINCT_IDS, Stage.CROSSINGS] = []
     floor: Annotated[Floor | None, Stage.REPORTING] = None
     alerts: Annotated[Rules, Stage.REPORTING] = []
-    privacy: Annotated[Literal["off", "blur", "no_pictures"], Stage.REPORTING] = "off"
+    privacy: Annotated[Literal["off", "blur", "no_pictures"], Stage.REPORTING, PROTECTIVE] = "off"
     """For pictures that leave."""
     frozen_after_s: Annotated[Number, Field(ge=0, le=86_400), Stage.REPORTING] = 20
     """With no change; 0 never takes it as frozen."""
-    reid: Annotated[bool, Stage.CROSSINGS] = True
+    reid: Annotated[bool, Stage.CROSSINGS, PROTECTIVE] = True
     """Tell people apart by their looks."""
     carry: Annotated[bool, Stage.CROSSINGS] = False
     """Follow missed heads with ACSiam."""
@@ -127,9 +128,10 @@ class SourceSettings(AnalysisSettings):
 
     name: Text | None = None
     username: Text | None = None
-    password: Annotated[Text | None, Field(repr=False)] = None
+    password: Annotated[Text | None, Field(repr=False), PROTECTIVE] = None
     transport: Annotated[Literal["tcp", "udp"], Field(description="For RTSP")] = "tcp"
-    tls_verify: Annotated[bool, Field(description="Refuse an untrusted certificate")] = True
+    tls_verify: Annotated[bool, PROTECTIVE] = True
+    """Refuse an untrusted certificate."""
 
     def as_stored(self) -> Self:
         is_given = "tls_verify" in self.model_fields_set

@@ -99,6 +99,11 @@ def problems(errors: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
+def cause_of(error: Mapping[str, Any]) -> str:
+    """One of Pydantic's errors, in words for a file or a flag."""
+    return "unknown setting" if error["type"] == "extra_forbidden" else problems([error])[0]["msg"]
+
+
 def _safe_key(key: str | int) -> str | int:
     """Hide a key that is really a value, as in YAML's `{password:secret}`."""
     return key if isinstance(key, int) else re.sub(r"(?s)[^\w -].*", "***", key)[:64]
@@ -111,6 +116,5 @@ def explaining_settings() -> Iterator[None]:
         yield
     except ValidationError as error:
         found = problems(error.errors()[:_MAX_PROBLEMS])
-        lines = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in found)
-        message = "; ".join(lines).replace("Extra inputs are not permitted", "unknown setting")
+        message = "; ".join(f"{'.'.join(map(str, e['loc']))}: {cause_of(e)}" for e in found)
         raise HeadcountError(message.removeprefix(": ")) from None

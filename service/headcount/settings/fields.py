@@ -28,6 +28,8 @@ Identifier = Annotated[str, StringConstraints(pattern=IDENTIFIER)]
 Text = Annotated[str, StringConstraints(max_length=200)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 Point = tuple[Fraction, Fraction]
+# Marks a setting that guards people or a login, and so is never reset by an empty cell.
+PROTECTIVE = object()
 
 
 class Strict(BaseModel):

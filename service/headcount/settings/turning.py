@@ -44,9 +44,9 @@ def following_rotation(before: AnalysisSettings, after: AnalysisT) -> AnalysisT:
         changes["floor"] = after.floor.model_copy(update={"points": moved.floor.points})
     quarters = (after.rotate - before.rotate) % 360 // 90
     for name in _SHAPES:
-        places = [each.points for each in getattr(before, name)]
+        places = [(each.id, each.points) for each in getattr(before, name)]
         changes[name] = [
-            _turned_shape(each, quarters) if each.points in places else each
+            _turned_shape(each, quarters) if (each.id, each.points) in places else each
             for each in getattr(after, name)
         ]
     return after.model_copy(update=changes)

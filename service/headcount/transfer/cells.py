@@ -1,14 +1,18 @@
-"""A camera's settings as the cells of a spreadsheet, and back."""
+"""Settings as the cells of a spreadsheet, and back."""
 
 import json
 import re
 from contextlib import suppress
 from typing import Any, Literal, get_origin
 
-from headcount.settings.camera import CameraSettings
 from headcount.settings.fields import plain_type
+from headcount.transfer.rows import MODELS
 
-_TYPES = {name: plain_type(each.annotation) for name, each in CameraSettings.model_fields.items()}
+_TYPES = {
+    name: plain_type(field.annotation)
+    for model in MODELS.values()
+    for name, field in model.model_fields.items()
+}
 # What a spreadsheet takes for a formula, a number, a truth value or a date, after any apostrophes.
 _NOT_TEXT = re.compile(
     r"""(?i)'*([-=+@"#\d.,($€£%]|(true|false)$"""
@@ -19,7 +23,7 @@ _NOT_TEXT = re.compile(
 def to_cell(value: Any) -> str:
     if isinstance(value, str):
         return _escaped(value)
-    if value is None or value == []:
+    if value is None:
         return ""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).removesuffix(".0")
 

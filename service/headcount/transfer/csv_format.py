@@ -1,24 +1,29 @@
-"""Cameras as a CSV, one to a row."""
+"""Cameras and areas as a CSV, one to a row. The column `kind` marks the areas."""
 
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from headcount.transfer.cells import from_cell, to_cell
-from headcount.transfer.rows import FIELDS, Row
+from headcount.transfer.rows import FIELDS, Kind, Listing, Row
 from headcount_models.data import table
 from headcount_models.data.reading import read_text, reading
 
-_FIELD_OF = {field.replace("_", ""): field for field in FIELDS}
+_COLUMNS = {"kind", *FIELDS["camera"], *FIELDS["area"]}
+_FIELD_OF = {field.replace("_", ""): field for field in _COLUMNS}
+_KINDS: dict[str, Kind] = {"": "camera", "camera": "camera", "area": "area"}
 
 
-def write_csv(fields: Sequence[str], cameras: Sequence[Mapping[str, Any]]) -> bytes:
-    text = io.StringIO()
-    cells = ([to_cell(camera[field]) for field in fields] for camera in cameras)
-    csv.writer(text).writerows([fields, *cells])
+def write_csv(listing: Listing) -> bytes:
+    rows = [
+        {"id": each["id"], "kind": kind, **each} if "area" in listing else each
+        for kind, listed in listing.items()
+        for each in listed
+    ]
+    text, columns = io.StringIO(), {column: None for row in rows for column in row}
+    cells = ([to_cell(row.get(column)) for column in columns] for row in rows)
+    csv.writer(text).writerows([columns, *cells])
     # Excel reads UTF-8 only after a byte order mark.
     return text.getvalue().encode("utf-8-sig")
 
@@ -37,8 +42,12 @@ def read_csv(path: Path) -> list[Row]:
             and not _is_comment(cells, header)
             and _fields(table.names(cells)) != header
         ]
-    wrong = {name: "unknown column" for name in header if name and name not in FIELDS}
-    wrong |= {name: "two columns have this name" for name in FIELDS if header.count(name) > 1}
+    wrong = {name: "unknown column" for name in header if name and name not in _COLUMNS}
+    wrong |= {
+        name: "two columns have this name"
+        for name in header
+        if name in _COLUMNS and header.count(name) > 1
+    }
     return [Row(header_line, {}, unreadable=wrong), *found] if wrong else found
 
 
@@ -55,7 +64,7 @@ def _find_header(text: str) -> tuple[str, int, list[str]]:
     ]
     if not found:
         raise ValueError("found no header with the column id; separate columns by , ; or tabs")
-    return max(found, key=lambda header: len({*header[2]} & {*FIELDS}))
+    return max(found, key=lambda header: len({*header[2]} & _COLUMNS))
 
 
 def _is_comment(cells: list[str], header: list[str]) -> bool:
@@ -68,14 +77,18 @@ def _row(line: int, cells: list[str], header: list[str]) -> Row:
         table.check_width(cells, header)
     except ValueError as error:
         return Row(line, {}, unreadable={"": str(error)})
+    padded = [*cells, *[""] * len(header)]
+    if not (kind := _KINDS.get(padded[header.index("kind")].lower() if "kind" in header else "")):
+        return Row(line, {}, unreadable={"kind": "must be camera or area"})
     values, unreadable = {}, {}
-    for column, field in enumerate(header):
-        cell = cells[column] if column < len(cells) else ""
+    for column, (field, cell) in enumerate(zip(header, padded, strict=False), 1):
         if cell and not field:
-            unreadable[f"column {column + 1}"] = "has a value, but no name in the header"
-        elif field in FIELDS:
+            unreadable[f"column {column}"] = "has a value, but no name in the header"
+        elif cell and field in _COLUMNS - {"kind", *FIELDS[kind]}:
+            unreadable[field] = f"no {kind} has this setting; check the column `kind`"
+        elif field in FIELDS[kind]:
             try:
                 values[field] = from_cell(field, cell)
             except ValueError as error:
                 unreadable[field] = str(error)
-    return Row(line, values, unreadable=unreadable)
+    return Row(line, values, unreadable=unreadable, kind=kind)

@@ -1,13 +1,12 @@
-"""Reads and writes a file of cameras, in the format that its suffix names."""
+"""Reads and writes a file of cameras and areas, in the format that its suffix names."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from headcount.settings.addresses import displayed
-from headcount.settings.camera import CameraSettings
 from headcount.transfer.csv_format import read_csv, write_csv
-from headcount.transfer.rows import FIELDS, Row
+from headcount.transfer.rows import FIELDS, Kind, Listing, Row, Settings, kind_of
 from headcount.transfer.yaml_format import read_yaml, write_yaml
 from headcount_models.errors import HeadcountError
 
@@ -16,7 +15,7 @@ MAX_MB = 32
 
 class _Format(NamedTuple):
     read: Callable[[Path], list[Row]]
-    write: Callable[[Sequence[str], Sequence[Mapping[str, Any]]], bytes]
+    write: Callable[[Listing], bytes]
 
 
 _YAML = _Format(read_yaml, write_yaml)
@@ -29,13 +28,16 @@ def read_cameras(path: Path) -> list[Row]:
     return read(path)
 
 
-def write_cameras(path: Path, cameras: Iterable[CameraSettings], *, with_secrets: bool) -> None:
-    fields = [field for field in FIELDS if with_secrets or field != "password"]
-    listed = [
-        camera.model_dump(mode="json") | ({} if with_secrets else {"url": displayed(camera.url)})
-        for camera in cameras
-    ]
-    content = _format_of(path).write(fields, listed)
+def write_cameras(path: Path, listed: Iterable[Settings], *, with_secrets: bool) -> None:
+    listing: dict[Kind, list[dict[str, Any]]] = {}
+    for settings in listed:
+        kind, dumped = kind_of(settings), settings.model_dump(mode="json")
+        values = {field: dumped[field] for field in FIELDS[kind]}
+        if kind == "camera" and not with_secrets:
+            values["url"] = displayed(values["url"])
+            del values["password"]
+        listing.setdefault(kind, []).append(values)
+    content = _format_of(path).write(listing)
     _check_size(path, len(content))
     if with_secrets:
         path.touch(0o600)

@@ -1,21 +1,23 @@
-"""Where cameras are kept: what an import needs of a place, and a store as one."""
+"""Where cameras and areas are kept: what an import needs of a place, and a store as one."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
-from headcount.runtime.errors import ConflictError, require_writable
+from headcount.runtime.errors import ConflictError
 from headcount.settings.server import ServerSettings
 from headcount.store.protocols import Edit, Store, StoreError
 from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.database import FILE_NAME, InUseError
 from headcount.store.sqlite.store import SqliteStore
 from headcount.transfer.plan import Held, Limits, Step
+from headcount.transfer.rows import kind_of
 
 
 class Place(Protocol):
     limits: Limits
 
-    def cameras(self) -> dict[str, Held]: ...
+    def held(self) -> list[Held]:
+        """Its cameras, and then its areas."""
 
     def save(self, steps: Sequence[Step]) -> None:
         """Take steps that each change something, or raise HeadcountError."""
@@ -33,18 +35,24 @@ class StorePlace:
         if fleet or (settings.data_dir / FILE_NAME).exists():
             self._store = RedisStore(settings) if fleet else self._open_folder()
 
-    def cameras(self) -> dict[str, Held]:
+    def held(self) -> list[Held]:
         if not self._store:
-            return {camera.id: Held(camera, True) for camera in self._settings.cameras}
-        return dict(self._store.catalogue.cameras())
+            return [Held(each, True) for each in (*self._settings.cameras, *self._settings.areas)]
+        tables = self._store.catalogue.cameras(), self._store.catalogue.areas()
+        return [Held(each.settings, each.read_only) for table in tables for each in table.values()]
 
     def save(self, steps: Sequence[Step]) -> None:
         def decide() -> Edit:
-            held, names = self.cameras(), {step.after.id for step in steps}
-            for name in names & held.keys():
-                require_writable("camera", held[name])
-            if len(names | held.keys()) > (most := self._settings.max_cameras):
-                raise ConflictError(f"there may be at most {most} cameras")
+            held = self.held()
+            for kind in {step.kind for step in steps}:
+                fixed = {each.id: locked for each, locked in held if kind_of(each) == kind}
+                names = {step.after.id for step in steps if step.kind == kind}
+                if name := next(filter(fixed.get, names), None):
+                    raise ConflictError(
+                        f"{kind} {name} is read-only: it comes from the config file"
+                    )
+                if len(names | fixed.keys()) > max(most := self.limits.most(kind), len(fixed)):
+                    raise ConflictError(f"there may be at most {most} {kind}s")
             return Edit([step.after for step in steps])
 
         self._store = self._store or self._open_folder()
@@ -57,7 +65,7 @@ class StorePlace:
     def _open_folder(self) -> Store:
         folder = self._settings.data_dir
         try:
-            return SqliteStore(folder, self._settings.cameras)
+            return SqliteStore(folder, self._settings.cameras, self._settings.areas)
         except InUseError as error:
             raise StoreError(
                 f"{folder}: is in use by a running headcount; give its address as --server"

@@ -1,14 +1,30 @@
-"""What a file says of each camera, and what is wrong with it."""
+"""What a file says of each camera and area, and what is wrong with it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from headcount.settings.camera import CameraSettings
+from headcount.settings.area import AreaSettings
+from headcount.settings.camera import CameraSettings, NetworkCamera
 from headcount.settings.config_file import problems
 
+Kind = Literal["camera", "area"]
+Settings = CameraSettings | AreaSettings
+# What a file is written from: by kind, each one's values by field.
+Listing = Mapping[Kind, list[dict[str, Any]]]
+
+MODELS: dict[Kind, type[Settings]] = {"camera": NetworkCamera, "area": AreaSettings}
 _FIRST = ("id", "name", "url", "username", "password")
-FIELDS = (*_FIRST, *(name for name in CameraSettings.model_fields if name not in _FIRST))
+FIELDS = {
+    kind: tuple(
+        name for name in dict.fromkeys([*_FIRST, *its.model_fields]) if name in its.model_fields
+    )
+    for kind, its in MODELS.items()
+}
+
+
+def kind_of(settings: Settings) -> Kind:
+    return "area" if isinstance(settings, AreaSettings) else "camera"
 
 
 class Problem(NamedTuple):
@@ -24,7 +40,7 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    """One camera.
+    """One camera or area.
 
     Attributes:
         values: By field. None is an empty cell or a key with no value.
@@ -36,6 +52,7 @@ class Row:
     values: Mapping[str, Any]
     lines: Mapping[str, int] = field(default_factory=dict)
     unreadable: Mapping[str, str] = field(default_factory=dict)
+    kind: Kind = "camera"
 
     def problem(self, place: Iterable[str | int], cause: str) -> Problem:
         parts = list(place)

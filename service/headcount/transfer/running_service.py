@@ -1,4 +1,4 @@
-"""The cameras of a running service, over HTTP."""
+"""The cameras and areas of a running service, over HTTP."""
 
 import ssl
 from collections.abc import Sequence
@@ -9,9 +9,10 @@ import httpx
 
 from headcount.http_client import FAILURES, new_client, system_error
 from headcount.settings.addresses import split_url
+from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.transfer.plan import Held, Limits, Step
-from headcount.transfer.rows import FIELDS
+from headcount.transfer.rows import FIELDS, Kind
 from headcount_models.errors import HeadcountError
 
 _TIMEOUT = httpx.Timeout(60, connect=10)
@@ -32,28 +33,31 @@ class RunningService:
             raise HeadcountError(
                 "--server: must be like http://localhost:8080, with any token in HEADCOUNT_TOKEN"
             )
-        self._route = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}/v1/cameras"
+        self._route = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}/v1/"
         self._client = new_client(httpx.Client, _TIMEOUT, token)
 
-    def cameras(self) -> dict[str, Held]:
-        reply = self._request("GET")
+    def held(self) -> list[Held]:
+        replies = {kind: self._request("GET", f"{kind}s") for kind in FIELDS}
         try:
-            return {view["id"]: _held(view) for view in reply.json()["items"]}
+            return [
+                _held(k, view) for k, reply in replies.items() for view in reply.json()["items"]
+            ]
         except (ValueError, LookupError, TypeError):
             raise HeadcountError("--server: the reply is not a list of cameras") from None
 
     def save(self, steps: Sequence[Step]) -> None:
-        """What the service may refuse goes first, and of that, what can be undone."""
+        """Of each kind, what the service may refuse goes first, and of that, what can be undone."""
         done: list[Step] = []
         for step in sorted(
-            steps, key=lambda s: (s.before is not None, not _SECRETS & {*s.changed})
+            steps,
+            key=lambda s: (s.kind == "area", s.before is not None, not _SECRETS & {*s.changed}),
         ):
             body = step.after.model_dump(mode="json", include={*step.changed})
             try:
                 if step.before:
-                    self._request("PATCH", f"/{step.after.id}", body)
+                    self._request("PATCH", f"{step.kind}s/{step.after.id}", body)
                 else:
-                    self._request("POST", "", body)
+                    self._request("POST", f"{step.kind}s", body)
             except HeadcountError as error:
                 raise HeadcountError(f"line {step.line}: {error}; {self._undo(done)}") from None
             done.append(step)
@@ -63,15 +67,15 @@ class RunningService:
 
     def _undo(self, done: list[Step]) -> str:
         """Delete what was added, and say what remains. An old secret cannot be put back."""
-        remain = {step.after.id: step for step in done}
+        remain = [step.name for step in done]
         with suppress(HeadcountError):
             for step in done:
                 if not step.before:
-                    self._request("DELETE", f"/{step.after.id}")
-                    del remain[step.after.id]
+                    self._request("DELETE", f"{step.kind}s/{step.after.id}")
+                    remain.remove(step.name)
         return f"imported before that: {', '.join(remain)}" if remain else "nothing was changed"
 
-    def _request(self, method: str, path: str = "", body: object = None) -> httpx.Response:
+    def _request(self, method: str, path: str, body: object = None) -> httpx.Response:
         try:
             reply = self._client.request(method, self._route + path, json=body)
         except FAILURES as error:
@@ -86,8 +90,10 @@ class RunningService:
         return reply
 
 
-def _held(view: dict[str, Any]) -> Held:
-    shown = {field: view[field] for field in (view.keys() & FIELDS) - _SECRETS}
+def _held(kind: Kind, view: dict[str, Any]) -> Held:
+    shown = {field: view[field] for field in (view.keys() & FIELDS[kind]) - _SECRETS}
+    if kind == "area":
+        return Held(AreaSettings.model_validate(shown), view["read_only"])
     # A masked URL need not be a valid one.
     settings = CameraSettings.model_validate(shown | {"url": "http://masked"})
     return Held(settings.model_copy(update={"url": view["url"]}), view["read_only"])

@@ -1,21 +1,18 @@
-"""Cameras as the `cameras:` list of a config file."""
+"""Cameras and areas as the lists of a config file."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from headcount.settings.config_file import FORMAT_VERSION, parse_yaml
 from headcount.settings.server import ServerSettings
-from headcount.transfer.rows import Row
+from headcount.transfer.rows import FIELDS, Kind, Listing, Row
 from headcount_models.data.reading import read_text
 from headcount_models.errors import HeadcountError
 
 
-def write_yaml(fields: Sequence[str], cameras: Sequence[Mapping[str, Any]]) -> bytes:
-    listed = [{field: camera[field] for field in fields} for camera in cameras]
-    document = {"version": FORMAT_VERSION, "cameras": listed}
+def write_yaml(listing: Listing) -> bytes:
+    document = {"version": FORMAT_VERSION} | {f"{kind}s": each for kind, each in listing.items()}
     return yaml.dump(
         document, None, _Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True
     ).encode()
@@ -34,22 +31,28 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 def read_yaml(path: Path) -> list[Row]:
     """A config file's other settings are passed over."""
     root, document = parse_yaml(path, read_text(path))
-    if not isinstance(document, dict) or not isinstance(document.get("cameras"), list):
-        raise HeadcountError(f"{path}: must hold a list under `cameras:`")
+    keys = document if isinstance(document, dict) else {}
+    lists = {kind: keys[f"{kind}s"] for kind in FIELDS if f"{kind}s" in keys}
+    if not lists or not all(isinstance(each, list) for each in lists.values()):
+        raise HeadcountError(f"{path}: must hold a list under `cameras:`, `areas:` or both")
     nodes = {key.value: value for key, value in root.value}
     strays = [
         Row(_line(key), {}, unreadable={key.value: "unknown setting"})
         for key, _ in root.value
         if key.value in document and key.value not in ServerSettings.model_fields
     ]
-    return strays + list(map(_row, nodes["cameras"].value, document["cameras"]))
+    return strays + [
+        _row(kind, node, values)
+        for kind, listed in lists.items()
+        for node, values in zip(nodes[f"{kind}s"].value, listed, strict=True)
+    ]
 
 
-def _row(node: yaml.Node, camera: object) -> Row:
-    if not isinstance(camera, dict):
-        return Row(_line(node), {}, unreadable={"": "a camera must be `key: value` lines"})
+def _row(kind: Kind, node: yaml.Node, values: object) -> Row:
+    if not isinstance(values, dict):
+        return Row(_line(node), {}, unreadable={"": f"each {kind} must be `key: value` lines"})
     lines = {str(key.value): _line(key) for key, _ in node.value}
-    return Row(_line(node), {key: camera.get(key) for key in lines}, lines)
+    return Row(_line(node), {key: values.get(key) for key in lines}, lines, kind=kind)
 
 
 def _line(node: yaml.Node) -> int:
