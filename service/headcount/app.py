@@ -9,20 +9,24 @@ from zoneinfo import ZoneInfo
 from av.codec.hwaccel import HWAccel
 from prometheus_client.core import Metric
 
-from headcount.auditing.filming import Filming
-from headcount.auditing.trials import Trials
+from headcount.auditing.recorder import recording
+from headcount.auditing.trials import trial
+from headcount.events import Update
 from headcount.fleet.duty import Duty
 from headcount.fleet.worker import Worker
 from headcount.fleet.workers import FleetWorkers
 from headcount.inference.backend import Model
 from headcount.inference.batching import max_batch
+from headcount.jobs.job import Context
+from headcount.jobs.runner import Jobs
 from headcount.outputs import metrics
 from headcount.outputs.feed import MemoryFeeds
 from headcount.outputs.mqtt.sink import Mqtt
 from headcount.outputs.redis_streams import RedisStreams
 from headcount.outputs.sink import Sink
 from headcount.outputs.webhook import Webhook
-from headcount.placement.checks import Checks
+from headcount.pipeline import Analysed
+from headcount.placement.monitor import PlacementMonitor
 from headcount.runtime.analyser import Analyser
 from headcount.runtime.camera import Resources
 from headcount.runtime.clock import Clock
@@ -45,11 +49,13 @@ from headcount.store.redis import loss
 from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.backup import note_pictures_dir
 from headcount.store.sqlite.store import SqliteStore
-from headcount.teaching.teacher import Teacher
+from headcount.teaching.picking import picking
+from headcount.teaching.training import training
 from headcount.tracking.gallery import GalleryRules
 
 _log = logging.getLogger(__name__)
 
+_JOB_KINDS = recording, trial, picking, training
 # How often each background task runs.
 _MONITOR_S, _ROUND_S, _WRITE_S, _EXPIRY_S = 0.2, 0.5, 1.0, 5.0
 
@@ -193,13 +199,6 @@ class _Parts:
         listed = store.catalogue.cameras()
         pictures.note_privacy({name: each.settings.privacy for name, each in listed.items()})
 
-    def _audits(self, analyser: Analyser, pictures: PictureStore) -> None:
-        filming, trials = Filming(analyser, pictures, self._clock), Trials(analyser)
-        self.process.parts |= {Filming: filming, Trials: trials}
-        analyser.observers.append(filming.observe)
-        self.process.supervisor.repeat("recordings", _MONITOR_S, filming.tend)
-        self.process.supervisor.repeat("trials", _MONITOR_S, trials.work)
-
     def _join(self) -> RedisStore:
         """A wrong password, secret or format stops the start. A Redis that is down does not."""
         self._keep(store := RedisStore(self._settings, configures=True))
@@ -240,21 +239,21 @@ class _Parts:
         if pictures := process.pictures:
             tidy = partial(self._tidy, pictures, store)
             process.supervisor.repeat("pictures", _WRITE_S, tidy)
-            self._audits(analyser, pictures)
-            self._teaching(analyser, pictures, store)
-        checks = Checks(analyser, self._clock)
-        process.parts |= {Clock: self._clock, Checks: checks}
-        analyser.observers.append(checks.observe)
-        process.supervisor.repeat("placement", _WRITE_S, checks.forget)
+            context = Context(analyser, pictures, store.models, settings, self._clock)
+            jobs = process.parts[Jobs] = Jobs(_JOB_KINDS, context)
+            self._sinks.append(self._stack.enter_context(closing(jobs)))
+            process.supervisor.repeat("jobs", _WRITE_S, jobs.tend)
+        placement = process.parts[PlacementMonitor] = PlacementMonitor(analyser, self._clock)
+        self._sinks.append(placement)
+        watching = [each for each in self._sinks if isinstance(each, Jobs | PlacementMonitor)]
+
+        def observe_frame(camera: str, analysed: Analysed) -> None:
+            for sink in watching:
+                sink.on_result(Update(camera, analysed=analysed))
+
+        resources.observers.append(observe_frame)
+        process.supervisor.repeat("placement", _WRITE_S, placement.forget)
         if sheds:
             process.supervisor.repeat("shedding", _WRITE_S, analyser.shed)
         process.metrics.sources.append(lambda: [metrics.of_shedding(analyser.shedding.level)])
         return analyser
-
-    def _teaching(self, analyser: Analyser, pictures: PictureStore, store: Store) -> None:
-        teacher = Teacher(analyser, pictures, store.models, self._settings, self._clock)
-        self.process.parts[Teacher] = teacher
-        analyser.observers.append(teacher.collector.observe)
-        self._stack.callback(teacher.close)
-        self.process.supervisor.repeat("picking", _MONITOR_S, teacher.collector.tend)
-        self.process.supervisor.repeat("teaching", _MONITOR_S, teacher.tend)

@@ -1,9 +1,12 @@
 """What the service tells its store and its outputs: events, and updates of a camera's result."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from headcount.results import FORMAT_VERSION, FrameResult, timestamp
+
+if TYPE_CHECKING:
+    from headcount.pipeline import Analysed
 
 Event = dict[str, Any]
 
@@ -17,7 +20,8 @@ class AlertKey(NamedTuple):
 class Update(NamedTuple):
     """A camera's new result, which holds for `fresh_s`. Without one, the last no longer holds.
 
-    A result that was too old by the time it was made has a `fresh_s` under 0.
+    A result that was too old by the time it was made has a `fresh_s` under 0. `analysed` holds
+    the whole frame, so a sink that queues updates leaves it out.
     """
 
     camera: str
@@ -25,6 +29,7 @@ class Update(NamedTuple):
     json: str = ""
     fresh_s: float = 0.0
     crossings: Sequence[Event] = ()
+    analysed: "Analysed | None" = None
 
 
 def new_event(number: int, kind: str, time_s: float, **details: object) -> Event:

@@ -22,11 +22,10 @@ def picture():
 def stored(service, **settings):
     """Add the camera, and store one frame of it."""
     service.add("door", NOWHERE, **settings)
-    process, seen = service.worker.process, []
-    process.analyser.observers.append(lambda _, analysed: seen.append(analysed))
     service.show("door", picture(), 0, 0.2)
+    process, analysed = service.worker.process, service.running("door").fresh()
     album = process.pictures.create("door", "frames", time.time())
-    assert store_frame(album, 0, seen[0], process.analyser.listed("door")) == (256, 192)
+    assert store_frame(album, 0, analysed, process.analyser.listed("door")) == (256, 192)
     return album
 
 

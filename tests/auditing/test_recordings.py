@@ -122,6 +122,125 @@ def test_other_settings_are_tried_on_the_same_recording(start):
         assert (reply.status_code, reply.json()["detail"][0]["loc"]) == (422, ["body", field])
 
 
+def test_both_sides_of_a_trial_are_counted_on_the_stored_frames(start, tmp_path):
+    door = start().add().tallied()
+    # What the camera counted live is no longer what its stored frames give.
+    rows = next(tmp_path.rglob("frames.jsonl"))
+    rows.write_text(rows.read_text().replace('[["door","out"]]', "[]"))
+    trial = door.tried(economy=False)
+    assert trial["score"] == trial["baseline"] != door.get("/score")
+    assert door.tried(lines=[DOOR])["baseline"] == door.get("/score")
+
+    door.http.patch(CAMERA, json={"threshold": 0.9})
+    trial = door.tried(max_side=320)
+    assert (sorted(trial["camera_differs"]), list(trial["changes"])) == (
+        ["max_side", "threshold"],
+        ["max_side"],
+    )
+    door.http.patch(
+        CAMERA, json={name: trial["settings"][name] for name in trial["camera_differs"]}
+    )
+    assert door.get("/trial")["camera_differs"] == []
+
+
+def test_only_what_was_watched_and_tallied_is_scored(start):
+    lower = {"id": "lower", "points": [[0.05, 0.7], [0.95, 0.7]]}
+    door = start().add(lines=[DOOR, lower])
+    door.record()
+    door.play(WALKS)
+    door.http.post(f"{door.path}/stop")
+
+    def put(**tally):
+        crossings = [each | {"line": "door"} for each in TALLY]
+        return door.http.put(f"{door.path}/tally", json={"crossings": crossings} | tally)
+
+    def scored(**tally):
+        assert put(**tally).is_success
+        return counts(score := door.get("/score")), score["partial"], list(score["lines"])
+
+    assert scored(lines=["door", "lower"]) == ((1, 3, 1), False, ["door", "lower"])
+    assert scored() == ((1, 2, 1), True, ["door"])
+    assert scored(watched=[[4, 6], [0, 1], [0.5, 1.6]]) == ((1, 0, 1), True, ["door"])
+    assert door.http.get(f"{CAMERA}/audit").json()["scored_s"] == 3.6
+    assert {put(lines=["gate"]).status_code, put(watched=[[2, 1]]).status_code} == {422}
+
+
+def test_of_two_windows_that_tally_the_second_is_told(start):
+    door = start().add().tallied()
+    route = f"{door.path}/tally"
+    seen = {"If-Match": door.http.get(route).headers["ETag"]}
+    first, second = (
+        door.http.put(route, json={"crossings": [each]}, headers=seen) for each in TALLY
+    )
+    assert (first.status_code, second.status_code, door.get("/tally")) == (200, 412, first.json())
+    assert first.headers["ETag"] == door.http.get(route).headers["ETag"]
+
+
+def test_the_last_audit_follows_the_tally_and_the_address_and_can_be_printed(start):
+    door = start().add(name="<b>Front</b>", password="sesame").tallied()
+    page = door.http.get(f"{CAMERA}/audit.html").text
+    for text in (
+        "&lt;b&gt;Front",
+        "squares",
+        "F1 is 0.40",
+        "0.01 and 0.89",
+        "max_side<dd>160",
+        "UTC",
+    ):
+        assert text in page
+    assert not any(text in page for text in ("<img", "sesame", "rtsp", "changed since"))
+
+    door.http.put(f"{door.path}/tally", json={"crossings": TALLY[:1], "finished": False})
+    door.http.patch(CAMERA, json={"url": "rtsp://127.0.0.1:2/live"})
+    audit = door.http.get(f"{CAMERA}/audit").json()
+    assert (counts(audit), audit["finished"], audit["changed_settings"]) == (
+        (1, 2, 0),
+        False,
+        ["url"],
+    )
+    assert "may count otherwise now: url" in door.http.get(f"{CAMERA}/audit.html").text
+
+
+def test_a_recording_without_lines_is_not_scored_and_says_why(start):
+    door = start().add()
+    door.record()
+    door.http.patch(CAMERA, json={"lines": []})
+    door.play(WALKS[:2])
+    assert (door.ended()["state"], door.get()["error"][:6]) == ("failed", "lines:")
+    door.http.patch(CAMERA, json={"lines": [DOOR]})
+    door.tallied()
+    files = door.service.process.pictures.get("door", door.get()["id"])
+    files.write_record("begun", {"settings": {}, "model": "squares"})
+    for reply in (
+        door.http.get(f"{door.path}/score"),
+        door.http.put(f"{door.path}/tally", json={"crossings": TALLY}),
+    ):
+        assert (reply.status_code, "has none" in reply.text) == (409, True)
+
+
+def test_recordings_and_trials_without_a_job_record_open_whole(start):
+    door = start().add().tallied()
+    pictures, before, now_s = door.service.process.pictures, door.get(), door.clock.now_s
+    files = pictures.get("door", before["id"])
+    (files.folder / "job-recording.json").unlink()
+    files.write_record("plan", {"end_s": now_s + 900})
+    files.write_record("ended", {"cause": "the disk"})
+    tried = {"changes": {"max_side": 320}, "reanalysed": True, "progress": 1.0, "error": None}
+    files.write_record("trial", tried | {"crossings": [[1.6, "door", "in"]]})
+    assert door.get() == before | {"error": "the disk"}
+    trial = door.get("/trial")
+    assert (counts(trial["score"]), trial["baseline"]) == ((1, 0, 1), None)
+    assert tried.items() <= trial.items()
+
+    (planned := pictures.create("door", "recording", now_s + 60)).write_record(
+        "plan", {"end_s": now_s + 90}
+    )
+    door.path = f"{CAMERA}/recordings/{planned.id}"
+    assert door.get()["state"] == "waiting"
+    door.clock.wait(60)
+    eventually(lambda: door.play(WALKS[:1]) or door.get()["frames"])
+
+
 def test_a_turned_camera_is_not_turned_twice_in_a_trial(start):
     door = start().add(rotate=180).tallied()
     assert door.tried(economy=False)["score"] == door.get("/score")

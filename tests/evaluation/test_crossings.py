@@ -1,4 +1,6 @@
 import numpy as np
+import pytest
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
@@ -17,7 +19,12 @@ def test_nothing_against_nothing_has_no_score():
     assert score_crossings([], []).f1 is None
 
 
-def test_as_many_pairs_are_made_as_can_be():
+def test_where_people_cross_close_together_the_wrong_one_is_named():
+    counted = [Crossing(t, "a", "in") for t in (4.0, 5.1)]
+    assert score_crossings(counted, [Crossing(5.0, "a", "in")]).false == counted[:1]
+
+
+def test_as_many_pairs_are_made_as_can_be_and_of_those_the_nearest():
     rng = np.random.default_rng(0)
     for _ in range(200):
         counted, true = (rng.uniform(0, 20, rng.integers(1, 12)) for _ in range(2))
@@ -26,6 +33,9 @@ def test_as_many_pairs_are_made_as_can_be():
         assert len(score.right) == (maximum_bipartite_matching(near) >= 0).sum()
         assert len(score.right) + len(score.false) == len(counted)
         assert len(score.right) + len(score.missed) == len(true)
+        costs = np.where(near.toarray(), np.abs(counted[:, None] - true), 1000)
+        least_s = costs[linear_sum_assignment(costs)].sum() % 1000
+        assert sum(abs(a.time_s - b.time_s) for a, b in score.right) == pytest.approx(least_s)
 
 
 def test_two_people_in_one_frame_are_two_crossings():

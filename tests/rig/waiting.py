@@ -5,8 +5,10 @@ import time
 
 def eventually(probe, timeout_s=30.0):
     """Give the first truthy value of `probe`, or fail."""
-    deadline = time.monotonic() + timeout_s
+    started_s = time.monotonic()
     while not (value := probe()):
-        assert time.monotonic() < deadline, f"still {value!r} after {timeout_s} s"
-        time.sleep(0.05)
+        waited_s = time.monotonic() - started_s
+        assert waited_s < timeout_s, f"still {value!r} after {timeout_s} s"
+        # What is nearly done, such as one frame, costs no long sleep.
+        time.sleep(min(0.001 + waited_s / 4, 0.05))
     return value

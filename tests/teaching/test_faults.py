@@ -2,7 +2,9 @@
 
 import os
 import resource
+import sqlite3
 import time
+from contextlib import closing
 
 import psutil
 import pytest
@@ -108,7 +110,10 @@ def test_a_killed_training_or_a_full_disk_leaves_the_camera_its_model(folder):
         assert_unchanged(service)
 
         fine_tune(service)
-        fill_disk(service.process.pid)
+        # Unlike a full disk, the limit would not let a write that is under way be rolled back.
+        with closing(sqlite3.connect(folder / "data" / "headcount.db", timeout=30)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            fill_disk(service.process.pid)
         assert "no model can be stored" in ending(service)["error"]
         assert_unchanged(service)
         assert service.http.post(f"{ROUTE}/training").status_code == 507

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from headcount.teaching.teacher import Teacher
+from headcount.jobs.runner import Jobs
+from headcount.teaching.picking import picking
 from headcount_models.data.labels import read_rgb
 from headcount_models.data.layouts import read_pictures
 from tests.rig import media
@@ -28,13 +29,19 @@ def walkers():
     return [each[150:342, 200:520] for each in media.sample_frames(30)[::6]]
 
 
+def show(service, pictures):
+    """The job takes each before the next comes, so that none is dropped."""
+    (job,) = service.process.parts[Jobs].unfinished(picking)
+    for number, picture in enumerate(pictures):
+        service.show("gate", picture, number / 5)
+        eventually(lambda: not job._frames)
+
+
 def pick(service, pictures, **settings):
     """Give the numbers of the frames. The last picture waits for a successor, so it is not one."""
     service.add("gate", URL, frozen_after_s=0, **settings)
     assert service.http.post(f"{ROUTE}/picking").status_code == 202
-    for number, picture in enumerate(pictures):
-        service.show("gate", picture, number / 5)
-        service.process.parts[Teacher].collector.tend()
+    show(service, pictures)
     assert service.http.get(f"{ROUTE}/frames/0").status_code == 409
     service.http.delete(f"{ROUTE}/picking")
     return [frame["number"] for frame in service.http.get(ROUTE).json()["frames"]]
@@ -103,9 +110,8 @@ def test_a_frame_that_loses_its_place_leaves_the_disk(service, tmp_path):
     noise = np.random.default_rng(0).integers(40, 220, (36, 8, 8, 3), dtype=np.uint8)
     service.add("gate", URL, reid=False, carry=False)
     service.http.post(f"{ROUTE}/picking", json={"frames": 30})
-    for number, cells in enumerate(noise):
-        service.show("gate", cells.repeat(8, 0).repeat(8, 1), number / 5)
-        service.process.parts[Teacher].collector.tend()
+    show(service, noise.repeat(8, 1).repeat(8, 2))
+    service.http.delete(f"{ROUTE}/picking")
     frames = service.http.get(ROUTE).json()["frames"]
     assert (len(frames), sum(each["apart"] for each in frames)) == (30, 6)
     assert {int(path.stem) for path in tmp_path.rglob("*.jpg")} == {f["number"] for f in frames}

@@ -1,6 +1,6 @@
 import pytest
 
-from headcount.teaching.tuning import in_time
+from headcount.teaching.fine_tuning import in_time
 
 
 @pytest.mark.parametrize(("step_s", "steps"), [(0.01, 1200), (0.5, 400), (5.0, 200)])

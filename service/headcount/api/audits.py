@@ -1,23 +1,28 @@
 """Routes that record a camera, take a tally of the recording, and score its count."""
 
+import threading
 from bisect import bisect_left, bisect_right
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body, Depends, Query
+from fastapi import APIRouter, Body, Depends, Query, Response
+from fastapi.responses import HTMLResponse
 from pydantic import AwareDatetime, BaseModel, Field
 
 from headcount.analytics.validation import camera_faults
-from headcount.api.dependencies import TheAnalyser, TheProcess, part
+from headcount.api.dependencies import TheAnalyser, TheProcess
+from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
 from headcount.api.patching import invalid, patched, refuse
-from headcount.api.pictures import ItsSettings, ThePictures
-from headcount.auditing.counting import figures
-from headcount.auditing.filming import Filming
+from headcount.api.pictures import ItsSettings, TheJobs, ThePictures
+from headcount.auditing import recorder, trials
+from headcount.auditing.counting import NO_LINES, figures
 from headcount.auditing.last_audit import keep_audit, last_audit
-from headcount.auditing.recordings import KIND, Recording, State, Tally, recordings_of
-from headcount.auditing.trials import Trials
+from headcount.auditing.recordings import KIND, Recording, Tally, changed_settings, recordings_of
+from headcount.evaluation.crossings import Crossing
+from headcount.evaluation.pages import render_page
+from headcount.jobs.runner import Jobs
+from headcount.jobs.status import Status
 from headcount.render.privacy import require_pictures
 from headcount.results import timestamp
-from headcount.runtime.clock import Clock
 from headcount.runtime.errors import ConflictError, UnknownError
 from headcount.settings.camera import AnalysisSettings, Stage, is_model_name, settings_up_to
 from headcount.settings.fields import Number, Strict
@@ -34,9 +39,7 @@ _MAX_HEADS_S = 10.0
 # Frames are turned and stretched before they are stored.
 _TRIED = settings_up_to(Stage.CROSSINGS) - settings_up_to(Stage.ORIENTATION)
 
-TheFilming = Annotated[Filming, part(Filming)]
-TheTrials = Annotated[Trials, part(Trials)]
-TheClock = Annotated[Clock, part(Clock)]
+_tallying = threading.Lock()
 
 
 def _recording(recording_id: str, camera: ItsSettings, pictures: ThePictures) -> Recording:
@@ -46,8 +49,8 @@ def _recording(recording_id: str, camera: ItsSettings, pictures: ThePictures) ->
 TheRecording = Annotated[Recording, Depends(_recording)]
 
 
-def _whole(recording: TheRecording, clock: TheClock) -> Recording:
-    if (state := recording.state(clock.wall_s())) != "done":
+def _whole(recording: TheRecording, jobs: TheJobs) -> Recording:
+    if (state := _view(recording, jobs).state) != "done":
         raise ConflictError(
             f"the recording has {'no frames' if state == 'failed' else 'not ended'}"
         )
@@ -64,7 +67,7 @@ class Order(Strict):
 
 class RecordingView(BaseModel):
     id: str
-    state: State
+    state: Literal["waiting", "recording", "done", "failed"]
     error: str | None = Field(description="Why it failed, or ended early")
     start: str
     end: str = Field(description="As it was planned")
@@ -94,67 +97,75 @@ class TrialView(BaseModel):
     progress: float
     error: str | None
     score: dict[str, Any] | None
+    baseline: dict[str, Any] | None = Field(description="Without the changes, on the same frames")
+    settings: AnalysisSettings = Field(description="All that were scored")
+    camera_differs: list[str] = Field(description="Those of them that the camera does not have")
 
 
-def _view(recording: Recording, clock: Clock) -> RecordingView:
-    state = recording.state(clock.wall_s())
+def _view(recording: Recording, jobs: Jobs) -> RecordingView:
+    status = jobs.status(recorder.recording, recording.files) or Status(state="failed")
     (frames, last), tally = recording.extent(), recording.tally
+    stopped_early = status.state == "cancelled" and not frames
+    is_due = status.start_s <= jobs.context.clock.wall_s()
     return RecordingView(
         id=recording.id,
-        state=state,
-        error=(recording.ended or {}).get("cause"),
+        state=("done" if frames else "failed")
+        if status.ended
+        else "recording"
+        if is_due
+        else "waiting",
+        error="it was stopped before its first frame" if stopped_early else status.error,
         start=timestamp(recording.start_s),
-        end=timestamp(recording.end_s),
-        expires=timestamp(recording.album.expires_s or 0),
+        end=timestamp(status.arguments.get("end_s", recording.start_s)),
+        expires=timestamp(recording.files.expires_s or 0),
         frames=frames,
         seconds=last.time_s if last else 0,
         missing_s=last.missing_s if last else 0,
         tally="none" if not tally else "finished" if tally.finished else "begun",
-        model=recording.model,
-        settings=recording.settings if recording.begun else None,
+        model=recording.setup.get("model"),
+        settings=recording.settings if recording.setup else None,
     )
 
 
 @router.post("", status_code=201, responses={507: {"description": "No room for pictures"}})
-def record(
-    order: Order, camera: ItsSettings, _: ThePictures, filming: TheFilming, clock: TheClock
-) -> RecordingView:
+def record(order: Order, camera: ItsSettings, jobs: TheJobs) -> RecordingView:
     """Store the frames that the camera analyses, now or from a set time."""
     start_s = order.start.timestamp() if order.start else None
-    if start_s is not None and not -_LATE_S <= start_s - clock.wall_s() <= _MAX_DAYS_AHEAD * 86_400:
+    now_s = jobs.context.clock.wall_s()
+    if start_s is not None and not -_LATE_S <= start_s - now_s <= _MAX_DAYS_AHEAD * 86_400:
         raise invalid(f"must lie in the next {_MAX_DAYS_AHEAD} days", "body", "start")
-    return _view(filming.plan(camera, start_s, order.seconds), clock)
+    return _view(recorder.plan_recording(jobs, camera, start_s, order.seconds), jobs)
 
 
 @router.get("")
-def list_recordings(camera: ItsSettings, pictures: ThePictures, clock: TheClock) -> RecordingList:
-    return RecordingList(items=[_view(each, clock) for each in recordings_of(pictures, camera.id)])
+def list_recordings(camera: ItsSettings, pictures: ThePictures, jobs: TheJobs) -> RecordingList:
+    return RecordingList(items=[_view(each, jobs) for each in recordings_of(pictures, camera.id)])
 
 
 @router.get("/{recording_id}")
-def get_recording(recording: TheRecording, clock: TheClock) -> RecordingView:
-    return _view(recording, clock)
+def get_recording(recording: TheRecording, jobs: TheJobs) -> RecordingView:
+    return _view(recording, jobs)
 
 
 @router.post("/{recording_id}/stop")
-def stop_recording(recording: TheRecording, filming: TheFilming, clock: TheClock) -> RecordingView:
+def stop_recording(recording: TheRecording, jobs: TheJobs) -> RecordingView:
     """End it now, and keep what it has."""
-    filming.stop(recording)
-    return _view(recording, clock)
+    jobs.cancel(recorder.recording, recording.files)
+    return _view(recording, jobs)
 
 
 @router.delete("/{recording_id}", status_code=204)
-def delete_recording(recording: TheRecording) -> None:
-    recording.album.delete()
+def delete_recording(recording: TheRecording, jobs: TheJobs) -> None:
+    jobs.delete(recording.files)
 
 
 @router.get("/{recording_id}/frames")
 def recorded_frames(recording: WholeRecording, camera: ItsSettings) -> Frames:
     """The picture of frame n is at `/v1/cameras/{camera_id}/pictures/{recording_id}/{n}.jpg`."""
     require_pictures(camera)
-    shots = recording.shots()
-    width, height = shots[0].size
-    return Frames(times=[shot.time_s for shot in shots], width=width, height=height)
+    frames = recording.frames()
+    width, height = frames[0].size
+    return Frames(times=[frame.time_s for frame in frames], width=width, height=height)
 
 
 @router.get("/{recording_id}/heads")
@@ -164,29 +175,51 @@ def recorded_heads(
     within: Annotated[float, Query(ge=0, le=_MAX_HEADS_S, description="Seconds each way")] = 3,
 ) -> dict[str, list[dict[str, Any]]]:
     """The tracks that the camera had in the frames around a time."""
-    shots = recording.shots()
-    times_s = [shot.time_s for shot in shots]
+    frames = recording.frames()
+    times_s = [frame.time_s for frame in frames]
     first, end = bisect_left(times_s, time - within), bisect_right(times_s, time + within)
     items = []
     for number, people in enumerate(recording.people(slice(first, end)), first):
         rows = zip(people.xy.tolist(), people.size.tolist(), people.ids, strict=True)
         heads = [{"x": x, "y": y, "size": size, "track": track} for (x, y), size, track in rows]
-        size = dict(zip(("width", "height"), shots[number].size, strict=True))
+        size = dict(zip(("width", "height"), frames[number].size, strict=True))
         items.append({"frame": number, "pts": times_s[number], **size, "heads": heads})
     return {"items": items}
 
 
 @router.get("/{recording_id}/tally")
-def get_tally(recording: TheRecording) -> Tally:
-    return recording.tally or Tally(crossings=[], finished=False)
+def get_tally(recording: TheRecording, response: Response) -> Tally:
+    tally = recording.tally or Tally(crossings=[], finished=False)
+    response.headers["ETag"] = etag_of(tally)
+    return tally
 
 
-@router.put("/{recording_id}/tally")
+@router.put("/{recording_id}/tally", responses=CHANGED)
 def put_tally(
-    tally: Tally, recording: WholeRecording, pictures: ThePictures, clock: TheClock
+    tally: Tally,
+    recording: WholeRecording,
+    jobs: TheJobs,
+    response: Response,
+    if_match: IfMatch = None,
 ) -> Tally:
     """Replace the tally. A finished one becomes the camera's last audit."""
-    lines, last_s = [line.id for line in recording.settings.lines], recording.shots()[-1].time_s
+    _check_tally(tally, recording)
+    with _tallying:
+        require_match(if_match, get_tally(recording, response))
+        recording.keep_tally(tally)
+        keep_audit(jobs.context.pictures, recording, tally, jobs.context.clock.wall_s())
+        return get_tally(recording, response)
+
+
+def _check_tally(tally: Tally, recording: Recording) -> None:
+    lines, last_s = [line.id for line in recording.settings.lines], recording.length_s
+    if not lines:
+        raise ConflictError(NO_LINES)
+    if not set(tally.lines or ()) <= set(lines):
+        raise invalid(f"must be among the recording's lines: {', '.join(lines)}", "body", "lines")
+    for index, (start_s, end_s) in enumerate(tally.watched or ()):
+        if end_s < start_s:
+            raise invalid("must not end before it starts", "body", "watched", index)
     for index, crossing in enumerate(tally.crossings):
         if crossing.line not in lines and (crossing.line or len(lines) > 1):
             wanted = f"must be one of the recording's lines: {', '.join(lines)}"
@@ -194,10 +227,6 @@ def put_tally(
         if crossing.time > last_s:
             wanted = f"must lie within the recording's {last_s:g} seconds"
             raise invalid(wanted, "body", "crossings", index, "time")
-    recording.keep_tally(tally)
-    if tally.finished:
-        keep_audit(pictures, recording, clock.wall_s())
-    return tally
 
 
 @router.get("/{recording_id}/score", responses={409: {"description": "No finished tally"}})
@@ -211,7 +240,7 @@ def start_trial(
     changes: Annotated[dict[str, Any], Body(examples=[{"threshold": 0.3}])],
     recording: WholeRecording,
     camera: ItsSettings,
-    trials: TheTrials,
+    jobs: TheJobs,
 ) -> TrialView:
     """Count the recording again with these settings changed. The camera keeps its own."""
     require_pictures(camera)
@@ -228,28 +257,38 @@ def start_trial(
         raise invalid(wanted, "body", "fps")
     if settings.model not in (None, before.model) and not is_model_name(settings.model or ""):
         raise invalid("must be the name of a bundled or taught model", "body", "model")
-    trials.start(recording, settings)
-    return get_trial(recording, trials)
+    trials.start_trial(jobs, recording, settings)
+    return get_trial(recording, camera, jobs)
 
 
 @router.get("/{recording_id}/trial")
-def get_trial(recording: WholeRecording, trials: TheTrials) -> TrialView:
-    if not (trial := trials.of(recording)):
+def get_trial(recording: WholeRecording, camera: ItsSettings, jobs: TheJobs) -> TrialView:
+    if not (status := jobs.status(trials.trial, recording.files)) or status.state == "cancelled":
         raise UnknownError("nothing has been tried on this recording")
+
+    def score(name: str) -> dict[str, Any] | None:
+        if status.state != "done" or (rows := status.result.get(name)) is None:
+            return None
+        return figures(recording, [Crossing(*row) for row in rows])
+
+    settings = trials.tried_settings(recording, status)
     return TrialView(
-        state="failed" if trial.error else "running" if trial.crossings is None else "done",
-        changes=trial.changes,
-        reanalysed=trial.reanalysed,
-        progress=trial.progress,
-        error=trial.error,
-        score=None if trial.crossings is None else figures(recording, trial.crossings),
+        state="running" if not status.ended else "failed" if status.error else "done",
+        changes=status.arguments["changes"],
+        reanalysed=status.arguments["reanalysed"],
+        progress=status.progress,
+        error=status.error,
+        score=score("crossings"),
+        baseline=score("baseline"),
+        settings=settings,
+        camera_differs=changed_settings(settings, camera),
     )
 
 
 @router.delete("/{recording_id}/trial", status_code=204)
-def cancel_trial(recording: TheRecording, trials: TheTrials) -> None:
+def cancel_trial(recording: TheRecording, jobs: TheJobs) -> None:
     """Stop the trial, or forget the one that is done."""
-    trials.cancel(recording)
+    jobs.submit(trials.trial, recording.files, Status(state="cancelled"))
 
 
 @of_figures.get("/audit", responses={404: {"description": "It has had none"}})
@@ -262,3 +301,11 @@ def get_last_audit(
     if not (audit := process.pictures and last_audit(process.pictures, camera, model or "")):
         raise UnknownError("this camera has not been audited")
     return audit
+
+
+@of_figures.get("/audit.html", response_class=HTMLResponse)
+def print_last_audit(
+    audit: Annotated[dict[str, Any], Depends(get_last_audit)], camera: ItsSettings
+) -> str:
+    """The last audit as one page to print or to hand on. It has no pictures."""
+    return render_page("audit_summary.html", figures=audit, camera=camera.name or camera.id)

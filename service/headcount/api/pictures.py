@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
+from fastapi import APIRouter, Depends, Path, Response
 from pydantic import BaseModel, Field
 
 from headcount.api.dependencies import TheAnalyser, TheProcess
 from headcount.api.snapshot import PRIVATE
+from headcount.jobs.runner import Jobs
 from headcount.render.stored import shown_frame
 from headcount.results import timestamp
 from headcount.runtime.errors import ConflictError
@@ -14,11 +15,6 @@ from headcount.settings.camera import CameraSettings
 from headcount.store.pictures import PictureSet, PictureStore
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}/pictures", tags=["stored pictures"])
-
-
-def _write_token(request: Request) -> None:
-    if request.scope.get("token") == "read":
-        raise HTTPException(403, "Authorization: stored pictures need the token that may write")
 
 
 def _pictures(process: TheProcess) -> PictureStore:
@@ -39,6 +35,14 @@ ThePictures = Annotated[PictureStore, Depends(_pictures)]
 ItsSettings = Annotated[CameraSettings, Depends(_settings)]
 
 
+def _jobs(_: ThePictures, process: TheProcess) -> object:
+    """A process that stores no pictures has none, and says why."""
+    return process.parts[Jobs]
+
+
+TheJobs = Annotated[Jobs, Depends(_jobs)]
+
+
 def _sets(camera_id: str, pictures: ThePictures, analyser: TheAnalyser) -> list[PictureSet]:
     """A camera that is absent may still have some."""
     if not (sets := pictures.sets(camera_id)):
@@ -49,7 +53,7 @@ def _sets(camera_id: str, pictures: ThePictures, analyser: TheAnalyser) -> list[
 ItsSets = Annotated[list[PictureSet], Depends(_sets)]
 
 
-class AlbumView(BaseModel):
+class PictureSetView(BaseModel):
     id: str
     kind: str
     taken: str
@@ -57,18 +61,18 @@ class AlbumView(BaseModel):
     bytes: int
 
 
-class AlbumList(BaseModel):
-    items: list[AlbumView]
+class PictureSetList(BaseModel):
+    items: list[PictureSetView]
     days: float = Field(description="How long pictures are kept")
     used_bytes: int = Field(description="By all cameras")
     max_bytes: int
 
 
 @router.get("")
-def list_pictures(sets: ItsSets, pictures: ThePictures) -> AlbumList:
+def list_pictures(sets: ItsSets, pictures: ThePictures) -> PictureSetList:
     """Each recording and each set of frames that is stored of this camera, newest first."""
     items = [
-        AlbumView(
+        PictureSetView(
             id=each.id,
             kind=each.kind,
             taken=timestamp(each.taken_s),
@@ -79,7 +83,9 @@ def list_pictures(sets: ItsSets, pictures: ThePictures) -> AlbumList:
         if each.taken_s is not None and each.expires_s is not None
     ]
     used = pictures.used_bytes()
-    return AlbumList(items=items, days=pictures.days, used_bytes=used, max_bytes=pictures.max_bytes)
+    return PictureSetList(
+        items=items, days=pictures.days, used_bytes=used, max_bytes=pictures.max_bytes
+    )
 
 
 @router.delete("", status_code=204)

@@ -5,12 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from headcount.api.dependencies import part
-from headcount.placement.checks import Checks, Placement
+from headcount.placement.monitor import Placement, PlacementMonitor
 
 router = APIRouter(tags=["audits"])
 
 
 @router.get("/v1/cameras/{camera_id}/placement")
-def check_placement(camera_id: str, checks: Annotated[Checks, part(Checks)]) -> Placement:
+def check_placement(
+    camera_id: str, monitor: Annotated[PlacementMonitor, part(PlacementMonitor)]
+) -> Placement:
     """From the last ten minutes: each problem in plain words, and what to do about it."""
-    return checks.check(camera_id)
+    return monitor.check(camera_id)

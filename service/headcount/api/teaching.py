@@ -1,30 +1,37 @@
 """Routes that pick a camera's frames, take their corrections, and fine-tune on them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Depends, Response
 from pydantic import BaseModel, Field
 
-from headcount.api.dependencies import part
-from headcount.api.pictures import ItsSettings, ThePictures
+from headcount.api.pictures import ItsSettings, TheJobs
 from headcount.api.snapshot import PRIVATE
+from headcount.jobs.status import Status
 from headcount.render.pictures import jpeg
 from headcount.render.privacy import require_pictures
 from headcount.results import timestamp
+from headcount.runtime.errors import ConflictError, UnknownError
 from headcount.settings.fields import Number, Point, Strict
-from headcount.teaching.lesson import Frame
-from headcount.teaching.teacher import MIN_CHECKED, Teacher, Training
-from headcount.teaching.trainer import missing_extra
+from headcount.teaching.frames import KIND, Frame, FrameSet
+from headcount.teaching.messages import Stage
+from headcount.teaching.picking import picking, start_picking
+from headcount.teaching.process import missing_extra
+from headcount.teaching.training import MIN_CHECKED, start_training, training
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}/teaching", tags=["teaching"])
 
 
-def _teacher(_: ThePictures, teacher: Annotated[Teacher, part(Teacher)]) -> Teacher:
-    """A process that stores no pictures has none, and says why."""
-    return teacher
+def _picked(camera: ItsSettings, jobs: TheJobs) -> FrameSet:
+    """Give the camera's frames, which no longer change."""
+    if not (frames := FrameSet.of(jobs.context.pictures, camera.id)):
+        raise UnknownError("this camera has no frames to teach with; pick some first")
+    if (status := jobs.status(picking, frames.files)) and not status.ended:
+        raise ConflictError("frames are still being picked")
+    return frames
 
 
-TheTeacher = Annotated[Teacher, Depends(_teacher)]
+TheFrames = Annotated[FrameSet, Depends(_picked)]
 
 
 class Picking(Strict):
@@ -48,6 +55,14 @@ class FrameView(FrameSummary):
     head_size: float | None = Field(description="A usual one, as a fraction of the width")
 
 
+class Training(BaseModel):
+    state: Literal["running", "done", "failed", "cancelled"]
+    stage: Stage | None = None
+    progress: float | None = Field(default=None, description="From 0 to 1; anew for the audit")
+    model: str | None = Field(default=None, description="The taught model, once it is stored")
+    error: str | None = None
+
+
 class TeachingView(BaseModel):
     id: str | None = Field(default=None, description="Among the stored pictures, if there are any")
     expires: str | None = None
@@ -65,45 +80,60 @@ def _view(frame: Frame) -> FrameView:
     return FrameView(**frame._asdict(), time=frame.picked.time, head_size=size)
 
 
+def _training(status: Status) -> Training:
+    """Once there is a model, the training is done, whatever became of the audit."""
+    model = status.result.get("model")
+    ended = {"state": "done" if model else status.state, "error": status.error}
+    running = {
+        "state": "running",
+        "stage": status.stage or "preparing",
+        "progress": status.progress,
+    }
+    return Training.model_validate({"model": model, **(ended if status.ended else running)})
+
+
 @router.get("")
-def get_teaching(camera: ItsSettings, teacher: TheTeacher) -> TeachingView:
+def get_teaching(camera: ItsSettings, jobs: TheJobs) -> TeachingView:
     """The camera's picked frames, and how its last fine-tuning stands."""
-    picking_s = teacher.collector.left_s(camera.id)
-    if (lesson := teacher.lesson(camera.id)) is None:
+    if not (frames := FrameSet.of(jobs.context.pictures, camera.id)):
         return TeachingView(cannot_train=missing_extra())
-    album = lesson.album
+    picked, trained = (jobs.status(kind, frames.files) for kind in (picking, training))
+    left_s = None
+    if picked and not picked.ended:
+        left_s = round(max(picked.arguments["end_s"] - jobs.context.clock.wall_s(), 0), 1)
     return TeachingView(
-        id=album.id,
-        expires=timestamp(album.expires_s or 0),
-        picking_s=picking_s and round(picking_s, 1),
-        picking_error=(album.record("picking") or {}).get("error"),
-        frames=list(map(_view, lesson.frames())),
+        id=frames.files.id,
+        expires=timestamp(frames.files.expires_s or 0),
+        picking_s=left_s,
+        picking_error=picked.error if picked else None,
+        frames=list(map(_view, frames.frames())),
         cannot_train=missing_extra(),
-        training=teacher.training(album),
+        training=_training(trained) if trained else None,
     )
 
 
 @router.delete("", status_code=204)
-def delete_frames(camera: ItsSettings, teacher: TheTeacher) -> None:
+def delete_frames(camera: ItsSettings, jobs: TheJobs) -> None:
     """Delete the frames and their corrections, and stop all work on them. Taught models stay."""
-    teacher.forget(camera.id)
+    for files in jobs.context.pictures.sets(camera.id, KIND):
+        jobs.delete(files)
 
 
 @router.post("/picking", status_code=202, responses={409: {"description": "It has frames"}})
 def pick_frames(
-    camera: ItsSettings,
-    teacher: TheTeacher,
-    picking: Annotated[Picking, Body(default_factory=Picking)],
+    camera: ItsSettings, jobs: TheJobs, body: Annotated[Picking, Body(default_factory=Picking)]
 ) -> TeachingView:
     """Watch the camera, and store frames that differ and that the model is unsure of."""
-    teacher.pick(camera.id, picking.frames, 60 * picking.minutes)
-    return get_teaching(camera, teacher)
+    require_pictures(camera)
+    start_picking(jobs, camera, body.frames, 60 * body.minutes)
+    return get_teaching(camera, jobs)
 
 
 @router.delete("/picking", status_code=204)
-def stop_picking(camera: ItsSettings, teacher: TheTeacher) -> None:
+def stop_picking(camera: ItsSettings, jobs: TheJobs) -> None:
     """Stop watching now, and keep the frames so far."""
-    teacher.collector.stop(camera.id)
+    for files in jobs.context.pictures.sets(camera.id, KIND):
+        jobs.cancel(picking, files)
 
 
 @router.get(
@@ -111,41 +141,44 @@ def stop_picking(camera: ItsSettings, teacher: TheTeacher) -> None:
     response_class=Response,
     responses={200: {"content": {"image/jpeg": {}}}, 403: {"description": "Privacy allows none"}},
 )
-def frame_picture(number: int, camera: ItsSettings, teacher: TheTeacher) -> Response:
+def frame_picture(number: int, camera: ItsSettings, frames: TheFrames) -> Response:
     """What the model saw of a frame, as the camera's `privacy` lets it be shown."""
-    picture = teacher.picked(camera.id).shown(number, camera)
-    return Response(jpeg(picture, 92), headers=PRIVATE, media_type="image/jpeg")
+    return Response(
+        jpeg(frames.shown(number, camera), 92), headers=PRIVATE, media_type="image/jpeg"
+    )
 
 
 @router.get("/frames/{number}")
-def get_frame(number: int, camera: ItsSettings, teacher: TheTeacher) -> FrameView:
-    return _view(teacher.picked(camera.id).frame(number))
+def get_frame(number: int, frames: TheFrames) -> FrameView:
+    return _view(frames.frame(number))
 
 
 @router.put("/frames/{number}")
-def correct_frame(number: int, body: Heads, camera: ItsSettings, teacher: TheTeacher) -> FrameView:
+def correct_frame(number: int, body: Heads, frames: TheFrames) -> FrameView:
     """Give all of a frame's heads, which marks it as checked."""
-    (lesson := teacher.picked(camera.id)).correct(number, body.heads)
-    return _view(lesson.frame(number))
+    frames.correct(number, body.heads)
+    return _view(frames.frame(number))
 
 
 @router.get(
     "/labels.zip", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
 )
-def download_labels(camera: ItsSettings, teacher: TheTeacher) -> Response:
+def download_labels(camera: ItsSettings, jobs: TheJobs) -> Response:
     """The checked frames and their heads. Unpacked, it is a `--data` of `headcount train`."""
     require_pictures(camera)
-    archive = teacher.picked(camera.id).labels_zip(camera)
+    archive = _picked(camera, jobs).labels_zip(camera)
     return Response(archive, headers=PRIVATE, media_type="application/zip")
 
 
 @router.post("/training", status_code=202, responses={409: {"description": "It cannot start"}})
-def fine_tune(camera: ItsSettings, teacher: TheTeacher) -> TeachingView:
+def fine_tune(camera: ItsSettings, jobs: TheJobs) -> TeachingView:
     """Fine-tune the camera's model on the checked frames. The camera keeps its present one."""
-    teacher.train(camera.id)
-    return get_teaching(camera, teacher)
+    require_pictures(camera)
+    start_training(jobs, _picked(camera, jobs))
+    return get_teaching(camera, jobs)
 
 
 @router.delete("/training", status_code=204)
-def cancel_training(camera: ItsSettings, teacher: TheTeacher) -> None:
-    teacher.cancel(camera.id)
+def cancel_training(camera: ItsSettings, jobs: TheJobs) -> None:
+    for files in jobs.context.pictures.sets(camera.id, KIND):
+        jobs.cancel(training, files)

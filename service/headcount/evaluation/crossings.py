@@ -1,14 +1,16 @@
 """Scores counted crossings against a tally of the true ones."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from headcount.results import FrameResult
 
 Direction = Literal["in", "out"]
 DIRECTIONS: tuple[Direction, ...] = ("in", "out")
 PAIRING_S = 1.5
+_REACH_S = PAIRING_S + 1e-6
 
 
 class Crossing(NamedTuple):
@@ -61,20 +63,33 @@ def score_crossings(
 
 
 def _paired(counted: Sequence[Crossing], true: Sequence[Crossing]) -> CrossingScore:
-    """In order of time, each takes the earliest partner that it can, which makes the most pairs."""
     score = CrossingScore([], [], [])
-    for kind in sorted({each[1:] for each in (*counted, *true)}):
-        waiting = sorted((each for each in true if each[1:] == kind), reverse=True)
-        for crossing in sorted(each for each in counted if each[1:] == kind):
-            while waiting and _apart_s(waiting[-1], crossing) > PAIRING_S:
-                score.missed.append(waiting.pop())
-            if waiting and _apart_s(crossing, waiting[-1]) <= PAIRING_S:
-                score.right.append((crossing, waiting.pop()))
-            else:
-                score.false.append(crossing)
-        score.missed.extend(waiting)
+    for kind in {each[1:] for each in (*counted, *true)}:
+        ours, theirs = (sorted(c for c in side if c[1:] == kind) for side in (counted, true))
+        pairs = _best_pairs([each.time_s for each in ours], [each.time_s for each in theirs])
+        # From the last, so that each place holds until it is used.
+        score.right.extend((ours.pop(one), theirs.pop(other)) for one, other in pairs)
+        score.false.extend(ours)
+        score.missed.extend(theirs)
     return CrossingScore(sorted(score.right), sorted(score.false), sorted(score.missed))
 
 
-def _apart_s(earlier: Crossing, later: Crossing) -> float:
-    return round(later.time_s - earlier.time_s, 6)
+def _best_pairs(counted_s: list[float], true_s: list[float]) -> Iterator[tuple[int, int]]:
+    """Give the places of the most pairs that can be made, and of those the nearest in time.
+
+    Both lists are in order, and some best pairing keeps that order, so it is an alignment. For the
+    first j of `true_s`, `best[j]` holds the number of pairs, the negative of their summed gaps,
+    and the pairs as a chain from the last.
+    """
+    best: list[tuple[int, float, Any]] = [(0, 0.0, None)]
+    for one, time_s in enumerate(counted_s):
+        first = bisect_left(true_s, time_s - _REACH_S)
+        end = bisect_right(true_s, time_s + _REACH_S)
+        best += [best[-1]] * (end + 1 - len(best))
+        for other, (pairs, nearness, chain) in enumerate(best[first:end], first):
+            longer = pairs + 1, nearness - abs(time_s - true_s[other]), (one, other, chain)
+            best[other + 1] = max(best[other + 1], best[other], longer, key=lambda each: each[:2])
+    chain = best[-1][2]
+    while chain:
+        one, other, chain = chain
+        yield one, other

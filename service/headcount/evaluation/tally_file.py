@@ -28,7 +28,7 @@ _TICKS = dict.fromkeys(("yes", "true", "1", "x"), True) | dict.fromkeys(
 )
 
 
-class Tally(NamedTuple):
+class TalliedCrossings(NamedTuple):
     """A `doubtful` crossing may be counted, and need not be."""
 
     sure: list[Crossing]
@@ -43,7 +43,7 @@ class _Time(NamedTuple):
     or_s: float = math.inf
 
 
-def read_tally(path: Path, lines: Sequence[Line], duration_s: float | None) -> Tally:
+def read_tally(path: Path, lines: Sequence[Line], duration_s: float | None) -> TalliedCrossings:
     """The recording's `duration_s` tells `2:30` in minutes from `2:30` in hours."""
     rows, last_s = _rows(path, needs_line=len(lines) > 1), (duration_s or _LONGEST_S) + _LATE_S
     times = {}
@@ -52,7 +52,7 @@ def read_tally(path: Path, lines: Sequence[Line], duration_s: float | None) -> T
             times[row] = _time(cells["time"], last_s)
     # One cell that can be read in one way only tells how the whole file uses its mark.
     settled = {time.mark for time in times.values() if time.or_s > last_s}
-    tally = Tally([], [])
+    tally = TalliedCrossings([], [])
     for row, cells in rows.items():
         with reading(path, f"row {row}"):
             seconds, mark, or_s = times[row]

@@ -62,7 +62,7 @@ def findings(
 ) -> list[Finding]:
     """Lines and masks are those of now, so a line that is moved is judged at once."""
     dark = [DARK] if seen.light is not None and seen.light < _DARK_LEVEL else []
-    if turn := needed_turn(seen.glimpses, model):
+    if turn := needed_turn(seen.cutouts, model):
         # Whatever else was seen is of a picture that is about to change.
         return [*dark, _sideways(turn, settings)]
     pace = list(_pace(seen, settings, overloaded=overloaded))

@@ -1,4 +1,4 @@
-"""Tells whether a picture lies on its side, by turning glimpses of it until people stand upright.
+"""Tells whether a picture lies on its side, by turning cutouts of it until people stand upright.
 
 A model may find no head at all in a picture that is turned, or find them just as well. In both
 cases only the right turn gives heads that have a moving body below them.
@@ -24,7 +24,7 @@ _DOWN, _OTHER_WAYS = (0, 1), ((1, 0), (0, -1), (-1, 0))
 _MIN_PEOPLE, _MIN_LEAD = 4, 3
 
 
-class Glimpse:
+class Cutout:
     """A part of a picture, and which of its pixels have moved. Both are kept compressed."""
 
     def __init__(self, picture: Picture, moved: NDArray[np.bool_]) -> None:
@@ -47,13 +47,13 @@ class Glimpse:
         return self._upright[turn]
 
 
-def needed_turn(glimpses: Sequence[Glimpse], model: Model) -> int:
+def needed_turn(cutouts: Sequence[Cutout], model: Model) -> int:
     """Give the clockwise turn in degrees, or 0. A view from straight above needs none."""
-    people = Counter({0: sum(each.upright(model, 0) for each in glimpses)})
-    if people[0] >= max(len(glimpses), _MIN_PEOPLE):
+    people = Counter({0: sum(each.upright(model, 0) for each in cutouts)})
+    if people[0] >= max(len(cutouts), _MIN_PEOPLE):
         return 0
     for turn in (90, 180, 270):
-        people[turn] = sum(each.upright(model, turn) for each in glimpses)
+        people[turn] = sum(each.upright(model, turn) for each in cutouts)
     (best, most), (_, second) = people.most_common(2)
     return best if most >= max(_MIN_PEOPLE, _MIN_LEAD * second) else 0
 
@@ -66,7 +66,7 @@ def _has_body(moved: NDArray[np.uint8], head: NDArray[np.float64], size: float) 
 def _moved_share(
     moved: NDArray[np.uint8], head: NDArray[np.float64], size: float, way: tuple[int, int]
 ) -> float:
-    """What lies outside the glimpse counts as still."""
+    """What lies outside the cutout counts as still."""
     aside = _BODY_HALF_WIDTH * np.flip(way)
     corners = head + size * (np.outer((_BODY_FROM, _BODY_TO), way) + np.array([-aside, aside]))
     low, high = np.floor(corners.min(0)).astype(int), np.ceil(corners.max(0)).astype(int)

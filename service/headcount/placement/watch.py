@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount.pipeline import Analysed
-from headcount.placement.looks import Looks, seen_scale
 from headcount.placement.paths import WINDOW_S, Path, Paths, paths_of
 from headcount.placement.spots import Spots
-from headcount.placement.upright import Glimpse
+from headcount.placement.thumbnails import Thumbnails, seen_scale
+from headcount.placement.upright import Cutout
 from headcount.settings.camera import AnalysisSettings, Stage, settings_up_to
 from headcount_models.gnanet.counting import SURE_SCORE
 
@@ -33,7 +33,7 @@ class Seen:
         head_sizes: The median of each recent frame that had heads.
         untracked: The share of those frames' heads that had no track.
         doubtful: The share of them that the model was not sure of.
-        sightings, light, glimpses, spots: See `Paths`, `Looks` and `Spots`.
+        sightings, light, cutouts, spots: See `Paths`, `Thumbnails` and `Spots`.
     """
 
     size: tuple[int, int]
@@ -45,7 +45,7 @@ class Seen:
     untracked: float
     doubtful: float
     light: float | None
-    glimpses: list[Glimpse]
+    cutouts: list[Cutout]
     spots: NDArray[np.void]
 
     @property
@@ -72,7 +72,7 @@ class Watch:
 
     def _start(self, size: tuple[int, int], scale: float) -> None:
         self._size, self._scale, self._pts_s, self._now_s = size, scale, np.nan, 0.0
-        self._paths, self._looks, self._spots = Paths(), Looks(), Spots()
+        self._paths, self._thumbnails, self._spots = Paths(), Thumbnails(), Spots()
         self._steps_s: deque[float] = deque(maxlen=_KEPT_STEPS)
         # For each frame with heads: its time, a usual size, all, the untracked and the doubtful.
         self._heads: deque[tuple[float, ...]] = deque(maxlen=_KEPT_FRAMES)
@@ -95,7 +95,7 @@ class Watch:
             usual = float(np.sort(sizes)[len(sizes) // 2])
             self._heads.append((self._now_s, usual, len(sizes), int(untracked), int(doubtful)))
         self._paths.note(found, self._now_s)
-        self._looks.note(analysed, self._now_s)
+        self._thumbnails.note(analysed, self._now_s)
         self._spots.note(found, self._now_s)
 
     def seen(self, settings: AnalysisSettings) -> Seen | None:
@@ -113,7 +113,7 @@ class Watch:
             sizes.tolist(),
             float(untracked.sum() / max(heads.sum(), 1)),
             float(doubtful.sum() / max(heads.sum(), 1)),
-            self._looks.light,
-            list(self._looks.glimpses),
+            self._thumbnails.light,
+            list(self._thumbnails.cutouts),
             self._spots.still(),
         )

@@ -1,4 +1,4 @@
-"""Puts frames into an album, and gives them back: to the models as they were, to people blurred."""
+"""Stores frames, and gives them back: to the models as they were, and to people blurred."""
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ def _blurred_name(number: int) -> str:
 
 
 def store_frame(
-    album: PictureSet, number: int, analysed: Analysed, settings: AnalysisSettings
+    files: PictureSet, number: int, analysed: Analysed, settings: AnalysisSettings
 ) -> tuple[int, int]:
     """Store the whole picture as displayed, and give the width and height that it has there.
 
@@ -36,34 +36,34 @@ def store_frame(
     # The copy comes first, so that a crash leaves no frame without it.
     if blurring := next((s for s in (settings, analysed.settings) if s.privacy == "blur"), None):
         blurred = resized(picture_of(analysed, blurring), (width, height))
-        album.write(_blurred_name(number), jpeg(blurred, 70))
-    album.write(frame_name(number), jpeg(resized(analysed.source.render(), (width, height))))
+        files.write(_blurred_name(number), jpeg(blurred, 70))
+    files.write(frame_name(number), jpeg(resized(analysed.source.render(), (width, height))))
     return width, height
 
 
-def forget_frame(album: PictureSet, number: int) -> None:
+def forget_frame(files: PictureSet, number: int) -> None:
     """The blurred copy goes last, so that a crash leaves no frame without it."""
     for name in frame_name(number), _blurred_name(number):
-        (album.folder / name).unlink(missing_ok=True)
+        (files.folder / name).unlink(missing_ok=True)
 
 
-def stored_frame(album: PictureSet, number: int) -> Picture:
+def stored_frame(files: PictureSet, number: int) -> Picture:
     """Give a frame in RGB, never blurred. It is for the models, and must not leave the service."""
-    data = album.read(frame_name(number))
+    data = files.read(frame_name(number))
     picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR) if data else None
     if picture is None:
         raise GoneError
     return np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), np.uint8)
 
 
-def shown_frame(album: PictureSet, number: int, settings: AnalysisSettings) -> bytes:
+def shown_frame(files: PictureSet, number: int, settings: AnalysisSettings) -> bytes:
     """Give a frame's JPEG, under the stricter of the privacy of then and that of now."""
-    settings = settings.model_copy(update={"privacy": album.privacy(settings.privacy)})
+    settings = settings.model_copy(update={"privacy": files.privacy(settings.privacy)})
     require_pictures(settings)
-    if (blurred := album.read(_blurred_name(number))) is not None:
+    if (blurred := files.read(_blurred_name(number))) is not None:
         return blurred
     if settings.privacy == "blur":
-        return jpeg(blurred_whole(stored_frame(album, number)))
-    if not (data := album.read(frame_name(number))):
+        return jpeg(blurred_whole(stored_frame(files, number)))
+    if not (data := files.read(frame_name(number))):
         raise GoneError
     return data

@@ -18,7 +18,7 @@ class Analyser:
         self._resources, self._catalogue = resources, catalogue
         self.model, self.groups, self.hosts = resources.model, resources.groups, resources.hosts
         self.models = resources.models
-        self.shedding, self.observers = resources.shedding, resources.observers
+        self.shedding = resources.shedding
         # Replaced, never changed in place, so that reading needs no lock.
         self.cameras: Mapping[str, Camera] = {}
 

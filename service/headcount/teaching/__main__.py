@@ -1,10 +1,10 @@
-"""The process that fine-tunes. It reads a `Job` from its input, and ends when that closes."""
+"""The process that fine-tunes. It reads a `Request` from its input, and ends when that closes."""
 
 import os
 import sys
 import threading
 
-from headcount.teaching.job import Job, Report
+from headcount.teaching.messages import Report, Request
 from headcount_models.errors import HeadcountError
 
 
@@ -18,18 +18,13 @@ def _tell(report: Report) -> None:
 
 
 def main() -> None:
-    job = Job.model_validate_json(sys.stdin.readline())
+    request = Request.model_validate_json(sys.stdin.readline())
     threading.Thread(target=_end_with_the_service, daemon=True).start()
     # Importing torch takes seconds, in which the service may already be gone.
-    from headcount.teaching.on_audit import compare_on_audit
-    from headcount.teaching.tuning import teach
+    from headcount.teaching.fine_tuning import teach
 
     try:
-        for report in teach(job):
-            _tell(report)
-        assert report.outcome
-        for later in compare_on_audit(job, report.outcome):
-            _tell(later)
+        teach(request, _tell)
     except HeadcountError as error:
         _tell(Report(error=str(error)))
     except OSError as error:

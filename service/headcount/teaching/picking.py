@@ -1,4 +1,4 @@
-"""Picks, from a stream of frames, a few that differ from each other and leave the model unsure."""
+"""The job that picks frames which differ from each other, and leave the model unsure."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,40 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
 
+from headcount.jobs.job import Job, Priority, job_kind
+from headcount.jobs.runner import Jobs
+from headcount.jobs.status import Status
 from headcount.pipeline import Analysed
+from headcount.runtime.errors import ConflictError
+from headcount.settings.camera import CameraSettings
+from headcount.store.pictures import GoneError
+from headcount.teaching.frames import KIND, FrameSet
 
 _THUMBNAIL = (48, 36)
 # Two frames are the same if no cell of their thumbnails differs by this much. Noise does not.
 _SAME_LEVELS = 12
+_MIN_STEP_S = 0.15
+
+
+def start_picking(jobs: Jobs, camera: CameraSettings, most: int, seconds: float) -> None:
+    pictures, now_s = jobs.context.pictures, jobs.context.clock.wall_s()
+    with jobs.admitting:
+        if FrameSet.of(pictures, camera.id):
+            raise ConflictError("this camera has frames already; delete them first")
+        files = FrameSet.begin(pictures.create(camera.id, KIND, now_s), camera).files
+        jobs.submit(picking, files, Status(arguments={"most": most, "end_s": now_s + seconds}))
+
+
+@job_kind(KIND, Priority.LIVE, backlog=1)
+def picking(job: Job) -> None:
+    if not (frames := FrameSet.of(job.context.pictures, job.files.camera)):
+        raise GoneError
+    picker, last_s = Picker(job.status.arguments["most"]), -np.inf
+    for number, (analysed, _) in enumerate(job.frames(job.status.arguments["end_s"])):
+        if abs(analysed.source.pts_s - last_s) >= _MIN_STEP_S:
+            last_s = analysed.source.pts_s
+            if (goes := picker.offer(number, Candidate.of(analysed))) != number:
+                frames.add(number, analysed, job.camera, goes)
 
 
 class Candidate(NamedTuple):

@@ -1,4 +1,4 @@
-"""A camera's picked frames and their corrections, in an album of stored pictures."""
+"""A camera's picked frames and their corrections, in a set of stored pictures."""
 
 import io
 import zipfile
@@ -18,7 +18,7 @@ from headcount.runtime.errors import require_known
 from headcount.settings.camera import AnalysisSettings
 from headcount.settings.fields import Point
 from headcount.settings.picture import Crop
-from headcount.store.pictures import PictureSet
+from headcount.store.pictures import PictureSet, PictureStore
 from headcount_models.patches import resized
 
 KIND = "teaching"
@@ -54,30 +54,32 @@ class Frame(NamedTuple):
     heads: list[Point]
 
 
-class Lesson:
-    """Its frames show only what the model sees: the crop, with each mask painted over."""
+class FrameSet:
+    """Frames to teach with. They show what the model sees: the crop, with masks painted over."""
 
-    def __init__(self, album: PictureSet, contents: Contents) -> None:
-        self.album, self._contents = album, contents
+    def __init__(self, files: PictureSet, contents: Contents) -> None:
+        self.files, self._contents = files, contents
 
     @classmethod
-    def begin(cls, album: PictureSet, settings: AnalysisSettings) -> "Lesson":
+    def begin(cls, files: PictureSet, settings: AnalysisSettings) -> "FrameSet":
         masks = [list(mask.points) for mask in settings.masks]
         crop = settings.crop or (0, 0, 1, 1)
-        lesson = cls(album, Contents(crop=crop, masks=masks, max_side=settings.max_side))
-        lesson._save({})
-        return lesson
+        frames = cls(files, Contents(crop=crop, masks=masks, max_side=settings.max_side))
+        frames._save({})
+        return frames
 
     @classmethod
-    def of(cls, album: PictureSet) -> "Lesson | None":
-        """A crash may have left an album with no contents."""
-        record = album.record("lesson")
-        return cls(album, Contents.model_validate(record)) if record else None
+    def of(cls, pictures: PictureStore, camera: str) -> "FrameSet | None":
+        """Give the camera's one set. A crash may have left another, with no contents."""
+        for files in pictures.sets(camera, KIND):
+            if record := files.record("lesson"):
+                return cls(files, Contents.model_validate(record))
+        return None
 
     def add(
         self, number: int, analysed: Analysed, settings: AnalysisSettings, replaced: int | None
     ) -> None:
-        store_frame(self.album, number, analysed, settings)
+        store_frame(self.files, number, analysed, settings)
         start, end = np.reshape(self._contents.crop, (2, 2)) * analysed.source.display.size
         heads = analysed.detections.heads
         places = (heads.xy - start) / (end - start)
@@ -90,7 +92,7 @@ class Lesson:
         kept = {each: frame for each, frame in self._contents.frames.items() if each != replaced}
         self._save(kept | {number: picked})
         if replaced is not None:
-            forget_frame(self.album, replaced)
+            forget_frame(self.files, replaced)
 
     def frames(self) -> list[Frame]:
         return [self.frame(number) for number in self._contents.frames]
@@ -98,20 +100,20 @@ class Lesson:
     def frame(self, number: int) -> Frame:
         numbers = {str(each): place for place, each in enumerate(self._contents.frames)}
         place = require_known(numbers, str(number), "there is no frame with this number")
-        picked, corrected = self._contents.frames[number], self.album.record(f"heads-{number}")
+        picked, corrected = self._contents.frames[number], self.files.record(f"heads-{number}")
         heads = [(x, y) for x, y in corrected["heads"]] if corrected else picked.heads
         apart = place % _APART_EVERY == _APART_EVERY // 2
         return Frame(number, picked, apart, bool(corrected), heads)
 
     def correct(self, number: int, heads: Sequence[Point]) -> None:
-        self.album.write_record(f"heads-{self.frame(number).number}", {"heads": list(heads)})
+        self.files.write_record(f"heads-{self.frame(number).number}", {"heads": list(heads)})
 
     def for_training(self, number: int) -> Picture:
         """It is never blurred, and must not leave the service."""
-        return self._seen(stored_frame(self.album, number))
+        return self._seen(stored_frame(self.files, number))
 
     def shown(self, number: int, settings: AnalysisSettings) -> Picture:
-        data = shown_frame(self.album, self.frame(number).number, settings)
+        data = shown_frame(self.files, self.frame(number).number, settings)
         bgr = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
         return self._seen(np.asarray(bgr, np.uint8)[..., ::-1].copy())
 
@@ -139,7 +141,7 @@ class Lesson:
 
     def _save(self, frames: dict[int, Picked]) -> None:
         contents = self._contents.model_copy(update={"frames": frames})
-        self.album.write_record("lesson", contents.model_dump(mode="json"))
+        self.files.write_record("lesson", contents.model_dump(mode="json"))
         self._contents = contents
 
 

@@ -3,8 +3,9 @@
 import threading
 from dataclasses import dataclass, field
 
+from headcount.events import Update
 from headcount.ingest.condition import BLACK
-from headcount.pipeline import Analysed
+from headcount.outputs.sink import Sink
 from headcount.placement.findings import DARK, Finding, findings
 from headcount.placement.paths import WINDOW_S
 from headcount.placement.watch import Watch
@@ -29,20 +30,24 @@ class _Watched:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-class Checks:
+class PlacementMonitor(Sink):
+    """What has been seen of each camera in the last minutes."""
+
     def __init__(self, analyser: Analyser, clock: Clock) -> None:
         self._analyser, self._clock = analyser, clock
         self._watched: dict[str, _Watched] = {}
         # One check at a time leaves the cameras most of the machine.
         self._checking = threading.Lock()
 
-    def observe(self, camera: str, analysed: Analysed) -> None:
-        now_s = self._clock.steady_s()
+    def on_result(self, update: Update) -> None:
+        if not update.analysed:
+            return
+        camera, now_s = update.camera, self._clock.steady_s()
         if not (watched := self._current(camera)):
             watched = self._watched[camera] = _Watched(self._url(camera), now_s)
         with watched.lock:
             watched.heard_s = now_s
-            watched.watch.note(analysed)
+            watched.watch.note(update.analysed)
 
     def forget(self) -> None:
         """Let go of the cameras that have left, or have long been silent."""
@@ -55,8 +60,7 @@ class Checks:
         # Pictures that are black all over are never analysed.
         if camera.health().error == BLACK:
             return Placement(0, 0, [DARK])
-        if not (watched := self._current(camera_id)):
-            return Placement(0, 0, [])
+        watched = self._current(camera_id) or _Watched(None, 0)
         with self._checking:
             with watched.lock:
                 seen = watched.watch.seen(settings)

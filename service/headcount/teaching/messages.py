@@ -5,17 +5,16 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from headcount.store.pictures import PictureStore
 from headcount.store.taught import Outcome
 
 Stage = Literal["preparing", "training", "exporting", "scoring", "auditing"]
 
 
-class Job(BaseModel):
-    """The process writes only below `work`, and leaves the model folder there as `model`.
+class Request(BaseModel):
+    """A fine-tuning. It writes only below `work`, and leaves the model folder there as `model`.
 
     Attributes:
-        pictures, camera, album: Where the lesson is.
+        pictures, camera: Where the checked frames are.
         origin: The folder of the model to start from, and to compare with.
         threshold, economy: The camera's settings.
         reid, acsiam: The service's models for tracking.
@@ -24,7 +23,6 @@ class Job(BaseModel):
 
     pictures: Path
     camera: str
-    album: str
     work: Path
     name: str
     origin: Path
@@ -33,10 +31,6 @@ class Job(BaseModel):
     reid: str
     acsiam: str
     steps: int | None
-
-    def picture_store(self) -> PictureStore:
-        """It has no room, because the process only reads it."""
-        return PictureStore(self.pictures, days=0, max_bytes=0)
 
 
 class Report(BaseModel):

@@ -1,0 +1,96 @@
+"""Starts the process that fine-tunes, so that the cameras come first, and follows its reports."""
+
+import logging
+import math
+import os
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import IO
+
+from pydantic import ValidationError
+
+from headcount.teaching.messages import Report, Request
+from headcount_models.cores import quota_cores, usable_cores
+from headcount_models.errors import HeadcountError
+
+_log = logging.getLogger(__name__)
+
+_NEEDED = ("torch", "safetensors", "onnxscript", "huggingface_hub")
+_LOGGED_LINES = 40
+
+
+def missing_extra() -> str | None:
+    if all(map(find_spec, _NEEDED)):
+        return None
+    return (
+        "fine-tuning needs the train extra; in the project's folder, run: pip install '.[train]', "
+        "and then restart the service"
+    )
+
+
+def reports_of(request: Request, niceness: int, wait: Callable[[], None]) -> Generator[Report]:
+    """Run the process until it ends or this is closed. `wait` is called while it says nothing."""
+    others: deque[str] = deque(maxlen=_LOGGED_LINES)
+    with _started(request, niceness) as process:
+        assert process.stdout
+        try:
+            for line in _lines(process.stdout, wait):
+                try:
+                    report = Report.model_validate_json(line)
+                except ValidationError:
+                    others.append(line.decode(errors="replace"))
+                    continue
+                if report.error:
+                    raise HeadcountError(report.error)
+                yield report
+            status = process.wait()
+        finally:
+            process.kill()
+    if status:
+        _log.error("the training ended with status %d\n%s", status, "\n".join(others))
+        killed = "it was killed, perhaps because memory ran out"
+        raise HeadcountError(killed if status < 0 else "the log has the cause")
+
+
+def _started(request: Request, niceness: int) -> subprocess.Popen[bytes]:
+    # A container's CPU limit stops all of its processes at once, whatever their priority.
+    limited = quota_cores(Path("/")) < math.inf
+    threads = max(1, usable_cores() - limited)
+    # A GPU knows no priorities, and a thread that spins would take what it does not need.
+    own = {"CUDA_VISIBLE_DEVICES": "", "OMP_WAIT_POLICY": "PASSIVE", "TMPDIR": str(request.work)}
+    try:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "headcount.teaching"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env={"OMP_NUM_THREADS": str(threads)} | dict(os.environ) | own,
+            bufsize=0,
+        )
+    except OSError as error:
+        raise HeadcountError(f"the training cannot start: {error.strerror}") from error
+    assert process.stdin
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + niceness)
+    with suppress(OSError):
+        # When memory runs out, Linux then ends this process and not the service.
+        Path(f"/proc/{process.pid}/oom_score_adj").write_text("1000")
+    with suppress(BrokenPipeError):
+        process.stdin.write(request.model_dump_json().encode() + b"\n")
+    return process
+
+
+def _lines(pipe: IO[bytes], wait: Callable[[], None]) -> Iterator[bytes]:
+    os.set_blocking(pipe.fileno(), False)
+    rest = b""
+    # It reads None while there is nothing yet.
+    while (more := pipe.read(1 << 16)) != b"":
+        *lines, rest = (rest + (more or b"")).split(b"\n")
+        yield from lines
+        if not more:
+            wait()
