@@ -35,9 +35,7 @@ def test_a_silent_camera_goes_offline_is_retried_and_comes_back(service, mediamt
             reply = service.http.get(f"/v1/cameras/{name}/heads")
             assert reply.status_code == 503
             assert "timed out" in reply.json()["detail"]
-        eventually(
-            lambda: all(relays[name].connections > 1 for name in ("mute", "empty", "stalls"))
-        )
+        eventually(lambda: all(relay.connections > 1 for relay in relays.values()))
 
         for relay in relays.values():
             relay.fault = None

@@ -8,9 +8,12 @@ import pytest
 
 from headcount.ingest.decoding import VideoTrack
 from headcount.ingest.opening import open_url
+from headcount.ingest.watch import NO_PICTURES, stream_frames
 from headcount.settings.camera import SourceSettings
+from headcount_models.errors import HeadcountError
 from tests.rig import media
 from tests.rig.scripted import FPS, ScriptedCamera, encode
+from tests.rig.waiting import eventually
 from tests.rig.web_camera import read_camera
 
 pytestmark = pytest.mark.slow
@@ -82,3 +85,28 @@ def test_a_digest_that_cannot_be_answered_is_not_blamed_on_the_password(clip, al
 def test_a_stream_of_sound_alone_is_named(mediamtx, tmp_path):
     with mediamtx.publishing("sound", media.write_silence(tmp_path / "silence.mp4")) as url:
         assert read_camera(url) == "no video track"
+
+
+class ReportingCamera(ScriptedCamera):
+    """After half a second of video it sends only RTCP reports, until its client leaves."""
+
+    def _serve(self, client):
+        self._client = client
+        super()._serve(client)
+
+    def _play(self, send, left):
+        super()._play(send, left)
+        while not left.wait(0.05):
+            self._client.sendall(b"$\1\0\x08\x80\xc9\0\1\0\0\0\1")
+
+
+def test_a_server_that_sends_reports_and_no_video_is_left(clip, monkeypatch):
+    monkeypatch.setattr("headcount.ingest.watch._NO_VIDEO_S", 1)
+    with ReportingCamera(clip, seconds=0.5) as camera:
+        with (
+            open_url(camera.url, SourceSettings()) as container,
+            pytest.raises(HeadcountError, match=NO_PICTURES),
+        ):
+            list(stream_frames(VideoTrack(container)))
+        eventually(lambda: not camera.open)
+        assert not camera.sessions

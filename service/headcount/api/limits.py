@@ -1,5 +1,6 @@
-"""Refuses a body that is too large, and more uploads or streams at once than are allowed."""
+"""Refuses a body that is too large or stalls, and too many uploads or streams at once."""
 
+import asyncio
 from collections import Counter
 
 from anyio import BrokenResourceError
@@ -12,6 +13,7 @@ from headcount.api.locate import PATH as UPLOAD_PATH
 
 _MAX_JSON_MB = 1
 _MAX_UPLOADS = 16
+_SILENCE_S = 30.0
 
 
 class BodyLimit:
@@ -26,11 +28,19 @@ class BodyLimit:
         is_upload = scope["path"] == UPLOAD_PATH
         field, limit_mb = ("file", self._upload_mb) if is_upload else ("body", _MAX_JSON_MB)
         declared, received = int(Headers(scope=scope).get("content-length", 0)), 0
+        # Once the body is whole, a route may wait as long as it likes for its client to leave.
+        patience_s: float | None = _SILENCE_S
 
         async def limited() -> Message:
-            nonlocal received
+            nonlocal received, patience_s
             if declared <= limit_mb << 20:
-                message = await receive()
+                try:
+                    async with asyncio.timeout(patience_s):
+                        message = await receive()
+                except TimeoutError:
+                    stalled = f"{field}: nothing of it came for {_SILENCE_S:g} s"
+                    raise HTTPException(408, stalled, {"Connection": "close"}) from None
+                patience_s = _SILENCE_S if message.get("more_body") else None
                 received += len(message.get("body", b""))
                 if received <= limit_mb << 20:
                     return message
