@@ -1,9 +1,10 @@
+import av
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from headcount.ingest.sampling import Sampler, Timeline
+from headcount.ingest.sampling import Sampler, Timeline, without_strays
 
 
 def kept(times_s, fps=5):
@@ -56,3 +57,34 @@ def test_time_never_goes_back(stamps):
     timeline = Timeline()
     placed = [timeline.place(stamp) for stamp in stamps]
     assert placed == sorted(placed)
+
+
+def restamped(stamps_s):
+    timeline = Timeline(0.1)
+    return [timeline.place(stamp_s) for _, stamp_s in without_strays(enumerate(stamps_s))]
+
+
+@given(st.integers(0, 29), st.integers(1, 3), st.sampled_from([-90_000, -700, 700, 10_800]))
+def test_stray_stamps_in_a_file_leave_the_times_of_the_clean_one(first, count, off_s):
+    clean_s = np.arange(30) / 10
+    stamps_s = 20_000 + clean_s
+    stamps_s[first : first + (count if 0 < first < 27 else 1)] += off_s
+    assert restamped(stamps_s.tolist()) == pytest.approx(clean_s, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "stamps_s", [[0, 0.1, 9000, 9000.1, 9000.2], [0, 900, 1800, 2700], [0, 4, 4.1, 8, 12, 40]]
+)
+def test_true_pauses_and_a_time_lapse_keep_their_times(stamps_s):
+    assert restamped(stamps_s) == pytest.approx(stamps_s)
+
+
+def test_a_file_that_breaks_off_loses_no_frame_that_was_read_ahead():
+    def broken():
+        yield from enumerate([0, 0.1, 50, 50.1])
+        raise av.error.InvalidDataError(1, "cut short")
+
+    given_out = []
+    with pytest.raises(av.FFmpegError):
+        given_out.extend(without_strays(broken()))
+    assert len(given_out) == 4

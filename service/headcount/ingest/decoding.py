@@ -17,7 +17,7 @@ from headcount.ingest.downloads import await_packet
 from headcount.ingest.frames import DECODER_OPTIONS, Decoded, Display, check_pixels
 from headcount.ingest.garbling import Garbling
 from headcount.ingest.opening import IMAGE_FORMATS
-from headcount.ingest.sampling import Timeline
+from headcount.ingest.sampling import Timeline, without_strays
 from headcount.ingest.skipping import Skipping
 from headcount.stages import timed
 from headcount_models.cores import usable_cores
@@ -128,8 +128,12 @@ class VideoTrack:
             pictures = self._chosen_pictures(packets, damage, skipping, stamped=not made_up)
         else:
             pictures = (picture for each in packets for picture in self._decode(each, damage))
-        for position, stored in enumerate(self._to_the_end(pictures, damage)):
-            stamp_s = None if made_up else self._stamp_s(stored)
+        pictures = self._to_the_end(pictures, damage)
+        stamped = ((each, None if made_up else self._stamp_s(each)) for each in pictures)
+        # Only a file can be read ahead. On a stream, the clock tells a stray stamp.
+        for position, (stored, stamp_s) in enumerate(
+            stamped if damage else without_strays(stamped)
+        ):
             came_s = skipping.backlog.arrival_s(stamp_s) if skipping else time.monotonic()
             pts_s = timeline.place(stamp_s, came_s if live else None)
             if damage and not damage.is_sound(stored):

@@ -1,11 +1,65 @@
 """Gives frames a time that only goes forward, and picks those to keep by it."""
 
 import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+import av
+
+T = TypeVar("T")
 
 _MAX_LIVE_LEAD_S = 5.0
 _USUAL_STEP_S = 0.04
 # The frame nearest to a tick is within half a step of it, but timestamps jitter.
 _MARGIN_STEPS = 0.75
+# A longer step is checked against so many frames after it.
+_JUMP_S, _MAX_STRAYS = 1.0, 4
+# A frame at either end has one neighbour, and is a stray only this far from it, and in steps.
+_LONE_JUMP_S, _LONE_JUMP_STEPS = 600.0, 100
+
+
+def without_strays(
+    stamped: Iterable[tuple[T, float | None]],
+) -> Iterator[tuple[T, float | None]]:
+    """Restamp the frames of a file that lie far from where those before and after them agree.
+
+    After a true pause or a reset of the clock, the stamps go on from the new time instead.
+    """
+    source, ahead = iter(stamped), deque[tuple[T, float | None]]()
+    last_s, step_s, failures = None, 0.0, list[av.FFmpegError]()
+
+    def upcoming_s(count: int) -> list[float]:
+        try:
+            ahead.extend(islice(source, max(count - len(ahead), 0)))
+        except av.FFmpegError as error:
+            # It is raised after the frames that came before it.
+            failures.append(error)
+        return [stamp_s for _, stamp_s in ahead if stamp_s is not None]
+
+    def is_lone(jump_s: float, usual_s: float) -> bool:
+        return usual_s > 0 and jump_s > max(_LONE_JUMP_S, _LONE_JUMP_STEPS * usual_s)
+
+    while current := (ahead.popleft() if ahead else next(source, None)):
+        item, stamp_s = current
+        if stamp_s is not None and last_s is None and len(next_s := upcoming_s(2)) == 2:
+            if is_lone(next_s[0] - stamp_s, next_s[1] - next_s[0]):
+                stamp_s = 2 * next_s[0] - next_s[1]
+        elif stamp_s is not None and last_s is not None and abs(stamp_s - last_s) > _JUMP_S:
+            jump_s, next_s = abs(stamp_s - last_s), upcoming_s(_MAX_STRAYS)
+            steps_s = (
+                (back_s - last_s) / frames
+                for frames, back_s in enumerate(next_s, 2)
+                if 0 <= back_s - last_s < jump_s / 2
+            )
+            at_the_end = not next_s and is_lone(jump_s, step_s)
+            stamp_s = last_s + next(steps_s, step_s if at_the_end else stamp_s - last_s)
+        if stamp_s is not None:
+            last_s, step_s = stamp_s, 0.0 if last_s is None else stamp_s - last_s
+        yield item, stamp_s
+    if failures:
+        raise failures[0]
 
 
 class Timeline:

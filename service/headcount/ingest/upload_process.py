@@ -21,7 +21,7 @@ from headcount.ingest.decoding import VideoTrack
 from headcount.ingest.frames import Decoded, FrameShaper, TooLargeError
 from headcount.ingest.opening import open_file
 from headcount.ingest.recordings import OUT_OF_MEMORY, Warn, file_frames
-from headcount.ingest.sampling import Sampler
+from headcount.ingest.sampling import Sampler, without_strays
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.errors import HeadcountError
 
@@ -76,12 +76,13 @@ def _check_length(file: BinaryIO) -> None:
     """Count packets without decoding them, since a header may be absent or false."""
     with open_file(file) as container, suppress(av.FFmpegError):
         stream = VideoTrack(container).stream
-        first_s = None
-        packets = (packet for packet in container.demux(stream) if packet.size)
-        for count, packet in enumerate(packets, 1):
-            stamp_s = float((packet.pts or packet.dts or 0) * packet.time_base)
+        packets, first_s = (each for each in container.demux(stream) if each.size), None
+        stamps_s = (float((each.pts or each.dts or 0) * each.time_base) for each in packets)
+        for count, stamp_s in without_strays(enumerate(stamps_s, 1)):
             first_s = stamp_s if first_s is None else first_s
-            _check_totals(stamp_s - first_s, count, count * stream.width * stream.height)
+            _check_totals(
+                (stamp_s or 0) - (first_s or 0), count, count * stream.width * stream.height
+            )
 
 
 def _check_totals(length_s: float, frames: int, pixels: int) -> None:
