@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,9 @@ from typing import Any
 from headcount.analytics.recorded_alerts import RecordedAlerts
 from headcount.inference.backend import Model
 from headcount.inference.loading import load_model
-from headcount.ingest.frames import FrameShaper
-from headcount.ingest.recordings import Recording
+from headcount.ingest.condition import Condition
+from headcount.ingest.frames import Decoded, Frame, FrameShaper
+from headcount.ingest.recordings import Recording, Warn
 from headcount.ingest.sampling import Sampler
 from headcount.ingest.sources import Source, SourceOpener
 from headcount.pipeline import Analysed, Pipeline
@@ -59,7 +61,8 @@ def analyze(
         source_fps: The rate at which images or arrays were taken. Without it, all are kept. It is
             also the rate of a video that states none.
         start: When the first frame was taken, which gives each result its `time`.
-        timezone: Of a `start` with no offset, and of times in the names of videos. UTC by default.
+        timezone: Of a `start` with no offset, and of times in the names of videos. By default it
+            is the machine's.
         max_side: Larger pictures are scaled down to this. Raise it to find smaller heads.
         threshold: The lowest score of a head. Lower it to find more, and more false ones.
         counter: `points`, the default; `density`; or `auto`, which takes density in a crush.
@@ -135,11 +138,12 @@ def run(
     *,
     still: bool = False,
     zone: tzinfo = UTC,
+    warn: Warn = _log.warning,
 ) -> Iterator[Analysed]:
-    """`zone` is that of the hours and weekdays of rules."""
+    """`zone` is that of the hours and weekdays of rules. `warn` hears of faults of the picture."""
     alerts, missing_s = RecordedAlerts(recording.name, settings.alerts, zone), 0.0
     timed = [rule.id for rule in settings.alerts if rule.is_timed]
-    for analysed in _analysed(recording, model, settings, still=still):
+    for analysed in _analysed(recording, model, settings, warn, still=still):
         if settings.alerts:
             if analysed.source.missing_s > missing_s:
                 missing_s = analysed.source.missing_s
@@ -154,7 +158,7 @@ def run(
 
 
 def _analysed(
-    recording: Recording, model: Model, settings: AnalysisSettings, *, still: bool
+    recording: Recording, model: Model, settings: AnalysisSettings, warn: Warn, *, still: bool
 ) -> Iterator[Analysed]:
     sampler, shaper = Sampler(settings.fps), FrameShaper(settings)
     gallery = None
@@ -162,20 +166,49 @@ def _analysed(
         gallery = Gallery(settings.group, itertools.count(1), GalleryRules(), None)
     frames = iter(recording.frames)
     first = [] if still else list(itertools.islice(frames, 2))
+    is_checked = recording.is_footage and len(first) == 2
     # Economy saves nothing on a picture that stands alone.
     if len(first) < 2:
         settings = settings.model_copy(update={"economy": False})
-    pipeline = Pipeline(recording.name, model, settings, gallery)
-    missing_s = 0.0
+    pipeline, gaps = Pipeline(recording.name, model, settings, gallery), _Gaps(settings, warn)
+    missing_s, people = 0.0, False
     for decoded in itertools.chain(first, frames):
         if decoded.missing_s > missing_s:
-            # Nobody can be followed through a gap.
+            # Nobody can be followed from one video to another that starts later.
             missing_s = decoded.missing_s
             yield from pipeline.flush()
             pipeline.restart()
-        if sampler.keep(decoded.pts_s):
-            yield from pipeline.push(shaper.shape(decoded))
-            if still:
-                yield from pipeline.flush()
-                pipeline.restart()
+        if not sampler.keep(decoded.pts_s):
+            continue
+        shaped = shaper.shape(decoded)
+        frame = gaps.usable(shaped, people=people) if is_checked else shaped
+        for analysed in pipeline.push(frame) if frame else pipeline.flush():
+            people = analysed.result["count"] > 0
+            yield analysed
+        if still:
+            yield from pipeline.flush()
+            pipeline.restart()
     yield from pipeline.flush()
+
+
+class _Gaps:
+    """The stretches of a recording whose picture has a fault, as a degraded camera's has."""
+
+    def __init__(self, settings: AnalysisSettings, warn: Warn) -> None:
+        self._condition, self._warn = Condition(settings), warn
+        self._length_s, self._warned = 0.0, False
+        self._first: Decoded | None = None
+
+    def usable(self, frame: Frame, *, people: bool) -> Frame | None:
+        """Give a frame that can be counted, with the gaps so far in its `missing_s`."""
+        frame = self._condition.inspect(frame, people=people)
+        source, first = frame.source, self._first or frame.source
+        if self._condition.fault:
+            self._first = first
+            if (fault := self._condition.lasting_fault) and not self._warned:
+                self._warned = True
+                self._warn(f"from {elapsed(first.pts_s)}, nothing is counted while it is {fault}")
+            return None
+        self._length_s += (source.pts_s - first.pts_s) - (source.missing_s - first.missing_s)
+        self._first, self._warned = None, False
+        return replace(frame, source=replace(source, missing_s=source.missing_s + self._length_s))

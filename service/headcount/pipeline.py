@@ -1,8 +1,10 @@
 """The one way from frames to results, for cameras, files and uploads."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from headcount.analytics.cover import Cells, Cover
 from headcount.analytics.crowd import Crowd
@@ -15,7 +17,7 @@ from headcount.inference.jobs import Inferred, Job, Pending, infer, planner_for
 from headcount.inference.night import brightened
 from headcount.inference.steadying import Steadier
 from headcount.ingest.frames import Decoded, Frame
-from headcount.results import FORMAT_VERSION, FrameResult, Head, Totals, timestamp
+from headcount.results import FORMAT_VERSION, CameraTotals, FrameResult, Head, timestamp
 from headcount.settings.camera import AnalysisSettings
 from headcount.stages import timed
 from headcount.tracking.appearance import BodyCrops
@@ -54,7 +56,7 @@ class Pipeline:
         gallery: Gallery | None = None,
         frame_numbers: Iterator[int] | None = None,
         track_ids: Iterator[int] | None = None,
-        totals: Mapping[str, Totals] | None = None,
+        totals: CameraTotals | None = None,
     ) -> None:
         """`gallery` is that of the group which `settings` names. It counts on from `totals`."""
         self._camera, self._model = camera, model
@@ -63,7 +65,6 @@ class Pipeline:
         self._pending: Pending | None = None
         self.shapes = Shapes(totals or {})
         self._persons: Persons | None = None
-        self._size = (0, 0)
         self._planner: Planner | None = None
         self.configure(settings, gallery)
         self._forget_tracks()
@@ -112,9 +113,7 @@ class Pipeline:
         if not pending or inferred.found is None:
             return []
         frame, found, pts_s = pending.frame, inferred.found, pending.frame.source.pts_s
-        if frame.source.display.size != self._size:
-            self._size = frame.source.display.size
-            self._forget_tracks()
+        self._follow_camera(frame)
         self._dense, model = inferred.crowd is not None, self._model
         if model.easing and not self._settings.threshold:
             with timed("peaks"):
@@ -150,8 +149,18 @@ class Pipeline:
     def _forget_tracks(self) -> None:
         self._tracker, self._steadier = Tracker(self._track_ids), Steadier()
         self._carrier: Carrier | None = None
+        self._tracked: Frame | None = None
         self._dense, self._cover = False, Cover()
         self.shapes.forget_tracks()
+
+    def _follow_camera(self, frame: Frame) -> None:
+        """Carry the tracks over to a picture of another size, or of a camera that has turned."""
+        before, self._tracked = self._tracked or frame, frame
+        resized = before.source.display.size != frame.source.display.size
+        if resized or before.pose != frame.pose:
+            self._tracker.warp(*before.mapping_to(frame))
+        if resized:
+            self._steadier, self._carrier, self._cover = Steadier(), None, Cover()
 
     def _track(self, frame: Frame, found: Detections) -> Detections:
         reid, acsiam, bodies = self._model.reid, self._model.acsiam, None
@@ -163,10 +172,12 @@ class Pipeline:
         return self._tracker.update(found, frame.picture, frame.source.pts_s, bodies, self._carrier)
 
     def _report(self, frame: Frame, found: Detections, crowd: Crowd | None) -> Analysed:
-        source, size = frame.source, self._size
+        source, size = frame.source, frame.source.display.size
         time = None if source.arrival_s is None else timestamp(source.arrival_s)
         with timed("analytics"):
-            figures = self.shapes.update(found.people, crowd, size, source.pts_s, time)
+            # Shapes stay where they are in the scene when the camera shakes or turns.
+            people = found.people.placed(np.multiply(frame.pose.shift, size), frame.pose.zoom)
+            figures = self.shapes.update(people, crowd, size, source.pts_s, time)
         heads = _listed(found.heads)
         result: FrameResult = {
             "version": FORMAT_VERSION,

@@ -106,7 +106,7 @@ def test_an_odd_size_in_10_bits_is_read(tmp_path, picture, strongest):
     assert_finds(next(headcount.analyze(path)), strongest, (763, 571))
 
 
-def test_a_change_of_size_restarts_the_clip_and_leaves_zones_in_place(tmp_path, picture, strongest):
+def test_a_change_of_size_keeps_the_tracks_and_leaves_zones_in_place(tmp_path, picture, strongest):
     halves = [
         media.write_video(
             tmp_path / f"{scale}.h264", [cv2.resize(picture, None, fx=scale, fy=scale)] * 15
@@ -128,7 +128,9 @@ def test_a_change_of_size_restarts_the_clip_and_leaves_zones_in_place(tmp_path, 
     assert [each["zones"]["spot"]["count"] for each in results] == [1] * 6
     assert_finds(results[2], strongest)
     assert_finds(results[3], strongest * 1.5, (1152, 864))
-    assert {head["track"] for head in results[3]["heads"]} == {None}
+    before, after = ({head["track"] for head in each["heads"]} - {None} for each in results[2:4])
+    assert before == after != set()
+    assert results[-1]["zones"]["spot"]["in"] == 1
 
 
 def test_scaled_and_cropped_views_report_source_pixels(tmp_path, picture, strongest):

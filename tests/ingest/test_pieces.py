@@ -1,5 +1,9 @@
 """Several videos as one recording."""
 
+import os
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
 import numpy as np
 import pytest
 
@@ -129,3 +133,31 @@ def test_what_cannot_be_used_is_named(tmp_path, monkeypatch, names, timing, caus
     with pytest.raises(HeadcountError, match=cause) as raised:
         frames_of(names.split(), **timing)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("evidence", ["tags", "file dates", "lengths", "serial numbers"])
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London"])
+def test_pieces_of_the_hour_that_the_clocks_repeat_get_their_true_times(
+    tmp_path, caplog, zone, evidence
+):
+    first, apart = datetime(2026, 10, 24, 23, 45, tzinfo=UTC), timedelta(minutes=25)
+    truth = [first + n * apart for n in range(7)]
+    times_s = range(0, 1500, 50) if evidence == "lengths" else range(2)
+    for n, start in enumerate(truth):
+        local = start.astimezone(ZoneInfo(zone))
+        serial = f"{n}_" * (evidence == "serial numbers")
+        # Some recorders tag local time as if it were UTC.
+        made = start if evidence == "tags" else local.replace(tzinfo=UTC)
+        path = media.write_video(
+            tmp_path / f"{serial}{local:%Y%m%d_%H%M%S}.mkv",
+            np.zeros((len(times_s), 16, 16, 3), np.uint8),
+            times_s=times_s,
+            prepare=lambda s, made=made: s.container.metadata.update(
+                creation_time=made.isoformat()
+            ),
+        )
+        if evidence == "file dates":
+            os.utime(path, (0, start.timestamp() + 3))
+    found = [each[2] for each in starts(tmp_path, timezone=zone)]
+    assert found == [f"{each:%H:%M:%S}" for each in truth]
+    assert ("the clocks went back" in caplog.text) == (evidence in ("lengths", "serial numbers"))

@@ -61,3 +61,23 @@ def test_every_head_gets_an_answer_and_no_id_is_shared(frames):
         confirmed = [each for each in ids if each is not None]
         assert len(ids) == len(heads)
         assert len(set(confirmed)) == len(confirmed)
+
+
+@pytest.mark.parametrize("step_s", [2.5, 4, 9])
+def test_a_smart_codecs_long_steps_keep_whoever_stands_and_no_walker(step_s):
+    tracker = Tracker(itertools.count(1))
+    for n in range(5):
+        tracker.update(heads_at([(100, 100), (300 + 25 * n, 500)]), BLANK, n / 5)
+    for n in range(1, 6):
+        seen = [] if n == 3 else [(100 + 6 * (n % 2), 100)]
+        ids = tracker.update(heads_at([*seen, (430, 500)]), BLANK, 0.8 + n * step_s).ids
+    assert ids[0] == 1
+    assert ids[1] != 2
+
+
+def test_tracks_follow_a_picture_that_is_shifted_and_scaled():
+    tracker, xy = Tracker(itertools.count(1)), np.array([(400.0, 400), (460, 400)])
+    for n in range(4):
+        tracker.update(heads_at(xy + 20 * n), BLANK, n / 5)
+    tracker.warp(np.array([30.0, 0]), np.array([0.5, 0.5]))
+    assert tracker.update(heads_at((xy + 80) / 2 + (30, 0), 10.0), BLANK, 0.8).ids == [1, 2]

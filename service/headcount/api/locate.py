@@ -46,6 +46,7 @@ async def locate(file: UploadFile, analyser: TheAnalyser, request: Request) -> L
 def _locate(upload: UploadFile, model: Model) -> Located:
     warnings: list[str] = []
     with _DECODER.frames(upload.file, warnings.append) as frames:
-        recording = Recording((upload.filename or "upload")[:255], None, frames)
-        items = [analysed.result for analysed in run(recording, model, AnalysisSettings())]
+        recording = Recording((upload.filename or "upload")[:255], None, frames, is_footage=True)
+        results = run(recording, model, AnalysisSettings(), warn=warnings.append)
+        items = [analysed.result for analysed in results]
     return Located(items=items, warnings=warnings)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Self
+from typing import NamedTuple, Self
 
 import av
 import cv2
@@ -30,6 +30,12 @@ def check_pixels(width: int, height: int) -> None:
         raise TooLargeError(
             f"{width}×{height} is over the limit of {MAX_PIXELS // 10**6} million pixels"
         )
+
+
+def without_captions(picture: Picture) -> Picture:
+    """Cut off the top and bottom eighth, where cameras write their name and clock."""
+    margin = len(picture) // 8
+    return picture[margin : len(picture) - margin]
 
 
 def _without_profile(frame: av.VideoFrame) -> av.VideoFrame:
@@ -113,7 +119,7 @@ class Decoded:
         source_frame: Its position in a file or folder.
         arrival_s: When it came from a stream or was recorded, in seconds since the epoch.
         name: Its file's name, if it is an image or from one of several videos.
-        missing_s: How much of `pts_s` lies in gaps between the videos of a recording.
+        missing_s: How much of `pts_s` lies in a recording's gaps: between videos, or of no use.
     """
 
     stored: av.VideoFrame
@@ -130,18 +136,56 @@ class Decoded:
         return np.array(picture, order="C")
 
 
+class Pose(NamedTuple):
+    """Where a camera looks, against the view that its shapes were drawn on.
+
+    What it shows at p lay at `shift + p * zoom` in that view, in fractions of the picture.
+    """
+
+    zoom: float = 1.0
+    x: float = 0.0
+    y: float = 0.0
+
+    @property
+    def shift(self) -> tuple[float, float]:
+        return self.x, self.y
+
+    def then(self, other: "Pose") -> "Pose":
+        zoom = other.zoom
+        return Pose(self.zoom * zoom, self.x * zoom + other.x, self.y * zoom + other.y)
+
+
+UNMOVED = Pose()
+
+
 @dataclass(frozen=True)
 class Frame:
-    """The network's view of a frame. Its point p is displayed at `origin + p * scale`."""
+    """The network's view of a frame. Its point p is displayed at `origin + p * scale`.
+
+    `uncropped` is the picture before its `crop`, at the same scale.
+    """
 
     source: Decoded
     picture: Picture
     origin: tuple[float, float]
     scale: tuple[float, float]
+    uncropped: Picture | None = None
+    pose: Pose = UNMOVED
 
     def to_display(self, xy: NDArray[np.float64]) -> NDArray[np.float64]:
         moved: NDArray[np.float64] = np.add(self.origin, xy * self.scale)
         return moved
+
+    def to_scene(self, xy: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Give points in fractions of the view that the shapes were drawn on."""
+        fractions = self.to_display(xy) / self.source.display.size
+        return np.asarray(fractions * self.pose.zoom + self.pose.shift)
+
+    def mapping_to(self, later: "Frame") -> NDArray[np.float64]:
+        """Give the (shift, scale) that leads from this picture's points to those of `later`."""
+        unit = np.array([[0.0, 0], [1, 1]])
+        (start, end), (later_start, later_end) = self.to_scene(unit), later.to_scene(unit)
+        return np.asarray(np.array([start - later_start, end - start]) / (later_end - later_start))
 
 
 class FrameShaper:
@@ -171,4 +215,5 @@ class FrameShaper:
             picture[start[1] : end[1], start[0] : end[0]],
             tuple(start * scale),
             tuple(scale),
+            picture,
         )

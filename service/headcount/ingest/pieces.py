@@ -1,11 +1,13 @@
 """Joins the videos into which a recorder cut its recording."""
 
+import math
 import re
 import statistics
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import av
@@ -19,6 +21,8 @@ from headcount_models.errors import HeadcountError
 
 # Files state their start in whole seconds, so a smaller difference says nothing.
 _SLACK_S = 2.0
+# The two readings of a repeated time lie at least twice this far apart.
+_EVIDENCE_SLACK_S, _REPEATED_S = 900.0, 3600.0
 _TIME_IN_NAME = re.compile(
     r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]?(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)"
 )
@@ -28,16 +32,17 @@ _FIRST_YEAR = 2000
 
 @dataclass(frozen=True)
 class _Piece:
-    """What a video says of itself. `start_s` is in seconds since the epoch."""
+    """What a video says of itself. `start_s` and `written_s` are in seconds since the epoch."""
 
     path: Path
     start_s: float | None = None
     length_s: float | None = None
+    written_s: float = 0.0
 
 
 def joined(name: str, videos: Sequence[Path], timing: Timing, warn: Warn) -> Recording:
-    """Give the videos as one recording, in the order given."""
-    pieces = _with_starts([_described(path) for path in videos], timing.zone)
+    """Give the videos as one recording, in the order given but for a repeated hour."""
+    pieces = _with_starts([_described(path) for path in videos], timing.zone, warn)
     starts_s = [piece.start_s for piece in pieces if piece.start_s]
     lengths_s = [piece.length_s for piece in pieces if piece.length_s]
     duration_s = sum(lengths_s) or None
@@ -47,8 +52,8 @@ def joined(name: str, videos: Sequence[Path], timing: Timing, warn: Warn) -> Rec
     usual_s = statistics.median(lengths_s) if lengths_s and len(starts_s) < 2 else 0.0
     frames = _Joiner(warn, timing.source_fps, usual_s).frames(pieces)
     lost = next((n for n, piece in enumerate(pieces) if piece.start_s or piece.length_s), 0)
-    start_s = pieces[lost].start_s
-    return Recording(name, duration_s, frames, start_s and start_s - lost * usual_s, videos)
+    start_s = (first_s := pieces[lost].start_s) and first_s - lost * usual_s
+    return Recording(name, duration_s, frames, start_s, videos, is_footage=True)
 
 
 def _described(path: Path) -> _Piece:
@@ -61,27 +66,70 @@ def _described(path: Path) -> _Piece:
             made = datetime.fromisoformat(container.metadata.get("creation_time", ""))
             if made.year >= _FIRST_YEAR:
                 start_s = made.replace(tzinfo=made.tzinfo or UTC).timestamp()
-        return _Piece(path, start_s, length_s)
+        return _Piece(path, start_s, length_s, path.stat().st_mtime)
     return _Piece(path)
 
 
-def _with_starts(pieces: list[_Piece], zone: tzinfo) -> list[_Piece]:
+def _with_starts(pieces: list[_Piece], zone: tzinfo, warn: Warn) -> list[_Piece]:
     """Times in the names win, because a tag often tells when the file was exported."""
-    named_s = [_time_in(piece.path.stem, zone) for piece in pieces]
-    starts_s = named_s if all(named_s) else [piece.start_s for piece in pieces]
+    named = [times for piece in pieces if (times := _times_in(piece.path.stem, zone))]
+    if len(named) == len(pieces):
+        starts_s = _by_evidence(pieces, named) or _by_lengths(pieces, named, warn)
+        dated = (replace(piece, start_s=s) for piece, s in zip(pieces, starts_s, strict=True))
+        # Names sort the two passes through a repeated hour into each other.
+        pieces = []
+        for repeated, group in groupby(zip(dated, named, strict=True), lambda p: len(p[1]) > 1):
+            run = [piece for piece, _ in group]
+            pieces += sorted(run, key=lambda piece: piece.start_s or 0) if repeated else run
     # Tools that cut a video copy its start into every piece.
-    return [
-        replace(piece, start_s=None if start_s == before_s else start_s)
-        for piece, start_s, before_s in zip(pieces, starts_s, [None, *starts_s], strict=False)
+    return pieces[:1] + [
+        replace(piece, start_s=None) if piece.start_s == before.start_s else piece
+        for before, piece in pairwise(pieces)
     ]
 
 
-def _time_in(name: str, zone: tzinfo) -> float | None:
+def _times_in(name: str, zone: tzinfo) -> list[float]:
+    """Give the time in a name, or both if it lies in the hour that the clocks repeat."""
     with suppress(ValueError):
         if found := _TIME_IN_NAME.search(name):
             moment = datetime.fromisoformat("{}-{}-{}T{}:{}:{}".format(*found.groups()))
-            return moment.replace(tzinfo=zone).timestamp()
+            first, second = (moment.replace(tzinfo=zone, fold=n).timestamp() for n in (0, 1))
+            return [first, second] if second > first else [first]
+    return []
+
+
+def _by_evidence(pieces: list[_Piece], named: list[list[float]]) -> list[float] | None:
+    """Choose starts by the tags, or else by when the files were written, if all of them agree."""
+    tagged_s = [piece.start_s or 0 for piece in pieces]
+    written_s = [piece.written_s - (piece.length_s or 0) for piece in pieces]
+    for evidence_s in (tagged_s, written_s):
+        fitting = [
+            [time_s for time_s in times if abs(time_s - near_s) < _EVIDENCE_SLACK_S]
+            for times, near_s in zip(named, evidence_s, strict=True)
+        ]
+        if all(fit or not piece.length_s for fit, piece in zip(fitting, pieces, strict=True)):
+            return [(fit or times)[0] for fit, times in zip(fitting, named, strict=True)]
     return None
+
+
+def _by_lengths(pieces: list[_Piece], named: list[list[float]], warn: Warn) -> list[float]:
+    """Put a piece in the second pass through a repeated hour if the first has no room for it."""
+    starts_s: list[float] = []
+    last_s = end_s = -math.inf
+    for piece, times in zip(pieces, named, strict=True):
+        if len(times) > 1 and times[0] <= max(end_s - _SLACK_S, last_s):
+            # Names with a serial number come in their true order, so the first pass is over.
+            end_s = times[0] + _REPEATED_S if times[0] < last_s else end_s
+            starts_s.append(times[1])
+        else:
+            last_s, end_s = times[0], times[0] + (piece.length_s or 0)
+            starts_s.append(times[0])
+    if twice := [piece.path for piece, times in zip(pieces, named, strict=True) if len(times) > 1]:
+        warn(
+            f"{twice[0]}: the clocks went back, and neither tags nor file dates tell which time "
+            "its name means; such videos are placed by their order and lengths"
+        )
+    return starts_s
 
 
 class _Joiner:

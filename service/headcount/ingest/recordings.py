@@ -27,13 +27,21 @@ _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 @dataclass(frozen=True)
 class Recording:
-    """`start_s` is in seconds since the epoch. `files` are given if there are several."""
+    """A source's frames, with what it says of itself.
+
+    Attributes:
+        start_s: In seconds since the epoch.
+        files: Given if there are several.
+        is_footage: Whether it is a camera's film, in which a fault of the picture makes a gap.
+            Loose images and arrays each get their result, whatever they show.
+    """
 
     name: str
     duration_s: float | None
     frames: Iterator[Decoded]
     start_s: float | None = None
     files: Sequence[Path] = ()
+    is_footage: bool = False
 
 
 @contextmanager
@@ -50,19 +58,20 @@ def open_recording(
             track = VideoTrack(container)
             live = track.duration_s is None and not track.is_image
             frames = stream_frames(track) if live else file_frames(track, warn, untimed_fps)
-            yield Recording(displayed(source), track.duration_s, frames)
+            yield Recording(displayed(source), track.duration_s, frames, is_footage=True)
         return
     path = Path(source)
     with _naming(path):
         if path.is_dir():
             images = _images_in(path)
             frames = image_frames(images, folder_fps, warn)
-            yield Recording(path.resolve().name, len(images) / folder_fps, frames)
+            name, length_s = path.resolve().name, len(images) / folder_fps
+            yield Recording(name, length_s, frames, is_footage=bool(untimed_fps))
             return
         with open_path(path) as container:
             track = VideoTrack(container)
             frames = file_frames(track, lambda message: warn(f"{path}: {message}"), untimed_fps)
-            yield Recording(path.name, track.duration_s, frames)
+            yield Recording(path.name, track.duration_s, frames, is_footage=True)
 
 
 def file_frames(

@@ -92,7 +92,8 @@ class SourceOpener:
         name = Path(os.path.commonpath([path.resolve().parent for path in files])).name
         if all(is_image(path.name) for path in files):
             frames = image_frames(files, self._fps, self.warn)
-            return Recording(name, len(files) / self._fps, frames, files=files)
+            is_footage = bool(self.timing.source_fps)
+            return Recording(name, len(files) / self._fps, frames, None, files, is_footage)
         videos = [path for path in files if not is_image(path.name)]
         if len(videos) < len(files):
             self.warn("the images among the videos are left out")

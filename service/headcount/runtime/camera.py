@@ -11,6 +11,7 @@ from av.codec.hwaccel import HWAccel
 from headcount.events import Event, Update, crossing
 from headcount.inference.backend import Model
 from headcount.inference.jobs import Inferred, Job
+from headcount.ingest.condition import MOVED
 from headcount.ingest.frames import Decoded, FrameShaper
 from headcount.outputs.sink import Sink
 from headcount.pipeline import MAX_CLIP_GAP_S, Analysed, Pipeline
@@ -89,6 +90,7 @@ class Camera:
         # Held while a frame is analysed, so that none is published after a stop or a change.
         self._working = FairLock()
         self._latest: tuple[Analysed, float] | None = None
+        self._moved_view: Decoded | None = None
         self._previous: tuple[Connection, int, float] | None = None
         self._recorder = Recorder(ledger.history, shared.clock)
         self._frames, self._occupied, self._errors_in_a_row = 0, False, 0
@@ -105,6 +107,8 @@ class Camera:
             )
             if any(getattr(self.settings, name) != getattr(settings, name) for name in _FRAMING):
                 self._connection.shaper = FrameShaper(settings)
+                self._pipeline.restart()
+            if self._connection.condition.configure(settings):
                 self._pipeline.restart()
             self.settings = settings
             self._configure(sheds=self._sheds)
@@ -140,6 +144,10 @@ class Camera:
             return None
         analysed, stale_s = latest
         return analysed if time.monotonic() < stale_s else None
+
+    def moved_view(self) -> Decoded | None:
+        """Give the newest picture of a camera that has moved, on which to redraw its shapes."""
+        return self._moved_view if self.health().error == MOVED else None
 
     def entry(self) -> CameraEntry:
         fresh, choice = self.fresh(), self._shared.models.choice(self.settings.model)
@@ -266,8 +274,10 @@ class Camera:
             self._pipeline.restart()
         # Scaling waits until now, so that a dropped frame costs only its decoding.
         frame = connection.shaper.shape(decoded)
-        usable = connection.can_use(frame, self.settings.frozen_after_s, people=self._occupied)
-        finished = []
+        with timed("analytics"):
+            frame = connection.condition.inspect(frame, people=self._occupied)
+        usable, finished = connection.condition.fault is None, []
+        self._moved_view = frame.source if connection.condition.fault == MOVED else None
         if usable:
             job = self._pipeline.prepare(frame)
             finished = self._pipeline.finish(job, (yield self._model, job))

@@ -7,17 +7,14 @@ from av.codec.hwaccel import HWAccel
 
 from headcount.ingest.camera_reader import CameraReader
 from headcount.ingest.condition import Condition
-from headcount.ingest.frames import Decoded, Frame, FrameShaper
+from headcount.ingest.frames import Decoded, FrameShaper
 from headcount.ingest.watch import NO_PICTURES
 from headcount.settings.camera import CameraSettings
 from headcount.settings.hosts import AllowedHosts
-from headcount.stages import timed
 from headcount.status import Health
 
-# The reader's own time-outs are shorter, but a read that gets only keep-alives never returns.
+# The reader's own time-outs are shorter, but an attempt to connect may take several in a row.
 _WATCHDOG_S = 13.0
-# A flash or a passing hand is no fault.
-_DEGRADED_AFTER_S = 1.0
 
 
 class Connection:
@@ -39,9 +36,7 @@ class Connection:
         self._on_frame, self._on_drop = on_frame, on_drop
         self._health = Health("connecting")
         self._heard_s = time.monotonic()
-        self._condition, self._usable_s = Condition(), 0.0
-        self._fault: str | None = None
-        self.shaper = FrameShaper(settings)
+        self.shaper, self.condition = FrameShaper(settings), Condition(settings)
         self.reader = CameraReader(settings, self, hardware, hosts)
 
     def close(self) -> None:
@@ -52,19 +47,9 @@ class Connection:
     def health(self) -> Health:
         if self._health.status != "offline" and time.monotonic() - self._heard_s > _WATCHDOG_S:
             return Health("offline", NO_PICTURES)
-        if self._health.status == "online" and (fault := self._fault):
+        if self._health.status == "online" and (fault := self.condition.lasting_fault):
             return Health("degraded", fault)
         return self._health
-
-    def can_use(self, frame: Frame, frozen_s: float, *, people: bool) -> bool:
-        """Tell whether a picture is fit to count. `people` is whether the last result had any."""
-        pts_s = frame.source.pts_s
-        with timed("analytics"):
-            fault = self._condition.fault(frame.picture, pts_s, frozen_s, people=people)
-        if fault is None:
-            self._usable_s = pts_s
-        self._fault = fault if pts_s - self._usable_s >= _DEGRADED_AFTER_S else None
-        return fault is None
 
     def on_video(self) -> None:
         self._heard_s = time.monotonic()

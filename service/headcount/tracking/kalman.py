@@ -67,6 +67,11 @@ class Motion:
         sizes[which] += _SIZE_SMOOTHING * (size - sizes[which])
         return type(self)(mean, covariance, sizes, self.tuning)
 
+    def warped(self, shift: Floats, scale: Floats) -> Self:
+        mean = self.mean * scale
+        mean[:, 0] += shift
+        return type(self)(mean, self.covariance, self.size * scale.mean(), self.tuning)
+
     def select(self, which: NDArray[np.bool_]) -> Self:
         return type(self)(self.mean[which], self.covariance[which], self.size[which], self.tuning)
 

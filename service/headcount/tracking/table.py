@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from headcount.detections import Detections
 from headcount.tracking.assignment import NOBODY, Candidates, Indices
-from headcount.tracking.kalman import Motion
+from headcount.tracking.kalman import Floats, Motion
 from headcount.tracking.lost import SIGHTING, Sightings
 from headcount.tracking.tuning import STILL_SPEED, Tuning
 
@@ -83,6 +83,19 @@ class TrackTable:
         self.rows["row"] = NOBODY
         self.before_s, self.now_s = self.now_s, now_s
         self.motion = self.motion.predict(now_s - self.before_s)
+
+    def pause(self, length_s: float, max_speed: float) -> None:
+        """Let time pass for the tracks that are faster than `max_speed`, and for no others."""
+        slow = self.motion.speed < max_speed
+        for time in ("born_s", "seen_s", "held_s"):
+            self.rows[time][slow] += length_s
+        self.now_s += length_s
+
+    def warp(self, shift: Floats, scale: Floats) -> None:
+        self.motion = self.motion.warped(shift, scale)
+        for place in ("born_xy", "held_xy"):
+            self.rows[place] = self.rows[place] * scale + shift
+        self.rows["to_foot"] *= scale
 
     def unclaimed(self, among: Mask) -> Indices:
         """Give the marked detections that no track has in this frame."""

@@ -23,6 +23,9 @@ _COVERED_S = 3.0
 _CLEAR_TRIES = 16
 _LONG_UNSEEN_S = 0.5
 _MAX_STEP_S = 1.4
+# A smart codec sends few frames while little moves. For whoever is slower than this, in head sizes
+# a second, a step too long for any track is taken as a short one.
+_PAUSE_SPEED, _PAUSE_AS_S = 3.0, 0.5
 
 
 class Tracker:
@@ -62,8 +65,17 @@ class Tracker:
         foot[rows], origin[rows] = found.xy[rows] + tracks.rows["to_foot"][shown], origins[shown]
         return replace(found, track=track, foot=foot, origin=origin, still=still)
 
+    def warp(self, shift: NDArray[np.float64], scale: NDArray[np.float64]) -> None:
+        """Move every track from p to `shift + p * scale`: the camera has turned, or resized."""
+        self._tracks.warp(shift, scale)
+        self._lost["xy"] = self._lost["xy"] * scale + shift
+        self._lost["velocity"] *= scale
+        self._lost["size"] *= scale.mean()
+
     def _advance(self, pts_s: float, picture: Picture) -> None:
         tracks, tuning = self._tracks, self.tuning
+        if 1.5 * _MAX_STEP_S < pts_s - tracks.now_s <= tuning.resume_s:
+            tracks.pause(pts_s - tracks.now_s - _PAUSE_AS_S, _PAUSE_SPEED)
         # At a low frame rate, a track must still last from one frame to the next.
         step_s = min(pts_s - tracks.now_s, _MAX_STEP_S)
         missed = tracks.rows["row"] == NOBODY

@@ -1,0 +1,34 @@
+"""A recording whose picture fails has a gap there, as a degraded camera has."""
+
+import numpy as np
+import pytest
+
+from headcount import offline
+from headcount.settings.camera import SourceSettings
+from tests.rig import media, painted
+
+ROOM = {"id": "room", "points": [[0, 0], [1, 0], [1, 1], [0, 1]]}
+SEEN = painted.scene((100, 100))
+
+
+def analysed(model, path, pictures):
+    settings = SourceSettings(**painted.PLAIN, zones=[ROOM])
+    with offline.open_source(media.write_video(path, pictures, fps=5), settings) as recording:
+        return list(offline.run(recording, painted.square_finder(model), settings))
+
+
+def test_a_covered_lens_gives_a_gap_and_not_0_people(model, tmp_path, caplog):
+    run = analysed(model, tmp_path / "a.mp4", [*[SEEN] * 5, *[SEEN * 0 + 140] * 15, *[SEEN] * 5])
+    assert [each.result["count"] for each in run] == [1] * 10
+    assert [each.source.missing_s for each in run] == pytest.approx([0] * 5 + [3] * 5)
+    (warning,) = caplog.messages
+    assert warning.startswith("from 0:00:01, nothing is counted while it is covered")
+
+
+def test_a_visit_outlasts_the_switch_to_night(model, tmp_path, caplog):
+    run = analysed(
+        model, tmp_path / "a.mp4", [*[SEEN] * 10, *[np.zeros_like(SEEN)] * 4, *[SEEN] * 7]
+    )
+    room = run[-1].result["zones"]["room"]
+    assert (room["in"], room["out"], room["dwell_s"]) == (1, 0, 3.6)
+    assert not caplog.messages
