@@ -152,7 +152,7 @@ class _Parts:
         _log.info("worker %s takes up to %d cameras", worker.id, settings.capacity)
         process.metrics.sources.append(worker.metrics)
         process.supervisor.repeat("expiry", _EXPIRY_S, duty.expire)
-        process.supervisor.repeat("pulse", loss.PULSE_S, partial(loss.beat, store.client))
+        process.supervisor.repeat("heartbeat", loss.HEARTBEAT_S, partial(loss.beat, store.client))
         rounds = process.supervisor.repeat("fleet", _ROUND_S, worker.round)
         process.winding_down.callback(worker.leave)
         process.winding_down.callback(rounds.stop, None)

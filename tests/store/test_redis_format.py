@@ -245,7 +245,7 @@ def test_a_snapshot_that_lacks_only_counts_is_a_loss_too(join, client, seconds, 
     save(store := join(), GATE)
     older = snapshot(client)
     for _ in range(seconds):
-        client.call("DEL", client.key("lease", "pulse"))
+        client.call("DEL", client.key("lease", "heartbeat"))
         loss.beat(client)
     cameras(store)
     go_back(client, older)

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from headcount.results import to_json
 from headcount.status import WorkerLoad
 from headcount.store.redis.client import Client
-from headcount.store.redis.states import roll
+from headcount.store.redis.states import read_roster
 
 
 def announce(client: Client, me: WorkerLoad) -> list[WorkerLoad]:
     """Give all members, and strike off those that fell silent."""
-    alive, silent, now_s = roll(client)
+    alive, silent, now_s = read_roster(client)
     record = to_json({"seen_s": now_s, **me._asdict()})
     key = client.key("workers")
     client.run([*(("HDEL", key, each) for each in silent), ("HSET", key, me.id, record)])

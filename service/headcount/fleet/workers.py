@@ -7,7 +7,7 @@ from headcount.status import CameraState, WorkerLoad
 from headcount.store.protocols import Feed, StoreError
 from headcount.store.redis.catalogue import UNREAD_LOGIN
 from headcount.store.redis.feed import RedisFeed
-from headcount.store.redis.states import read_states, roll
+from headcount.store.redis.states import read_roster, read_states
 from headcount.store.redis.store import RedisStore
 
 _UNHELD = "no worker holds this camera: start one, or raise --capacity"
@@ -20,7 +20,7 @@ class FleetWorkers:
         self._store, self._client, self._closed = store, store.client, False
 
     def loads(self) -> Sequence[WorkerLoad]:
-        if not (members := roll(self._client)[0]):
+        if not (members := read_roster(self._client)[0]):
             self._client.check()
         return members
 

@@ -165,7 +165,7 @@ def _skipping_ahead(client: Client, staging: str) -> Iterator[Command]:
     ahead = max(beyond_all(), floor, *_progress(client)) + 1
     revised = "revision", secrets.token_hex(8), "edits", ahead, "restored", ahead
     yield "HSET", f"{staging}:catalogue", *revised
-    for name in ("floor", "pulse"):
+    for name in ("floor", "heartbeat"):
         yield "SET", f"{staging}:{name}", ahead
         yield "HSET", staging, name, 0
     for group in client.call("HKEYS", client.key("persons")):
@@ -176,7 +176,7 @@ def _skipping_ahead(client: Client, staging: str) -> Iterator[Command]:
 
 def _progress(client: Client) -> list[int]:
     return _numbers(
-        client, ("HGET", client.key("catalogue"), "edits"), ("GET", client.key("pulse"))
+        client, ("HGET", client.key("catalogue"), "edits"), ("GET", client.key("heartbeat"))
     )
 
 

@@ -1,6 +1,6 @@
 """Notices that Redis has come back empty, or from an older snapshot.
 
-Two counters in Redis only ever rise: `edits` in the catalogue's header, and the `pulse` of the
+Two counters in Redis only ever rise: `edits` in the catalogue's header, and the `heartbeat` of the
 workers. Each process remembers how far it has seen them, also in a file on its machine.
 """
 
@@ -27,9 +27,9 @@ from headcount.store.redis.writes import Command
 
 _log = logging.getLogger(__name__)
 
-PULSE_S = 1.0
+HEARTBEAT_S = 1.0
 # Redis's own log and replication may lose a second or two, which the workers write again.
-_PULSES_FORGIVEN = 2
+_HEARTBEATS_FORGIVEN = 2
 _MAX_CAMERAS = 20_000
 _STRICTNESS = ("off", "blur", "no_pictures")
 _EMPTIED = (
@@ -53,7 +53,7 @@ class _Seen(NamedTuple):
 
     fleet: str = ""
     edits: int = 0
-    pulse: int = 0
+    heartbeat: int = 0
     privacy: dict[str, Privacy] = {}  # noqa: RUF012 - It is replaced, and never changed.
 
 
@@ -61,14 +61,16 @@ _SEEN = TypeAdapter(_Seen)
 
 
 def beat(client: Client) -> None:
-    """Raise the pulse, once a second however many workers call it."""
+    """Raise the heartbeat, once a second however many workers call it."""
     with suppress(StoreError):
-        if client.call("SET", client.key("lease", "pulse"), 1, "NX", "PX", int(900 * PULSE_S)):
-            client.call("INCR", client.key("pulse"))
+        if client.call(
+            "SET", client.key("lease", "heartbeat"), 1, "NX", "PX", int(900 * HEARTBEAT_S)
+        ):
+            client.call("INCR", client.key("heartbeat"))
 
 
-def pulse_of(client: Client, record: bytes | None) -> int:
-    with client.damaged.skipping(f"the key {client.key('pulse')}"):
+def heartbeat_of(client: Client, record: bytes | None) -> int:
+    with client.damaged.skipping(f"the key {client.key('heartbeat')}"):
         return int(record or 0)
     return 0
 
@@ -87,20 +89,23 @@ class Witness:
             self._seen = _Seen()
             self._seen = _SEEN.validate_json(record)
         # Any thread raises it, so it is kept apart from what changes only under a lock.
-        self._pulse = (self._seen.fleet, self._seen.pulse) if self._seen else ("", 0)
+        self._heartbeat = (self._seen.fleet, self._seen.heartbeat) if self._seen else ("", 0)
 
     def read_header(self) -> tuple[Header, bool]:
         """Give the catalogue's header, and whether Redis is behind what has been seen of it."""
-        client, seen, (fleet, seen_pulse) = self._client, self._seen, self._pulse
-        reads = ("HGETALL", client.key("catalogue")), ("GET", client.key("pulse"))
+        client, seen, (fleet, seen_heartbeat) = self._client, self._seen, self._heartbeat
+        reads = ("HGETALL", client.key("catalogue")), ("GET", client.key("heartbeat"))
         header, record = client.run(reads)
-        pulse = pulse_of(client, record)
+        heartbeat = heartbeat_of(client, record)
         if not (seen and header and _fleet_of(header) == seen.fleet == fleet):
             return header, False
-        if int(header.get(b"edits", 0)) < seen.edits or pulse < seen_pulse - _PULSES_FORGIVEN:
+        if (
+            int(header.get(b"edits", 0)) < seen.edits
+            or heartbeat < seen_heartbeat - _HEARTBEATS_FORGIVEN
+        ):
             return header, True
-        if pulse > seen_pulse:
-            self._pulse = fleet, pulse
+        if heartbeat > seen_heartbeat:
+            self._heartbeat = fleet, heartbeat
             self._save()
         return header, False
 
@@ -119,8 +124,8 @@ class Witness:
         gone = [each for each in self._of(header).privacy.items() if each[0] not in stored]
         strict = [each for each in stored.items() if each[1].level != "off"]
         fleet, privacy = _fleet_of(header), dict([*gone, *strict][-_MAX_CAMERAS:])
-        if self._pulse[0] != fleet:
-            self._pulse = fleet, 0
+        if self._heartbeat[0] != fleet:
+            self._heartbeat = fleet, 0
         self._seen = _Seen(fleet, int(header.get(b"edits", 0)), 0, privacy)
         self._save()
 
@@ -138,7 +143,7 @@ class Witness:
         return [
             *self._reporting(_ROLLED_BACK),
             ("HSET", self._client.key("catalogue"), "edits", edits),
-            ("SET", self._client.key("pulse"), max(self._pulse[1], beyond_all())),
+            ("SET", self._client.key("heartbeat"), max(self._heartbeat[1], beyond_all())),
         ]
 
     def _of(self, header: Header) -> _Seen:
@@ -156,7 +161,7 @@ class Witness:
         ]
 
     def _save(self) -> None:
-        record = _SEEN.dump_json((self._seen or _Seen())._replace(pulse=self._pulse[1]))
+        record = _SEEN.dump_json((self._seen or _Seen())._replace(heartbeat=self._heartbeat[1]))
         # A container's files may be read-only.
         with suppress(OSError):
             self._file.parent.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from headcount.store.redis.writes import Command
 TRUSTED_S = 4
 
 
-def roll(client: Client) -> tuple[list[WorkerLoad], list[bytes], float]:
+def read_roster(client: Client) -> tuple[list[WorkerLoad], list[bytes], float]:
     """Give the workers that are alive, the ids of those that fell silent, and the time."""
     records, now_s = _announcements(client)
     alive = {}

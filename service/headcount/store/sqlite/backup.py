@@ -58,7 +58,11 @@ def restore(backup: sqlite3.Connection, folder: Path) -> tuple[int, Path | None]
 
     def make_way() -> None:
         if kept:
-            path.rename(kept)
+            # With a link, there is no moment at which a kill would leave no database.
+            try:
+                kept.hardlink_to(path)
+            except OSError:
+                path.rename(kept)
             # A journal left by a crash would otherwise be played into the restored database.
             if (journal := Path(f"{path}-journal")).exists():
                 journal.rename(f"{kept}-journal")
