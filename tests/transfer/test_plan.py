@@ -155,6 +155,11 @@ def test_areas_are_checked_against_the_cameras_as_the_import_leaves_them(planned
     assert (steps[0].name, steps[-1].name, steps[-1].changed) == ("new", "area shop", ["reset_at"])
 
 
+def test_an_area_is_not_blamed_for_its_cameras_error(planned):
+    lines = "areas: [{id: a, zones: [{camera: b}]}]", "cameras: [{id: b}]"
+    assert planned("yaml", *lines)[1] == [(2, "url")]
+
+
 def test_a_cell_that_its_rows_kind_has_no_use_for_is_an_error(planned):
     lines = "id,Kind,fps,reset_at", "shop,Area,2,", "gate,,,04:00", "a,room", "gate2,area"
     problems = planned("csv", *lines, held=[GUARDED, SHOP])[1]

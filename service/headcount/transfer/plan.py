@@ -66,6 +66,7 @@ def plan(
     stored = {(kind_of(each.settings), each.settings.id): each for each in held}
     cameras = {c.id: c for c, _ in stored.values() if isinstance(c, CameraSettings)}
     first_lines: dict[tuple[Kind, str], int] = {}
+    refused: set[str] = set()
     totals = Counter(kind for kind, _ in stored)
     room = {kind: max(limits.most(kind), totals[kind]) for kind in MODELS}
     for row in sorted(rows, key=lambda row: row.kind == "area"):
@@ -81,12 +82,16 @@ def plan(
         after, wrong = _settings(row, before)
         problems += wrong
         if after is None:
+            if row.kind == "camera":
+                refused.add(str(name))
             continue
         steps.append(step := Step(row.line, before, after))
         if read_only and step.changed:
             cause = f"this {row.kind} is read-only: it comes from the config file"
             problems.append(row.problem(["id"], cause))
-        problems += _refusals(row, step, limits, cameras)
+        # An area is not blamed for a camera that has errors of its own.
+        if step.changed and not (isinstance(after, AreaSettings) and after.cameras & refused):
+            problems += _refusals(row, step, limits, cameras)
         if isinstance(after, CameraSettings):
             cameras[after.id] = after
         totals[row.kind] += before is None
@@ -136,8 +141,6 @@ def _refusals(
     row: Row, step: Step, limits: Limits, cameras: Mapping[str, CameraSettings]
 ) -> Iterator[Problem]:
     before, after = step.before, step.after
-    if not step.changed:
-        return
     if isinstance(after, AreaSettings):
         faults = area_faults(after, cameras, before if isinstance(before, AreaSettings) else None)
     else:
