@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from headcount.history.buffer import HistoryBatch
+from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, MINUTE_S
 from headcount.history.tally import Series, Tally
 from headcount.store.sqlite.store import SqliteStore

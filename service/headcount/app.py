@@ -1,8 +1,9 @@
 """Builds a process of each role from the settings. Nothing else puts the parts together."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from zoneinfo import ZoneInfo
 
@@ -44,7 +45,7 @@ from headcount.runtime.turns import take_turns
 from headcount.settings.server import ServerSettings
 from headcount.store.outbox import Repeat
 from headcount.store.pictures import PictureStore
-from headcount.store.protocols import Retention, Store, StoreError, UnreachableError
+from headcount.store.protocols import Store, StoreError, UnreachableError
 from headcount.store.redis import loss
 from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.backup import note_pictures_dir
@@ -52,6 +53,7 @@ from headcount.store.sqlite.store import SqliteStore
 from headcount.teaching.picking import picking
 from headcount.teaching.training import training
 from headcount.tracking.gallery import GalleryRules
+from headcount_models.errors import HeadcountError
 
 _log = logging.getLogger(__name__)
 
@@ -118,14 +120,17 @@ class _Parts:
         self._settings, self._clock, self._stack = settings, clock, stack
         self.process = Process(Supervisor(clock.steady_s), pictures=_pictures(settings))
         self._sinks: list[Sink] = []
-        self._expiry = Expiry(Retention(settings.history_days, settings.detail_days), clock)
+        self._expiry = Expiry(settings, clock)
 
     def single(self, analysis: _Analysis) -> None:
         settings, process = self._settings, self.process
         self._keep(store := SqliteStore(settings.data_dir, settings.cameras, settings.areas))
         _log.info("data in %s", settings.data_dir)
         note_pictures_dir(settings.data_dir, settings.pictures_dir)
-        store.history.align_hours(ZoneInfo(settings.timezone))
+        self._follow_retention(store)
+        # Damaged history, or a full disk, must not keep the cameras from starting.
+        with suppress(StoreError):
+            store.history.align_hours(ZoneInfo(settings.timezone))
         self._sinks.append(feeds := MemoryFeeds())
         process.winding_down.callback(feeds.close)
         worker = SoleWorker(self._analyser(store, analysis), store, feeds, settings.max_cameras)
@@ -136,7 +141,9 @@ class _Parts:
         worker.follow()
         process.metrics.sources += registry.metrics, lambda: [metrics.of_store(up=store.up)]
         process.supervisor.repeat("store", _WRITE_S, store.flush_due)
-        process.supervisor.repeat("expiry", _EXPIRY_S, lambda: self._expiry.run_due(store.history))
+        process.supervisor.repeat(
+            "expiry", _EXPIRY_S, partial(self._expiry.run_due, store.history.rows)
+        )
         self._stack.callback(process.supervisor.repeat("monitor", _MONITOR_S, monitor.check).stop)
 
     def worker(self, url: str, analysis: _Analysis) -> None:
@@ -188,6 +195,22 @@ class _Parts:
 
         self.process.metrics.sources.append(of_tasks)
 
+    def _follow_retention(self, store: Store) -> None:
+        """Until the stored retention has been read, no picture expires."""
+
+        def follow() -> None:
+            # Other tasks report a store that fails. One of a later format gets no write.
+            with suppress(HeadcountError):
+                store.catalogue.cameras()
+                limit = self._expiry.retention(store.history.rows).pictures
+                if pictures:
+                    pictures.days, pictures.kept_before_s = limit
+
+        if pictures := self.process.pictures:
+            pictures.kept_before_s = math.inf
+        follow()
+        self.process.supervisor.repeat("retention", _EXPIRY_S, follow)
+
     def _tidy(self, pictures: PictureStore, store: Store) -> None:
         pictures.expire(self._clock.believed_s())
         if not (pictured := {each.camera for each in pictures.sets()}):
@@ -206,6 +229,7 @@ class _Parts:
             store.catalogue.cameras()
         except UnreachableError as error:
             _log.warning("%s; waiting for it", error)
+        self._follow_retention(store)
         return store
 
     def _analyser(self, store: Store, analysis: _Analysis) -> Analyser:

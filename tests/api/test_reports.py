@@ -17,8 +17,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from headcount.api.app import create_app
-from headcount.history.buffer import HistoryBatch
-from headcount.history.crossings import Crossing, first_id_at
+from headcount.history.crossings import LAST_ID, Crossing, first_id_at
+from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S
 from headcount.history.stays import Stay
 from headcount.history.tally import Series, Tally
@@ -27,9 +27,8 @@ from headcount.runtime.supervisor import Supervisor
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.status import CameraState
-from headcount.store.protocols import Retention
 from headcount.store.records import read_series
-from tests.rig.site import SetClock
+from tests.rig.site import SetClock, expire
 
 NOON = int(datetime.fromisoformat("2026-01-05T12:00Z").timestamp())
 THAT_HOUR = {"step": "hour", "from": NOON, "to": NOON + HOUR_S}
@@ -50,8 +49,8 @@ CAMERAS = [
 
 
 @contextmanager
-def opened(site, clock=None):
-    with site.staged(clock, cameras=CAMERAS) as stage:
+def opened(site, clock=None, **own):
+    with site.staged(clock, cameras=CAMERAS, **own) as stage:
         app = create_app(Process(Supervisor(), registry=stage.registry), site.settings())
         with TestClient(app, "http://localhost/v1") as http:
 
@@ -111,6 +110,96 @@ def test_an_area_sums_its_doors_also_before_it_was_made_and_shows_one_that_was_b
     assert list(rows[0]) == list(shop.items("cameras/a/history", query)[0])
     assert some(shop.table("areas/shop/history", query)[0], "area", "in") == ["shop", "35"]
     assert shop.http.get("areas/typo/history").status_code == 404
+
+
+def passing(shop, **came):
+    """Let people in by cameras' doors in this minute. Half as many leave."""
+    start = int(shop.stage.clock.now_s) // 60 * 60
+    shop.add({(name, "line:door", start): minute(0, n, n // 2) for name, n in came.items()})
+
+
+@pytest.mark.parametrize("step", ["minute", "quarter", "hour", "day"])
+def test_an_areas_past_keeps_the_doors_that_it_had_then(shop, step):
+    query = {"step": step, "from": NOON - 60, "to": NOON + 3 * HOUR_S}
+
+    def report():
+        rows = shop.items("areas/shop/history", query)
+        in_table = [row for row in shop.items("report", query) if row["area"]]
+        assert all(row.items() <= each.items() for row, each in zip(rows, in_table, strict=True))
+        return rows
+
+    def passed_after(doors):
+        before = report()
+        assert shop.http.patch("areas/shop", json={"doors": doors}).is_success
+        assert report() == before
+        passing(shop, a=100, b=10)
+        shop.stage.clock.wait(HOUR_S + 200)
+        passing(shop, a=100, b=10)
+        return [sum(row[way] or 0 for row in report()) for way in ("in", "out")]
+
+    passing(shop, a=100, b=10)
+    shop.stage.areas.add(AreaSettings(id="shop", doors=DOORS))
+    shop.stage.clock.wait(30)
+    assert passed_after(DOORS[1:]) == [105 + 10, 60 + 20]
+    assert passed_after([DOORS[0], DOORS[1] | {"reverse": False}]) == [115 + 220, 80 + 110]
+    assert shop.http.delete("areas/shop").is_success
+    shop.stage.areas.add(AreaSettings(id="shop", doors=DOORS[:1]))
+    assert sum(row["in"] or 0 for row in report()) == 500
+
+
+def test_an_area_sums_just_the_people_of_the_doors_that_it_had_through_any_edits(shop):
+    rng, areas = np.random.default_rng(1), shop.stage.areas
+    choices = [[DOORS[0]], [DOORS[1]], DOORS, [DOORS[0] | {"reverse": True}]]
+    doors, expected = (
+        areas.add(AreaSettings(id="shop", doors=DOORS)).settings.doors,
+        defaultdict(int),
+    )
+    for _ in range(60):
+        shop.stage.clock.wait(rng.choice([0, 7, 50, 400]))
+        if rng.random() < 0.4:
+            edited = AreaSettings(id="shop", doors=choices[rng.integers(4)])
+            doors = areas.change("shop", lambda _, edited=edited: edited).settings.doors
+        passing(shop, **(came := dict(zip("ab", rng.integers(1, 99, 2).tolist(), strict=True))))
+        entered = sum(came[door.camera] // (1 + door.reverse) for door in doors)
+        expected[int(shop.stage.clock.now_s)] += entered
+    for step, length_s in (("minute", 60), ("quarter", 900), ("hour", HOUR_S)):
+        rows = shop.items(
+            "areas/shop/history", {"step": step, "from": NOON, "to": max(expected) + 1}
+        )
+        sums = np.bincount([(s - NOON) // length_s for s in expected], list(expected.values()))
+        assert [row["in"] or 0 for row in rows] == sums.tolist()
+
+
+def test_the_past_of_a_config_files_area_keeps_its_doors_and_zones(site):
+    clock, query = SetClock("2026-01-05T12:00Z"), THAT_HOUR | {"step": "day"}
+    for doors, zones, people in ((DOORS, QUEUES, 2), (DOORS[:1], QUEUES[:1], 8)):
+        with opened(site, clock, areas=[AreaSettings(id="shop", doors=doors, zones=zones)]) as shop:
+            shop.stage.after(0)
+            clock.wait(HOUR_S)
+            passing(shop, a=100, b=10)
+            shop.add({(name, "zone:q", int(clock.now_s)): minute(people) for name in "ab"})
+            clock.wait(HOUR_S)
+            (day,) = shop.items("areas/shop/history", query)
+    assert some(day, "in", "out", "mean", "observed_s", "coverage") == [205, 110, 6, 120, 1]
+
+
+def test_an_areas_figures_add_up_and_zones_take_no_count(shop):
+    def figures(reply):
+        return some(reply.json(), "count", "in", "out", "correction")
+
+    result = {"count": 3, "zones": {}, "lines": {"door": {}}}
+    shop.stage.doing["a"] = CameraState("online", result=result)
+    shop.stage.areas.add(AreaSettings(id="shop", doors=DOORS[:1]))
+    shop.stage.areas.add(AreaSettings(id="both", doors=DOORS[:1], zones=[{"camera": "a"}]))
+    shop.stage.count("a", 16, 20)
+    shop.stage.count("a", 20, 20)
+    assert figures(shop.http.get("areas/shop")) == [4, 20, 20, 4]
+    assert figures(shop.http.post("areas/shop/reset", json={"count": 7})) == [7, 0, 0, 7]
+
+    refused = shop.http.post("areas/both/reset", json={"count": 7})
+    assert (refused.status_code, "people in its zones" in refused.text) == (422, True)
+    assert figures(shop.http.get("areas/both")) == [3, 20, 20, None]
+    assert figures(shop.http.post("areas/both/reset")) == [3, 0, 0, None]
 
 
 def test_an_area_remembers_how_many_were_inside_at_once(shop):
@@ -229,6 +318,26 @@ def test_each_step_sums_to_the_longer_ones_across_a_clock_change(shop):
     check()
 
 
+def test_a_quiet_lines_crossings_cost_what_they_return(site):
+    def work(camera):
+        """Give the bytes that Redis sends, or the hundreds of steps that SQLite takes."""
+        steps = []
+        if site.is_fleet:
+            before = store.client.redis.info("stats")["total_net_output_bytes"]
+        else:
+            store.database._connection.set_progress_handler(lambda: steps.append(1), 100)
+        assert list(store.history.crossings(camera, range(LAST_ID), "door")) == quiet
+        if site.is_fleet:
+            return store.client.redis.info("stats")["total_net_output_bytes"] - before
+        return len(steps)
+
+    quiet = [Crossing(first_id_at(NOON + HOUR_S * n) + 1, n, "door", "in") for n in range(20)]
+    busy = [Crossing(first_id_at(NOON + 7 * n), n, "busy", "in") for n in range(10_000)]
+    with site.store() as store:
+        store.history.add(HistoryBatch(crossings={"a": quiet, "b": sorted(quiet + busy)}))
+        assert 0 < work("b") <= 2 * work("a")
+
+
 def test_crossings_are_paged_by_time_and_line_and_expire_with_the_minutes(site):
     first_s = int(time.time()) - 3 * DAY_S
     crossings = [
@@ -266,5 +375,5 @@ def test_crossings_are_paged_by_time_and_line_and_expire_with_the_minutes(site):
         assert shop.items("cameras/b/crossings", {}) == []
         assert shop.http.get("cameras/a/crossings?line=typo").status_code == 404
 
-        list(shop.stage.store.history.expire(Retention(400, 35), first_s + 36 * DAY_S))
+        expire(shop.stage.store, 400, 35, first_s + 36 * DAY_S)
         assert set(everything[-600:]) < set(paged()) < set(everything[1600:])

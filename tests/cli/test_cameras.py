@@ -115,7 +115,7 @@ def test_an_imported_area_counts_from_its_import_and_is_exported(cameras, site, 
     with site.staged() as stage:
         stage.after(0)
         stage.count("gate", 53, 11)
-        totals = stage.areas.get("shop").doors.totals
+        totals = stage.areas.get("shop").state.totals
     assert (totals["in"], totals["out"]) == (3, 1)
     cameras("export", again, *site.flags, **env)
     assert "leave gate\nleave area shop\n" in cameras("import", again, *site.flags, **env).stdout

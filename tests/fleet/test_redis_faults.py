@@ -100,7 +100,7 @@ def test_a_failover_behind_one_address_is_followed(tmp_path, write):
 def test_one_cameras_failed_hand_over_keeps_the_others_history(own_redis, model, people, caplog):
     (site, client), day = own_redis, int(time.time()) // DAY_S * DAY_S
     cameras = [GATE.model_copy(update={"id": name}) for name in "abc"]
-    client.lpush(f"{site.given['redis_prefix']}:fleet:history:a::60:{day}", "of another type")
+    client.lpush(f"{site.given['redis_prefix']}:fleet:tallies:a::60:{day}", "of another type")
     with site.running(model, cameras=cameras) as service:
         for name in "abc":
             service.show(name, people, *TIMES_S[:4])

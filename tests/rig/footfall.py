@@ -3,7 +3,7 @@
 from contextlib import closing
 from datetime import timedelta
 
-from headcount.history.buffer import HistoryBatch
+from headcount.history.history import HistoryBatch
 from headcount.history.periods import QUARTER_S
 from headcount.history.tally import Series, Tally
 from headcount.store.sqlite.store import SqliteStore

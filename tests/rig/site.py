@@ -11,6 +11,7 @@ from fastapi.testclient import TestClient
 
 from headcount import app
 from headcount.api.app import create_app
+from headcount.history.retention import Limit, Retention
 from headcount.ingest.frames import Decoded, Display
 from headcount.results import ShapeKey
 from headcount.runtime.clock import Clock
@@ -128,6 +129,11 @@ class SetClock(Clock):
     def wait(self, seconds):
         self.now_s += seconds
         self.run_s += seconds
+
+
+def expire(store, history_days, detail_days, now_s):
+    retention = Retention(Limit(history_days), Limit(detail_days), Limit(1))
+    list(store.history.rows.delete(retention.deletions(now_s)))
 
 
 class Stage:

@@ -1,6 +1,6 @@
 import pytest
 
-from headcount.analytics.area import DoorCount, sum_area
+from headcount.analytics.area import AreaState, sum_area
 from headcount.results import ShapeKey
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
@@ -25,10 +25,10 @@ def test_an_area_sums_its_zones_and_names_the_cameras_that_are_missing():
     area = AreaSettings(id="hall", zones=parts)
     seen = {"a": result(9, q={"count": 4, "dwell_s": 7, "density": 1.5}), "b": result(3)}
     for results in (seen, seen | {"c": result(5)}):
-        figures = sum_area(area, results, DoorCount())
+        figures = sum_area(area, results, AreaState())
         assert (figures.count, figures.dwell_s, figures.density) == (7, 7, 1.5)
         assert figures.missing == ["c"]
-    blind = sum_area(area, {}, DoorCount())
+    blind = sum_area(area, {}, AreaState())
     assert (blind.count, blind.missing) == (None, ["a", "b", "c"])
 
 
@@ -55,10 +55,45 @@ def test_doors_are_summed_survive_a_restart_and_reset_at_a_local_time(site):
         stage.count("b", 1, 0)
 
     shop = shop_at("2026-01-06T03:59+09:00")
-    assert shop.doors.totals == {"in": 2, "out": 1, "since": "2026-01-05T03:00:00.000Z"}
+    assert shop.state.totals == {"in": 2, "out": 1, "since": "2026-01-05T03:00:00.000Z"}
     assert (shop.figures({"a": result()}).count, shop.figures({}).count) == (1, None)
     shop = shop_at("2026-01-06T09:00+09:00")
-    assert shop.doors.totals == {"in": 0, "out": 0, "since": "2026-01-05T19:00:00.000Z"}
+    assert shop.state.totals == {"in": 0, "out": 0, "since": "2026-01-05T19:00:00.000Z"}
+
+
+@pytest.mark.parametrize("given", ["by a route", "in the config file"])
+def test_the_first_reset_after_an_edit_is_the_next_one(site, given):
+    clock, shop = SetClock("2026-01-05T12:00Z"), AreaSettings(id="shop", doors=DOORS[:1])
+
+    def came_after(hours, **changes):
+        nonlocal shop
+        shop = shop.model_copy(update=changes)
+        listed = [] if given == "by a route" else [shop]
+        with site.staged(clock, cameras=CAMERAS, areas=listed, timezone="UTC") as stage:
+            if not listed:
+                is_new = not [*stage.areas]
+                stage.areas.add(shop) if is_new else stage.areas.change("shop", lambda _: shop)
+            stage.after(0)
+            stage.count("a", 5, 0)
+            stage.after(hours * 3600)
+            return stage.areas.get("shop").state.came
+
+    assert came_after(48) == came_after(1, reset_at="04:00") == 5
+    assert came_after(1, reset_at="11:00") == came_after(1, timezone="Europe/Berlin") == 5
+    assert [came_after(18), came_after(2)] == [5, 0]
+
+
+def test_swapping_a_doors_line_lets_nobody_in_or_out(stage):
+    def after(came, went, heading_deg):
+        totals = {"in": came, "out": went, "since": "monday", "heading_deg": heading_deg}
+        stage.store.ledger("a").save({ShapeKey("line", "door"): totals})
+        stage.store.flush()
+        stage.after(0)
+        return [stage.areas.get("shop").state.totals[way] for way in ("in", "out")]
+
+    stage.areas.add(AreaSettings(id="shop", doors=DOORS[:1]))
+    assert after(9, 2, 0) == after(2, 9, 180) == [9, 2]
+    assert after(3, 9, 180) == [10, 2]
 
 
 def test_doors_count_what_passed_since_they_were_last_seen(stage):
@@ -67,7 +102,7 @@ def test_doors_count_what_passed_since_they_were_last_seen(stage):
 
     def after(came, went, since):
         stage.count("b", came, went, since)
-        return [stage.areas.get("hall").doors.totals[way] for way in ("in", "out")]
+        return [stage.areas.get("hall").state.totals[way] for way in ("in", "out")]
 
     assert after(40, 30, "monday") == [0, 0]
     assert after(41, 33, "monday") == after(41, 33, "monday") == [3, 1]

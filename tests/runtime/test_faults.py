@@ -7,7 +7,7 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from headcount.history.buffer import HistoryBatch
+from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S
 from headcount.history.tally import Series, Tally
 from headcount.pipeline import Pipeline
@@ -15,7 +15,6 @@ from headcount.runtime.expiry import Expiry
 from headcount.runtime.monitor import Monitor
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
-from headcount.store.protocols import Retention
 from headcount_models.errors import HeadcountError
 from tests.rig import media
 from tests.rig.site import SetClock, Site
@@ -97,13 +96,14 @@ def test_history_queries_wait_or_are_refused_while_counting_goes_on(site, model,
 @pytest.mark.parametrize("restarted", [False, True])
 def test_a_clock_a_year_ahead_erases_no_history_and_stops_no_reset(site, restarted):
     shop = AreaSettings(id="shop", doors=[{"camera": "gate", "line": "door"}], reset_at="04:00")
-    clock, retention, gate = SetClock("2026-01-05T12:00Z"), Retention(30, 7), Series("gate")
+    clock, gate = SetClock("2026-01-05T12:00Z"), Series("gate")
+    retention = site.settings(history_days=30, detail_days=7)
     noon = int(clock.now_s)
 
     def run(seconds):
         stage.after(seconds)
-        expiry.run_due(stage.store.history)
-        return stage.areas.get("shop").doors
+        expiry.run_due(stage.store.history.rows)
+        return stage.areas.get("shop").state
 
     with site.staged(clock, cameras=[GATE], areas=[shop]) as stage:
         stage.store.history.add(HistoryBatch({(gate, noon): Tally(60, 60, 1)}))

@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 
-from headcount.analytics.area import DoorCount
+from headcount.analytics.area import AreaState
 from headcount.events import AlertKey, new_event
 from headcount.results import ShapeKey
 from headcount.runtime.errors import ConflictError
@@ -48,7 +48,7 @@ def test_the_last_config_file_that_lists_cameras_holds(site):
 
 
 def test_totals_and_numbers_go_on_after_a_restart(site):
-    doors = DoorCount(
+    doors = AreaState(
         7, 5, "2026-01-05T00:00:00.000Z", 2, {("gate", "door"): TOTALS[ShapeKey("line", "door")]}
     )
     with site.store() as store:
@@ -61,7 +61,7 @@ def test_totals_and_numbers_go_on_after_a_restart(site):
         ledger = store.ledger("gate")
         assert (next(ledger.frames), next(ledger.tracks), ledger.totals) == (3, 2, TOTALS)
         assert store.totals.of_cameras(["gate", "other"]) == [TOTALS, {}]
-        assert store.totals.of_areas(["hall", "other"]) == [doors, DoorCount()]
+        assert store.totals.of_areas(["hall", "other"]) == [doors, AreaState()]
         assert next(store.totals.person_ids("floor")) > max(persons)
 
 
@@ -70,12 +70,12 @@ def test_what_is_deleted_takes_its_totals_and_leaves_its_numbers(site):
         store.catalogue.change(lambda: Edit([GATE, HALL]))
         next((ledger := store.ledger("gate")).frames)
         ledger.save(TOTALS)
-        store.totals.change_area("hall", lambda _: DoorCount(7, 5))
+        store.totals.change_area("hall", lambda _: AreaState(7, 5))
         store.flush()
         store.catalogue.change(lambda: Edit(deleted=[GATE, HALL]))
     with site.store() as store:
         assert (store.catalogue.cameras(), store.catalogue.areas()) == ({}, {})
-        assert store.totals.of_areas(["hall"]) == [DoorCount()]
+        assert store.totals.of_areas(["hall"]) == [AreaState()]
         assert (next(store.ledger("gate").frames), store.ledger("gate").totals) == (1, {})
 
 

@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from headcount.analytics.area import DoorCount
+from headcount.analytics.area import AreaState
 from headcount.events import AlertKey, new_event
-from headcount.history.buffer import HistoryBatch
 from headcount.history.crossings import LAST_ID, Crossing, first_id_at
+from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S
 from headcount.history.stays import Stay
 from headcount.history.tally import Series, Tally, no_heat
@@ -27,18 +27,18 @@ SPOIL = {
     "camera": ("cameras SET settings = ? WHERE id = 'bad'", ("HSET", "cameras", "bad")),
     "area": ("areas SET settings = ? WHERE id = 'bad'", ("HSET", "areas", "bad")),
     "totals": ("totals SET totals = ? WHERE owner = 'bad'", ("HSET", "numbers:bad", "totals")),
-    "doors": ("totals SET totals = ? WHERE owner = 'area:bad'", ("HSET", "area:bad", "in")),
+    "doors": ("totals SET totals = ? WHERE owner = 'area:bad'", ("SET", "area:bad")),
     "counter": ("counters SET next = ? WHERE camera = 'bad'", ("HSET", "numbers:bad", "frame")),
     "event": ("events SET event = ? WHERE id = 1", ("ZADD", "events", 1)),
     "alerts": ("alerts SET event = ?", ("SET", "alerts")),
     "heat": ("heat SET cells = ? WHERE camera = 'bad'", ("SET", f"heat:bad:{HOUR}")),
     "history": (
         "history SET peak = ? WHERE series = (SELECT id FROM series WHERE camera = 'bad'"
-        " AND shape = '')",
-        ("SET", f"history:bad::60:{HOUR - HOUR % DAY_S}"),
+        " AND shape = '') AND step = 60",
+        ("SET", f"tallies:bad::60:{HOUR - HOUR % DAY_S}"),
     ),
     "stays": ("stays SET stays = ?", ("HSET", f"stays:bad:zone:q:60:{HOUR - HOUR % DAY_S}", 0)),
-    "crossings": ("crossings SET direction = ?", ("SET", f"crossings:bad:{HOUR}")),
+    "crossings": ("crossings SET direction = ?", ("SET", f"crossings:bad:door:{HOUR}")),
 }
 
 
@@ -60,7 +60,7 @@ def fill_and_spoil(site, kind):
             store.catalogue.change(lambda both=(camera, area): Edit(both))
             next((ledger := store.ledger(name)).frames)
             ledger.save(TOTALS)
-            store.totals.change_area(name, lambda _: DoorCount(7, 5))
+            store.totals.change_area(name, lambda _: AreaState(7, 5))
         key = AlertKey("bad", None, "offline")
         events = [new_event(n, "alert", 0, **key._asdict()) for n in (1, 2)]
         store.events.append(events, {key: events[1]}, {})

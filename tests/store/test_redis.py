@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from headcount.analytics.area import DoorCount
+from headcount.analytics.area import AreaState
 from headcount.events import AlertKey
 from headcount.fleet.lease import Lease
-from headcount.history.buffer import HistoryBatch
 from headcount.history.crossings import LAST_ID, Crossing, first_id_at
+from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S, edges
 from headcount.history.stays import Stay
 from headcount.history.tally import Series, Tally, no_heat
@@ -65,7 +65,7 @@ def test_history_is_added_once_when_a_reply_is_lost(join, monkeypatch):
     client, series = (store := join()).client, Series("a")
     lease, write = Lease(client, "a"), client.write
     lease.take()
-    writer = store.behind(lease.unbroken).history
+    ledger = store.behind(lease.held).ledger("a")
     store.behind(lease.unbroken).history.add(HistoryBatch({(series, HOUR): Tally(1, 9, 9, 1, 0)}))
     batch = HistoryBatch({(series, HOUR): Tally(2, 4, 2, 1, 1)}, {("a", HOUR): no_heat() + 1})
     batch.crossings["a"] = CROSSINGS[:-2]
@@ -76,15 +76,16 @@ def test_history_is_added_once_when_a_reply_is_lost(join, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(client, "write", unanswered)
+        ledger.save({}, batch)
         with pytest.raises(StoreError):
-            writer.add(batch)
-    batch.crossings["a"] = CROSSINGS
-    writer.add(batch)
+            ledger.history.flush()
+    ledger.save({}, HistoryBatch(crossings={"a": CROSSINGS[-2:]}))
+    ledger.history.flush()
     assert list(store.history.crossings("a", range(LAST_ID))) == CROSSINGS
     assert store.history.tallies(series, "hour", [HOUR, HOUR + HOUR_S]) == [Tally(3, 13, 9, 2, 1)]
     assert (store.history.heat("a", 0, 1e10) == 1).all()
     # A leap of Redis's clock would drop keys that have a time to live.
-    kept = [*client.call("KEYS", client.key("history", "*")), client.key("heat", "a", HOUR)]
+    kept = [*client.call("KEYS", client.key("tallies", "*")), client.key("heat", "a", HOUR)]
     assert [client.call("TTL", key) for key in kept] == [-1] * 3
 
 
@@ -93,7 +94,7 @@ def test_a_machines_data_moves_whole(join, tmp_path):
     starts = HOUR - 60 * rng.integers(4000, size=300)
     queue = Series("gate", "zone", "q")
     minutes = {(queue, int(s)): Tally(*rng.integers(1, 60, 7).tolist(), (Stay(8),)) for s in starts}
-    key, doors = AlertKey("gate", None, "a"), DoorCount(7, 5, door["since"])
+    key, doors = AlertKey("gate", None, "a"), AreaState(7, 5, door["since"])
     alert = {"id": 4, "type": "alert", **key._asdict(), "state": "firing"}
     fleet = join()
     with closing(SqliteStore(tmp_path)) as machine:

@@ -1,12 +1,14 @@
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 from itertools import islice
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from headcount.history.buffer import HistoryBatch
+from headcount.analytics.area import AreaState
+from headcount.events import new_event
+from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S, QUARTER_S
 from headcount.history.stays import Stay
 from headcount.history.tally import Series, Tally
@@ -99,20 +101,23 @@ def test_a_later_format_or_another_file_is_refused_and_left_alone(tmp_path):
         assert path.read_bytes() == content
 
 
-def test_no_number_repeats_after_a_restart_on_a_full_disk(tmp_path, caplog):
-    taken = []
+def test_no_number_repeats_after_a_restart_on_a_full_disk(tmp_path):
+    taken, lost = [], "not saved: the newest history and totals of area hall, camera gate; 1 of the"
     for full in (False, True, True, False):
-        with closing(SqliteStore(tmp_path)) as store:
+        stopping = pytest.raises(StoreError, match=lost) if full else nullcontext()
+        with stopping, closing(SqliteStore(tmp_path)) as store:
             with store.database.transaction() as connection:
                 connection.execute(f"PRAGMA query_only = {full}")
             ledger = store.ledger("gate")
             taken.append(
                 (next(ledger.frames), next(ledger.tracks), next(store.totals.person_ids("g")))
             )
+            ledger.history.note(1, {Series("gate"): Tally(1)})
+            store.totals.change_area("hall", lambda _: AreaState(len(taken)))
+            store.events.append([new_event(store.events.next_id(), "status", 0)], {}, {})
         # No process starts again within a thousandth of a second.
         time.sleep(0.01)
     assert all(list(numbers) == sorted({*numbers}) for numbers in zip(*taken, strict=True))
-    assert caplog.text.count("the newest history and totals are lost") == 2
 
 
 def test_stored_hours_follow_the_services_time_zone_and_always_sum_their_quarters(tmp_path):

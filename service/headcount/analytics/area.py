@@ -2,19 +2,49 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from headcount.analytics.heading import turned
 from headcount.results import CameraTotals, FrameResult, ShapeKey, ShapeTotals, Totals
-from headcount.settings.area import AreaSettings, Door
+from headcount.settings.area import AreaSettings, Door, Part
 
 LineTotals = Mapping[str, CameraTotals]
 _NEVER: ShapeTotals = {"in": 0, "out": 0, "since": None}
 
 
 @dataclass(frozen=True)
-class DoorCount:
-    """Who passed an area's doors. It follows from the totals of the cameras' lines.
+class Layout:
+    """The zones and doors that an area has had from some time on.
+
+    Attributes:
+        gains_before: How many more came and went by these doors than by the last layout's, in the
+            stored period of the change and up to the change. It is by the period's length.
+    """
+
+    zones: tuple[Part, ...]
+    doors: tuple[Door, ...]
+    from_s: float = 0.0
+    gains_before: Mapping[int, tuple[int, int]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, area: AreaSettings, from_s: float = 0.0) -> Self:
+        return cls(tuple(area.zones), tuple(area.doors), from_s)
+
+    def fits(self, area: AreaSettings) -> bool:
+        return ({*self.zones}, {*self.doors}) == ({*area.zones}, {*area.doors})
+
+
+class ResetRule(NamedTuple):
+    """An area's daily reset. No reset is due from before the rule was given."""
+
+    at: str
+    timezone: str
+    since: str
+
+
+@dataclass(frozen=True)
+class AreaState:
+    """What is stored of an area beside its settings, above all who passed its doors.
 
     Attributes:
         correction: Those who were inside unseen: given at a reset, or known because they left.
@@ -26,6 +56,8 @@ class DoorCount:
     since: str | None = None
     correction: int = 0
     seen: Mapping[tuple[str, str], ShapeTotals] = field(default_factory=dict)
+    reset_rule: ResetRule | None = None
+    layouts: tuple[Layout, ...] = ()
 
     @property
     def people(self) -> int:
@@ -34,6 +66,9 @@ class DoorCount:
     @property
     def totals(self) -> Totals:
         return {"in": self.came, "out": self.went, "since": self.since}
+
+    def reset(self, since: str, people: int = 0) -> Self:
+        return replace(self, came=0, went=0, since=since, correction=people)
 
     def advanced(self, doors: list[Door], lines: LineTotals) -> Self:
         """Add what passed since the lines were last seen."""
@@ -65,7 +100,7 @@ class AreaFigures:
 
 
 def sum_area(
-    area: AreaSettings, results: Mapping[str, FrameResult], doors: DoorCount
+    area: AreaSettings, results: Mapping[str, FrameResult], doors: AreaState
 ) -> AreaFigures:
     """`results` has the fresh ones, by camera."""
     counts, zones, missing = [], [], set()

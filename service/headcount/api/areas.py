@@ -49,7 +49,7 @@ class AreaList(BaseModel):
 
 def _view(area: Area, results: Mapping[str, FrameResult]) -> AreaView:
     fields = area.settings.model_dump() | asdict(area.figures(results))
-    return AreaView.model_validate({**fields, **area.doors.totals, "read_only": area.read_only})
+    return AreaView.model_validate({**fields, **area.state.totals, "read_only": area.read_only})
 
 
 def _tagged(area: Area, registry: Registry, response: Response) -> AreaView:

@@ -71,7 +71,7 @@ class RecordingView(BaseModel):
     error: str | None = Field(description="Why it failed, or ended early")
     start: str
     end: str = Field(description="As it was planned")
-    expires: str
+    expires: str | None
     frames: int
     seconds: float = Field(description="From its first frame to its last")
     missing_s: float = Field(description="How much of that lies in gaps without frames")
@@ -117,7 +117,7 @@ def _view(recording: Recording, jobs: Jobs) -> RecordingView:
         error="it was stopped before its first frame" if stopped_early else status.error,
         start=timestamp(recording.start_s),
         end=timestamp(status.arguments.get("end_s", recording.start_s)),
-        expires=timestamp(recording.files.expires_s or 0),
+        expires=timestamp(ends_s) if (ends_s := recording.files.expires_s) else None,
         frames=frames,
         seconds=last.time_s if last else 0,
         missing_s=last.missing_s if last else 0,

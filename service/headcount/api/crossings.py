@@ -65,7 +65,7 @@ def crossings(
     stored, line = registry.history(), Series(name, "line", query.line or "")
     if query.line and line not in series_of(camera.settings) and not stored.knows(line):
         raise HTTPException(404, "the camera has no such line")
-    found = (each for each in stored.crossings(name, ids) if query.line in (None, each.line))
+    found = stored.crossings(name, ids, query.line)
     items = [
         CrossingRow(
             id=each.id,

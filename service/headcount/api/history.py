@@ -1,7 +1,6 @@
 """Routes that give a camera's or an area's counts over time, and a camera's heat map."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -13,7 +12,8 @@ from headcount.api.patching import invalid
 from headcount.api.periods import MEDIA_TYPES, OR_CSV, Periods, PeriodsQuery, saved_as
 from headcount.api.span import Span
 from headcount.api.turns import IN_TURN
-from headcount.history.figures import PeriodFigures, of_area, of_series
+from headcount.history.areas import of_area
+from headcount.history.figures import PeriodFigures, of_series
 from headcount.history.periods import DAY_S, Step
 from headcount.history.tally import Series, series_of
 from headcount.outputs.history_table import (
@@ -76,12 +76,12 @@ def area_history(
     service: TheSettings,
     query: Annotated[PeriodsQuery, Query()],
 ) -> Response:
-    """As a camera's, for the zones and doors that it has now. The time zone is its own."""
-    area = registry.areas.get(area_id).settings
-    periods = query.periods(area.timezone or service.timezone)
+    """As a camera's, for the zones and doors that it had at each time. The time zone is its own."""
+    area = registry.areas.get(area_id)
+    periods = query.periods(area.settings.timezone or service.timezone)
     edges = periods.edges()
-    figures = of_area(area, partial(registry.history().tallies, step=periods.step, edges=edges))
-    return _reply({"area": area.id, **dict.fromkeys(SERIES_LABELS)}, periods, edges, figures)
+    figures = of_area(area_id, area.layouts, registry.history(), periods.step, edges)
+    return _reply({"area": area_id, **dict.fromkeys(SERIES_LABELS)}, periods, edges, figures)
 
 
 def _reply(

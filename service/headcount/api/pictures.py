@@ -57,7 +57,7 @@ class PictureSetView(BaseModel):
     id: str
     kind: str
     taken: str
-    expires: str
+    expires: str | None = Field(description="Null until `--pictures-days` is given, for older ones")
     bytes: int
 
 
@@ -76,11 +76,11 @@ def list_pictures(sets: ItsSets, pictures: ThePictures) -> PictureSetList:
             id=each.id,
             kind=each.kind,
             taken=timestamp(each.taken_s),
-            expires=timestamp(each.expires_s),
+            expires=timestamp(each.expires_s) if each.expires_s else None,
             bytes=pictures.size_bytes(each.id),
         )
         for each in sets
-        if each.taken_s is not None and each.expires_s is not None
+        if each.taken_s is not None
     ]
     used = pictures.used_bytes()
     return PictureSetList(

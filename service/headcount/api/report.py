@@ -15,14 +15,15 @@ from headcount.api.dependencies import TheRegistry, TheSettings
 from headcount.api.patching import invalid
 from headcount.api.periods import MEDIA_TYPES, OR_CSV, Periods, PeriodsQuery, saved_as
 from headcount.api.turns import IN_TURN
-from headcount.history.figures import PeriodFigures, of_area, of_series, parts_of
+from headcount.history.areas import of_area
+from headcount.history.figures import PeriodFigures, of_series
+from headcount.history.history import History
 from headcount.history.periods import DAY_S, USUAL_LENGTH_S, Step
 from headcount.history.tally import Series, series_of
 from headcount.outputs.history_table import Period, Times, csv_heading, rows
-from headcount.settings.area import AreaSettings
+from headcount.runtime.areas import Area
 from headcount.settings.camera import CameraSettings
 from headcount.settings.shapes import Line, Zone
-from headcount.store.protocols import History
 
 router = APIRouter(prefix="/v1", tags=["history"])
 
@@ -61,7 +62,7 @@ class ReportQuery(PeriodsQuery):
 class _Order(NamedTuple):
     periods: Periods
     cameras: list[CameraSettings]
-    areas: list[AreaSettings]
+    areas: list[Area]
 
 
 def _order(
@@ -70,13 +71,13 @@ def _order(
     """It comes before the turn, so that a report which is too large is refused at once."""
     periods, catalogue = query.periods(service.timezone), registry.store.catalogue
     cameras = [each.settings for each in catalogue.cameras().values()]
-    areas = [each.settings for each in catalogue.areas().values()]
+    areas = list(registry.areas)
     series = sum(len(series_of(camera)) for camera in cameras) + len(areas)
     span_s = periods.last_s - periods.first_s
     if (size := series * math.ceil(span_s / USUAL_LENGTH_S[periods.step])) > MAX_ROWS:
         problem = f"the report would have {size:,} rows, and may have {MAX_ROWS:,}"
         raise invalid(f"{problem}; ask for a shorter span or a longer step", "query", "from")
-    read = series + sum(len(parts_of(area)) for area in areas)
+    read = series + sum(max(len(e.zones) + len(e.doors) for e in area.layouts) for area in areas)
     if read * span_s > MAX_SERIES_DAYS * DAY_S:
         problem = f"with so many cameras and areas, ask for at most {MAX_SERIES_DAYS // read} days"
         raise invalid(problem, "query", "from")
@@ -126,7 +127,8 @@ def _subjects(
             labels = named | {series.kind: shape.id, f"{series.kind}_name": shape.name}
             yield labels, of_series(series, read(series))
     for area in order.areas:
-        yield {"area": area.id, "area_name": area.name}, of_area(area, read)
+        figures = of_area(area.settings.id, area.layouts, history, order.periods.step, edges)
+        yield {"area": area.settings.id, "area_name": area.settings.name}, figures
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

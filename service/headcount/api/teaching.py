@@ -103,7 +103,7 @@ def get_teaching(camera: ItsSettings, jobs: TheJobs) -> TeachingView:
         left_s = round(max(picked.arguments["end_s"] - jobs.context.clock.wall_s(), 0), 1)
     return TeachingView(
         id=frames.files.id,
-        expires=timestamp(frames.files.expires_s or 0),
+        expires=timestamp(ends_s) if (ends_s := frames.files.expires_s) else None,
         picking_s=left_s,
         picking_error=picked.error if picked else None,
         frames=list(map(_view, frames.frames())),

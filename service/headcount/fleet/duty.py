@@ -33,7 +33,7 @@ class Duty:
 
     def expire(self) -> None:
         if held := self._held:
-            self._expiry.run_due(held[2].history)
+            self._expiry.run_due(held[2].history.rows)
 
     def release(self) -> None:
         if self._held:

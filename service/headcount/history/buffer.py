@@ -1,78 +1,103 @@
-"""History that waits in memory to be written."""
+"""History and totals that wait in memory. They are written together, so they agree after a kill."""
 
+import logging
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 
-from headcount.history.crossings import Crossing
-from headcount.history.periods import HOUR_S, MINUTE_S, QUARTER_S
-from headcount.history.tally import Heat, Series, Tally, no_heat
+from headcount.history.history import History, HistoryBatch
+from headcount.history.rows import Write
+from headcount.history.tally import Series, Tally
+from headcount.results import CameraTotals
 
-# While the store refuses them, this many tallies and crossings wait. Past that they are dropped.
+_log = logging.getLogger(__name__)
+
+# While the store refuses them, this many rows wait. Past that, all but the totals are dropped.
 _MAX_WAITING = 100_000
-
-# A series, the step in seconds, and the start.
-Period = tuple[Series, int, int]
-
-
-@dataclass
-class HistoryBatch:
-    """Tallies by series and minute, heat maps by camera and hour, and crossings by camera."""
-
-    minutes: dict[tuple[Series, int], Tally] = field(default_factory=lambda: defaultdict(Tally))
-    heat: dict[tuple[str, int], Heat] = field(default_factory=lambda: defaultdict(no_heat))
-    crossings: dict[str, list[Crossing]] = field(default_factory=lambda: defaultdict(list))
-
-    def periods(
-        self, steps_s: Sequence[int] = (MINUTE_S, QUARTER_S), shift_s: int = 0
-    ) -> dict[Period, Tally]:
-        """Give what it adds to each stored period. Hours begin `shift_s` after those of UTC."""
-        gains: dict[Period, Tally] = defaultdict(Tally)
-        for (series, start), tally in self.minutes.items():
-            for step_s in steps_s:
-                gains[series, step_s, start - (start - shift_s) % step_s].add(tally)
-        return dict(gains)
 
 
 class HistoryBuffer:
-    def __init__(self, add: Callable[[HistoryBatch], None]) -> None:
-        self._add, self._batch = add, HistoryBatch()
+    def __init__(self, history: History) -> None:
+        self._history, self._waiting = history, HistoryBatch()
+        # The cameras whose totals have changed.
+        self._urgent: set[str] = set()
+        # A write whose reply was lost may have been made. So it is sent again as it was summed.
+        self._taken, self._sent = HistoryBatch(), Write()
+        self._unanswered, self._known = False, Write()
         # Cameras take the first, so it is never held while the store is written.
         self._noting, self._writing = threading.Lock(), threading.Lock()
 
     def note(self, time_s: float, tallies: Mapping[Series, Tally]) -> None:
         with self._noting:
-            for series, tally in tallies.items():
-                self._batch.minutes[series, int(time_s // MINUTE_S) * MINUTE_S].add(tally)
+            self._waiting.note(time_s, tallies)
 
-    def note_heat(self, time_s: float, camera: str, cells: Heat) -> None:
+    def note_gains(self, gains: HistoryBatch) -> None:
         with self._noting:
-            self._batch.heat[camera, int(time_s // HOUR_S) * HOUR_S] += cells
+            self._waiting.add(gains)
 
-    def note_crossing(self, camera: str, crossing: Crossing) -> None:
+    def note_totals(
+        self, camera: str, before: CameraTotals, totals: CameraTotals, gains: HistoryBatch | None
+    ) -> None:
+        """Take a camera's totals, with what its history has gained since those `before`."""
         with self._noting:
-            self._batch.crossings[camera].append(crossing)
+            if gains:
+                self._waiting.add(gains)
+            if gains or totals != before:
+                self._waiting.totals[camera] = totals
+            if totals != before:
+                self._urgent.add(camera)
 
-    def flush(self) -> None:
-        """Write all that waits. If that fails, it waits again."""
+    def flush_totals(self) -> None:
+        """It returns at once if all totals are written."""
+        if self._urgent or self._taken.totals or self._writing.locked():
+            self.flush(everything=False)
+
+    def flush(self, *, everything: bool = True) -> None:
+        """Write all that waits, or only the totals that changed, with their cameras' history."""
         with self._writing:
-            with self._noting:
-                batch, self._batch = self._batch, HistoryBatch()
             try:
-                if batch.minutes or batch.heat or batch.crossings:
-                    self._add(batch)
+                self._write()
+                self._taken = self._take(everything=everything)
+                self._write()
             except Exception:
-                if len(batch.minutes) + sum(map(len, batch.crossings.values())) < _MAX_WAITING:
-                    self._put_back(batch)
+                self._keep_bounded()
                 raise
+            if everything:
+                self._known, self._sent = self._sent, Write()
 
-    def _put_back(self, batch: HistoryBatch) -> None:
+    def unsaved(self) -> list[str]:
+        """Name the cameras and areas whose history or totals wait."""
         with self._noting:
-            for key, tally in self._batch.minutes.items():
-                batch.minutes[key].add(tally)
-            for hour, cells in self._batch.heat.items():
-                batch.heat[hour] += cells
-            for camera, crossings in self._batch.crossings.items():
-                batch.crossings[camera] += crossings
-            self._batch = batch
+            batches = self._taken, self._waiting
+            series = {each for batch in batches for each, _ in batch.minutes}
+            series |= {Series(camera) for camera in (*self._urgent, *self._taken.totals)}
+        return sorted({f"camera {s.camera}" if s.camera else f"area {s.id}" for s in series})
+
+    def _take(self, *, everything: bool) -> HistoryBatch:
+        with self._noting:
+            waiting, cameras, self._urgent = self._waiting, self._urgent, set()
+            if everything:
+                self._waiting = HistoryBatch()
+                return waiting
+            minutes = [key for key in waiting.minutes if key[0].camera in cameras]
+            return HistoryBatch(
+                {key: waiting.minutes.pop(key) for key in minutes},
+                crossings={camera: waiting.crossings.pop(camera, []) for camera in cameras},
+                totals={camera: waiting.totals.pop(camera) for camera in cameras},
+            )
+
+    def _write(self) -> None:
+        if not self._taken:
+            return
+        if not self._unanswered:
+            self._sent, self._unanswered = self._history.summed(self._taken, self._known), True
+        self._history.rows.put(sent := self._sent)
+        self._known = Write(
+            {**self._known.tallies, **sent.tallies}, {**self._known.heat, **sent.heat}
+        )
+        self._taken, self._unanswered = HistoryBatch(), False
+
+    def _keep_bounded(self) -> None:
+        with self._noting:
+            if len(self._waiting) > _MAX_WAITING:
+                _log.error("too much history waits for the store, and is dropped")
+                self._waiting = HistoryBatch(totals=self._waiting.totals)

@@ -11,6 +11,8 @@ Step = Literal["minute", "quarter", "hour", "day", "week", "month"]
 MINUTE_S, HOUR_S, DAY_S = 60, 3600, 86_400
 # Every time zone is a whole number of these from UTC, so they add up to its hours and days.
 QUARTER_S = 900
+# No retention, and no query, reaches further back.
+LONGEST_DAYS = 3700
 USUAL_LENGTH_S: dict[Step, int] = {
     "minute": MINUTE_S,
     "quarter": QUARTER_S,

@@ -1,6 +1,7 @@
 """The tallies of many periods as arrays, because a report has hundreds of thousands of them."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,10 +9,12 @@ import numpy as np
 
 from headcount.analytics.geometry import Floats
 from headcount.history.periods import MINUTE_S
+from headcount.history.rows import Rows
 from headcount.history.stays import STAY, StayRecords, merged
 from headcount.history.tally import FIELDS, Tally, values_of
 
 _PEAK = FIELDS.index("peak")
+_TYPES = [type(each) for each in values_of(Tally())]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +35,9 @@ class Tallies:
         return cls(np.array([values_of(tally)], float).T, stays)
 
     @classmethod
-    def summed(cls, rows: Floats, stays: StayRecords, edges: Sequence[int]) -> Self:
-        """Sum what is stored between each two edges. A row is a start, and then the `FIELDS`."""
+    def summed(cls, stored: Rows, edges: Sequence[int]) -> Self:
+        """Sum what is stored between each two edges."""
+        rows, stays = stored
         bounds, periods = np.asarray(edges), len(edges) - 1
         rows = rows[(rows[:, 0] >= edges[0]) & (rows[:, 0] < edges[-1])]
         at = bounds.searchsorted(rows[:, 0], "right") - 1
@@ -53,13 +57,29 @@ class Tallies:
         return int(self.sums.shape[1])
 
     def __getitem__(self, period: int) -> Tally:
-        observed_s, people_s, *counts = self.sums[:, period].tolist()
-        stays = self.stays[self.stays["at"] == period % len(self)][["length_s", "visits"]]
-        peak, came, went, frames, missed = map(int, counts)
-        return Tally(observed_s, people_s, peak, came, went, frames, missed, merged(stays.tolist()))
+        return list(self)[period]
 
     def __iter__(self) -> Iterator[Tally]:
-        return map(self.__getitem__, range(len(self)))
+        return iter(_tallies(range(len(self)), self.sums.T, self.stays))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Tallies | list) and list(self) == list(other)
+
+
+def by_start(stored: Rows) -> dict[int, Tally]:
+    starts = stored.numbers[:, 0].astype(int).tolist()
+    tallies = _tallies((s // MINUTE_S for s in starts), stored.numbers[:, 1:], stored.stays)
+    return dict(zip(starts, tallies, strict=True))
+
+
+def _tallies(places: Iterable[int], numbers: Floats, stays: StayRecords) -> list[Tally]:
+    """Each row of `numbers` takes the stays whose `at` is its place."""
+    stays_at = defaultdict(list)
+    for at, length_s, visits in stays.tolist():
+        stays_at[at].append((length_s, visits))
+    columns = (column.astype(kind).tolist() for kind, column in zip(_TYPES, numbers.T, strict=True))
+    tallies = list(map(Tally, *columns))
+    for tally, at in zip(tallies, places, strict=True):
+        if at in stays_at:
+            tally.stays = merged(stays_at[at])
+    return tallies

@@ -1,11 +1,13 @@
-"""The areas that there are, and their doors' totals."""
+"""The areas that there are, with their doors' totals, daily resets and past layouts."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from headcount.analytics.area import AreaFigures, DoorCount, LineTotals, sum_area
+from headcount.analytics.area import AreaFigures, AreaState, Layout, LineTotals, ResetRule, sum_area
+from headcount.history.areas import extended
+from headcount.history.history import History
 from headcount.history.periods import HOUR_S, last_occurrence_s
 from headcount.results import FrameResult, timestamp
 from headcount.runtime.clock import Clock
@@ -17,15 +19,21 @@ from headcount.store.protocols import Edit, Listed, Store
 class Area(NamedTuple):
     settings: AreaSettings
     read_only: bool
-    doors: DoorCount
+    state: AreaState
+
+    @property
+    def layouts(self) -> Sequence[Layout]:
+        return self.state.layouts or [Layout.of(self.settings)]
 
     def figures(self, results: Mapping[str, FrameResult]) -> AreaFigures:
-        return sum_area(self.settings, results, self.doors)
+        return sum_area(self.settings, results, self.state)
 
 
 class Areas:
-    def __init__(self, store: Store, timezone: str, clock: Clock) -> None:
-        self._catalogue, self._totals = store.catalogue, store.totals
+    def __init__(
+        self, store: Store, history: Callable[[], History], timezone: str, clock: Clock
+    ) -> None:
+        self._catalogue, self._totals, self._history = store.catalogue, store.totals, history
         self._timezone, self._clock = timezone, clock
 
     def __iter__(self) -> Iterator[Area]:
@@ -41,11 +49,12 @@ class Areas:
             return Edit([settings])
 
         self._catalogue.change(decide)
-        return self.reset(settings.id)
+        return self._followed(self.reset(settings.id))
 
     def change(self, area_id: str, edit: Callable[[AreaSettings], AreaSettings]) -> Area:
+        self._followed(self.get(area_id))
         self._catalogue.change(lambda: Edit([edit(self._writable(area_id))]))
-        return self.get(area_id)
+        return self._followed(self.get(area_id))
 
     def remove(self, area_id: str, check: Callable[[AreaSettings], AreaSettings]) -> None:
         self._catalogue.change(lambda: Edit(deleted=[check(self._writable(area_id))]))
@@ -54,35 +63,57 @@ class Areas:
         doors = self._listed(area_id).settings.doors
         cameras = list({door.camera for door in doors})
         lines = dict(zip(cameras, self._totals.of_cameras(cameras), strict=True))
-        fresh = DoorCount(since=timestamp(self._clock.wall_s()), correction=people)
-        self._totals.change_area(area_id, lambda _: fresh.advanced(doors, lines))
+        since = timestamp(self._clock.wall_s())
+        self._totals.change_area(area_id, lambda s: s.advanced(doors, lines).reset(since, people))
         return self.get(area_id)
 
     def advance(self, area: Area, lines: LineTotals) -> Area:
         """Add who has passed its doors, after the daily reset if that has come."""
+        doors = area.settings.doors
+        return self._edited(
+            self._followed(area), lambda s: self._after_reset(s).advanced(doors, lines)
+        )
 
-        def edit(doors: DoorCount) -> DoorCount:
-            return self._after_reset(area.settings, doors).advanced(area.settings.doors, lines)
+    def _followed(self, area: Area) -> Area:
+        """Note when its parts or its reset changed, whether by a route or in the config file."""
+        settings, known, now_s = area.settings, area.state.layouts, self._clock.wall_s()
+        layouts = known
+        if not (known and known[-1].fits(settings)):
+            layouts = extended(known, settings, self._history(), now_s)
+        zone = settings.timezone or self._timezone
+        rule = ResetRule(settings.reset_at, zone, timestamp(now_s)) if settings.reset_at else None
 
-        if (doors := edit(area.doors)) != area.doors:
+        def edit(state: AreaState) -> AreaState:
+            if not (rule and state.reset_rule and rule[:2] == state.reset_rule[:2]):
+                state = replace(state, reset_rule=rule)
+            # Another thread or process may have noted the change first.
+            return replace(state, layouts=layouts) if state.layouts == known else state
+
+        return self._edited(area, edit)
+
+    def _edited(self, area: Area, edit: Callable[[AreaState], AreaState]) -> Area:
+        if (state := edit(area.state)) != area.state:
             self._totals.change_area(area.settings.id, edit)
-        return area._replace(doors=doors)
+        return area._replace(state=state)
 
-    def _after_reset(self, area: AreaSettings, doors: DoorCount) -> DoorCount:
+    def _after_reset(self, state: AreaState) -> AreaState:
         """It also makes up for a reset that fell while the service was down."""
         if (now_s := self._clock.believed_s()) is None:
-            return doors
+            return state
         # A start in the future comes from a clock that was wrong, and would stop all resets.
-        if doors.since is None or doors.since > timestamp(now_s + HOUR_S):
-            return replace(doors, since=timestamp(now_s))
-        if area.reset_at:
-            zone = ZoneInfo(area.timezone or self._timezone)
-            if doors.since < (due := timestamp(last_occurrence_s(area.reset_at, now_s, zone))):
-                return DoorCount(since=due, seen=doors.seen)
-        return doors
+        now, future, rule = timestamp(now_s), timestamp(now_s + HOUR_S), state.reset_rule
+        if state.since is None or state.since > future:
+            return replace(state, since=now)
+        if rule and rule.since > future:
+            return replace(state, reset_rule=rule._replace(since=now))
+        if rule:
+            due = timestamp(last_occurrence_s(rule.at, now_s, ZoneInfo(rule.timezone)))
+            if max(state.since, rule.since) < due:
+                return state.reset(due)
+        return state
 
-    def _area(self, listed: Listed[AreaSettings], doors: DoorCount) -> Area:
-        return Area(listed.settings, listed.read_only, doors)
+    def _area(self, listed: Listed[AreaSettings], state: AreaState) -> Area:
+        return Area(listed.settings, listed.read_only, state)
 
     def _listed(self, area_id: str) -> Listed[AreaSettings]:
         return require_known(self._catalogue.areas(), area_id, NO_AREA)

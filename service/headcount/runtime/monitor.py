@@ -108,7 +108,7 @@ class Monitor:
     ) -> Iterable[Reading]:
         area = self._registry.areas.advance(area, lines)
         settings, figures, lasts_s = area.settings, area.figures(results), self._lasts_s
-        self._areas.append(AreaEntry(settings, figures, area.doors.totals, area.read_only))
+        self._areas.append(AreaEntry(settings, figures, area.state.totals, area.read_only))
         if (count := figures.count) is not None:
             series, tally = Series.of_area(settings.id), Tally(lasts_s, count * lasts_s, count)
             self._registry.store.area_history.note(self._clock.wall_s(), {series: tally})

@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from headcount.history.buffer import HistoryBuffer
 from headcount.history.crossings import Crossing, next_id
+from headcount.history.history import HistoryBatch
 from headcount.history.tally import Tally, heat_of, series_of, tallies_of
 from headcount.pipeline import Analysed
 from headcount.runtime.clock import Clock
@@ -23,24 +24,28 @@ class Recorder:
         self._crossing_id = 0
 
     def record(self, analysed: Analysed, settings: CameraSettings, longest_s: float) -> None:
-        """A result stands for the time since the last, unless that is over `longest_s`."""
-        source = analysed.source
-        lasts_s, self._pts_s = source.pts_s - self._pts_s, source.pts_s
-        if not 0 < lasts_s <= longest_s:
-            lasts_s = 1 / (settings.fps or DEFAULT_FPS)
-        time_s = source.arrival_s or self._clock.wall_s()
-        self._history.note(time_s, tallies_of(analysed.result, analysed.moves, lasts_s))
-        for shape, direction, _ in analysed.moves:
-            if shape.kind == "line":
-                self._crossing_id = next_id(time_s, self._crossing_id)
-                crossing = Crossing(
-                    self._crossing_id, analysed.result["frame"], shape.id, direction
-                )
-                self._history.note_crossing(settings.id, crossing)
-        if (
-            heat := heat_of(analysed.detections.people.foot / source.display.size, lasts_s)
-        ) is not None:
-            self._history.note_heat(time_s, settings.id, heat)
+        self._history.note_gains(self.gains([analysed], settings, longest_s))
+
+    def gains(
+        self, results: Iterable[Analysed], settings: CameraSettings, longest_s: float
+    ) -> HistoryBatch:
+        """Give what they add. Each stands for the time since the last, unless over `longest_s`."""
+        gains = HistoryBatch()
+        for analysed in results:
+            source, frame = analysed.source, analysed.result["frame"]
+            lasts_s, self._pts_s = source.pts_s - self._pts_s, source.pts_s
+            if not 0 < lasts_s <= longest_s:
+                lasts_s = 1 / (settings.fps or DEFAULT_FPS)
+            time_s = source.arrival_s or self._clock.wall_s()
+            gains.note(time_s, tallies_of(analysed.result, analysed.moves, lasts_s))
+            for shape, way, _ in analysed.moves:
+                if shape.kind == "line":
+                    number = self._crossing_id = next_id(time_s, self._crossing_id)
+                    gains.crossings[settings.id].append(Crossing(number, frame, shape.id, way))
+            feet = analysed.detections.people.foot / source.display.size
+            if (heat := heat_of(feet, lasts_s)) is not None:
+                gains.note_heat(time_s, settings.id, heat)
+        return gains
 
     def record_missed(
         self, settings: CameraSettings, dropped: Mapping[str, int], *, offline: bool

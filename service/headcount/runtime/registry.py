@@ -7,6 +7,7 @@ from typing import Protocol
 
 from prometheus_client.core import Metric
 
+from headcount.history.history import History
 from headcount.outputs import metrics
 from headcount.results import FrameResult
 from headcount.runtime.areas import Areas
@@ -16,7 +17,7 @@ from headcount.runtime.groups import group_figures
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings
 from headcount.status import CameraEntry, CameraState, WorkerLoad, fresh_results
-from headcount.store.protocols import Edit, Feed, History, Listed, Store, StoreError
+from headcount.store.protocols import Edit, Feed, Listed, Store, StoreError
 
 
 class Workers(Protocol):
@@ -43,7 +44,7 @@ class Registry:
     ) -> None:
         self.store, self.workers, self.clock = store, workers, clock
         self.timezone = settings.timezone
-        self.areas = Areas(store, settings.timezone, clock)
+        self.areas = Areas(store, self.history, settings.timezone, clock)
         self._most, self._changing = settings.max_cameras, threading.Lock()
 
     def cameras(self) -> list[CameraEntry]:

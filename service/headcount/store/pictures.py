@@ -6,6 +6,7 @@ request deletes a set of pictures. That its camera is absent is no reason.
 
 import json
 import logging
+import math
 import os
 import re
 import secrets
@@ -75,7 +76,9 @@ class PictureSet:
 
     @property
     def expires_s(self) -> float | None:
-        return None if self.taken_s is None else self.taken_s + self._store.days * _DAY_S
+        if self.taken_s is None or self.taken_s < self._store.kept_before_s:
+            return None
+        return self.taken_s + self._store.days * _DAY_S
 
     def write(self, name: str, data: bytes) -> None:
         """Replace a file whole or not at all. Raises `NoRoomError` at the cap."""
@@ -135,6 +138,8 @@ class PictureStore:
 
     def __init__(self, folder: Path, days: float, max_bytes: int) -> None:
         self._folder, self.days, self.max_bytes = folder, days, max_bytes
+        # What was taken before this does not expire, as its retention is not known.
+        self.kept_before_s = -math.inf
         self._manifests: dict[str, _Manifest] = {}
         # By set, when its folder last changed and how large it was then.
         self._sizes: dict[str, tuple[int, int]] = {}

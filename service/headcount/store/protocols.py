@@ -4,13 +4,10 @@ from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequenc
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from headcount.analytics.area import DoorCount
+from headcount.analytics.area import AreaState
 from headcount.events import AlertKey, Event, Update
-from headcount.history.buffer import HistoryBatch, HistoryBuffer
-from headcount.history.crossings import Crossing
-from headcount.history.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step
-from headcount.history.tallies import Tallies
-from headcount.history.tally import Heat, Series
+from headcount.history.buffer import HistoryBuffer
+from headcount.history.history import History, HistoryBatch
 from headcount.results import CameraTotals
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
@@ -22,6 +19,7 @@ from headcount_models.errors import HeadcountError
 
 KEPT_EVENTS = 10_000
 KEPT_RESULTS = 300
+_NAMED_AT_MOST = 20
 
 SettingsT = TypeVar("SettingsT", CameraSettings, AreaSettings)
 Publish = Callable[[Sequence[Event]], None]
@@ -33,6 +31,16 @@ class StoreError(HeadcountError):
 
 class UnreachableError(StoreError):
     """The store's server does not answer."""
+
+
+class UnsavedError(StoreError):
+    """A process stops while the store refuses what it still holds in memory."""
+
+    def __init__(self, cause: object, history_of: Sequence[str], *others: str) -> None:
+        named, more = history_of[:_NAMED_AT_MOST], len(history_of) - _NAMED_AT_MOST
+        owners = ", ".join(named) + (f" and {more} more" if more > 0 else "")
+        lost = [f"the newest history and totals of {owners}"] if owners else []
+        super().__init__(f"not saved: {'; '.join([*lost, *others])} ({cause})")
 
 
 @dataclass(frozen=True)
@@ -73,11 +81,13 @@ class Ledger(Protocol):
     totals: CameraTotals
     history: HistoryBuffer
 
-    def save(self, totals: CameraTotals, update: Update | None = None) -> None:
-        """`totals` must not be changed afterwards."""
+    def save(self, totals: CameraTotals, gains: HistoryBatch | Update | None = None) -> None:
+        """Take totals, which must not be changed afterwards, with the history that led to them."""
+
+    def publish(self, update: Update) -> None: ...
 
     def release(self, crossings: Sequence[Event], publish: Publish) -> None:
-        """Call `publish` with them once the totals of the next `save` are taken, or later ones."""
+        """Call `publish` with them once the store has taken the next update or change of totals."""
 
 
 class RunningTotals(Protocol):
@@ -85,9 +95,9 @@ class RunningTotals(Protocol):
 
     def of_cameras(self, cameras: Sequence[str]) -> list[CameraTotals]: ...
 
-    def of_areas(self, areas: Sequence[str]) -> list[DoorCount]: ...
+    def of_areas(self, areas: Sequence[str]) -> list[AreaState]: ...
 
-    def change_area(self, area: str, edit: Callable[[DoorCount], DoorCount]) -> None:
+    def change_area(self, area: str, edit: Callable[[AreaState], AreaState]) -> None:
         """`edit` runs again if another process came between."""
 
     def person_ids(self, group: str) -> Iterator[int]: ...
@@ -122,40 +132,6 @@ class OutputState(Protocol):
 
     def write(self, records: Mapping[str, str | None]) -> bool:
         """None deletes one. Tell whether this process still had the right to write."""
-
-
-class Retention(NamedTuple):
-    history_days: float
-    detail_days: float
-
-    def horizons_s(self, now_s: float) -> dict[int, float]:
-        """Give the time before which nothing is kept, by the step in seconds."""
-        days = {MINUTE_S: min(self), QUARTER_S: self.history_days, HOUR_S: self.history_days}
-        return {step_s: now_s - DAY_S * kept for step_s, kept in days.items()}
-
-
-class History(Protocol):
-    """Tallies by the minute and by the quarter of an hour, heat maps by the hour, and crossings."""
-
-    def add(self, batch: HistoryBatch) -> None:
-        """Add all of it, or none."""
-
-    def knows(self, series: Series) -> bool: ...
-
-    def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> Tallies:
-        """Give one for each period between the edges."""
-
-    def crossings(self, camera: str, ids: range) -> Iterator[Crossing]:
-        """Give those with these ids, in their order. They are read a few at a time."""
-
-    def heat(self, camera: str, first_s: float, last_s: float) -> Heat:
-        """Give the seconds that people stood in each cell, in the hours that overlap the span."""
-
-    def expire(self, retention: Retention, now_s: float) -> Iterator[None]:
-        """Delete what is too old, a little for each item, so that others can write in between."""
-
-    def expired_s(self) -> float | None:
-        """Give the `now_s` of the last expiry."""
 
 
 class TaughtModels(Protocol):
@@ -201,7 +177,8 @@ class Store(Protocol):
     def flush(self) -> None:
         """Write what the ledgers have been given."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Raise `UnsavedError` if anything could not be written."""
 
 
 class Entry(NamedTuple):

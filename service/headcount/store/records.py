@@ -1,19 +1,33 @@
 """The forms that both stores keep. A reader fails on a damaged one, before it can do harm."""
 
 import json
+import math
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any, NotRequired
 
 import numpy as np
 from pydantic import TypeAdapter
+from typing_extensions import TypedDict
 
+from headcount.analytics.area import AreaState, Layout, ResetRule
 from headcount.events import Event
 from headcount.history.periods import MINUTE_S
 from headcount.history.stays import STAY, Stay, StayRecords
 from headcount.history.tally import HEAT_COLUMNS, HEAT_ROWS, Heat, Series
-from headcount.results import CameraTotals, ShapeKey, ShapeTotals, to_json
+from headcount.results import CameraTotals, ShapeKey, ShapeTotals, Totals, to_json
+from headcount.store.damage import DamagedRecords
 
-TOTALS = TypeAdapter(ShapeTotals)
+
+class _AreaRecord(TypedDict):
+    doors: Totals
+    correction: NotRequired[int]
+    seen: NotRequired[dict[str, ShapeTotals]]
+    reset_rule: NotRequired[ResetRule | None]
+    layouts: NotRequired[tuple[Layout, ...]]
+
+
+_AREA = TypeAdapter(_AreaRecord)
 _SERIES = TypeAdapter(Series)
 _CAMERA_TOTALS = TypeAdapter(dict[ShapeKey, ShapeTotals])
 
@@ -34,6 +48,39 @@ def totals_record(totals: CameraTotals) -> str:
 def read_totals(record: str | bytes) -> CameraTotals:
     named = json.loads(record).items()
     return _CAMERA_TOTALS.validate_python({tuple(name.split(":")): each for name, each in named})
+
+
+def area_record(state: AreaState) -> str:
+    record: _AreaRecord = {
+        "doors": state.totals,
+        "correction": state.correction,
+        "seen": {":".join(door): totals for door, totals in state.seen.items()},
+        "reset_rule": state.reset_rule,
+        "layouts": state.layouts,
+    }
+    return _AREA.dump_json(record).decode()
+
+
+def read_area(record: str | bytes) -> AreaState:
+    fields = _AREA.validate_json(record)
+    doors, seen = fields["doors"], fields.get("seen", {})
+    return AreaState(
+        doors["in"],
+        doors["out"],
+        doors["since"],
+        fields.get("correction", 0),
+        {door.partition(":")[::2]: totals for door, totals in seen.items()},
+        fields.get("reset_rule"),
+        fields.get("layouts", ()),
+    )
+
+
+def read_notes(stored: Mapping[str, Any], damaged: DamagedRecords, place: str) -> dict[str, float]:
+    notes = dict.fromkeys(stored, math.nan)
+    for name, number in stored.items():
+        with damaged.skipping(f"the entry {name!r} of {place}"):
+            notes[name] = float(number)
+    return notes
 
 
 def read_event(record: str | bytes) -> Event:

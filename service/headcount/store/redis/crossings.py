@@ -1,11 +1,13 @@
-"""Single crossings in Redis: a string for each camera and hour, with a line of JSON for each."""
+"""Single crossings in Redis: a string for each line and hour, with a line of JSON for each.
 
-import time
+A sorted set lists a camera's strings, so that only those which exist are read.
+"""
+
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 
 from headcount.history.crossings import CROSSING, Crossing, first_id_at
-from headcount.history.periods import DAY_S, HOUR_S
+from headcount.history.periods import HOUR_S
 from headcount.store.redis.client import Client
 from headcount.store.redis.writes import Command
 
@@ -13,46 +15,42 @@ _HOURS_AT_ONCE = 24
 _IDS_PER_HOUR = first_id_at(HOUR_S)
 
 
-def lines_by_key(client: Client, crossings: Mapping[str, Sequence[Crossing]]) -> dict[str, bytes]:
-    lines = defaultdict(list)
-    for camera, its_crossings in crossings.items():
-        for each in its_crossings:
-            key = _key(client, camera, each.id // _IDS_PER_HOUR)
-            lines[key].append(b"\n" + CROSSING.dump_json(each))
-    return {key: b"".join(its_lines) for key, its_lines in lines.items()}
+def appending(client: Client, camera: str, crossings: Iterable[Crossing]) -> Iterator[Command]:
+    texts = defaultdict(list)
+    for each in crossings:
+        texts[each.line, _hour_of(each.id)].append(b"\n" + CROSSING.dump_json(each))
+    for (line, hour), parts in texts.items():
+        yield "APPEND", client.key("crossings", camera, line, hour), b"".join(parts)
+        yield "ZADD", client.key("crossing-hours", camera), hour, f"{line}:{hour}"
 
 
-class CrossingsWriter:
-    """It writes at the length that it last knew, so a write that is repeated adds nothing."""
-
-    def __init__(self, client: Client) -> None:
-        self._client = client
-        self._lengths: dict[str, int] = {}
-
-    def appending(self, crossings: Mapping[str, Sequence[Crossing]]) -> list[Command]:
-        """Until they are `written`, each call must begin with the crossings of the last."""
-        lines = lines_by_key(self._client, crossings)
-        for key in lines.keys() - self._lengths.keys():
-            self._lengths[key] = self._client.call("STRLEN", key)
-        return [("SETRANGE", key, self._lengths[key], text) for key, text in lines.items()]
-
-    def written(self) -> None:
-        self._lengths = {}
+def unlisting(client: Client, camera: str, line: str, hour: str) -> Command:
+    return "ZREM", client.key("crossing-hours", camera), f"{line}:{hour}"
 
 
-def read(client: Client, camera: str, ids: range, kept_from_s: float) -> Iterator[Crossing]:
-    first = max(ids.start, first_id_at(kept_from_s)) // _IDS_PER_HOUR
-    last = min(ids.stop, first_id_at(time.time() + DAY_S)) // _IDS_PER_HOUR
-    keys = [_key(client, camera, hour) for hour in range(first, last + 1)]
-    for at in range(0, len(keys), _HOURS_AT_ONCE):
-        some = keys[at : at + _HOURS_AT_ONCE]
-        for key, text in zip(some, client.values(some), strict=True):
-            found = []
-            for line in (text or b"").split():
-                with client.damaged.skipping(f"a part of the key {key}"):
-                    found.append(CROSSING.validate_json(line))
+def read(client: Client, camera: str, ids: range, line: str | None) -> Iterator[Crossing]:
+    listing, by_hour = client.key("crossing-hours", camera), defaultdict(list)
+    for name in client.call("ZRANGEBYSCORE", listing, _hour_of(ids.start), _hour_of(ids.stop)):
+        its_line, _, hour = name.decode(errors="replace").partition(":")
+        if line in (None, its_line):
+            by_hour[hour].append(client.key("crossings", camera, its_line, hour))
+    hours = list(by_hour.values())
+    for at in range(0, len(hours), _HOURS_AT_ONCE):
+        some = hours[at : at + _HOURS_AT_ONCE]
+        texts = iter(client.values([key for keys in some for key in keys]))
+        for keys in some:
+            # A write that was repeated after a lost reply is there twice.
+            found = {each for key in keys for each in parsed(client, key, next(texts))}
             yield from (each for each in sorted(found) if each.id in ids)
 
 
-def _key(client: Client, camera: str, hours: int) -> str:
-    return client.key("crossings", camera, hours * HOUR_S)
+def parsed(client: Client, key: str, text: bytes | None) -> list[Crossing]:
+    found = []
+    for record in (text or b"").split():
+        with client.damaged.skipping(f"a part of the key {key}"):
+            found.append(CROSSING.validate_json(record))
+    return found
+
+
+def _hour_of(crossing_id: int) -> int:
+    return crossing_id // _IDS_PER_HOUR * HOUR_S

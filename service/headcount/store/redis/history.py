@@ -1,212 +1,200 @@
-"""History in Redis: strings of fixed records for each series and day, and a heat map an hour."""
+"""History's rows in Redis: a string of fixed records for each series and day, and hourly heat maps.
 
-import math
+The keys have no time to live, as Redis would drop them all if its clock leapt ahead.
+"""
+
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 
 from headcount.analytics.geometry import Floats
-from headcount.history.buffer import HistoryBatch, Period
 from headcount.history.crossings import Crossing
-from headcount.history.periods import DAY_S, HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
-from headcount.history.stays import STAY, StayRecords, merged
-from headcount.history.tallies import Tallies
-from headcount.history.tally import FIELDS, Heat, Series, Tally, no_heat
-from headcount.store.protocols import Retention
-from headcount.store.records import packed, packed_stays, shape_name, unpacked, unpacked_stays
+from headcount.history.periods import DAY_S, HOUR_S, LONGEST_DAYS, MINUTE_S
+from headcount.history.rows import Deletion, Period, Rows, Span, Write
+from headcount.history.stays import STAY, StayRecords
+from headcount.history.tally import FIELDS, Heat, Series, Tally, values_of
+from headcount.results import CameraTotals
+from headcount.store import records
 from headcount.store.redis import crossings
 from headcount.store.redis.client import Client
 from headcount.store.redis.writes import Command, Fence
 
-# A `Tally`'s fields, by the kind of key that holds them. A released record never changes, since
-# older workers write it too: new fields take a new kind of key.
-_RECORDS = {
-    kind: np.dtype(fields)
-    for kind, fields in {
-        "history": [
-            ("observed_s", "<f4"),
-            ("people_s", "<f4"),
-            ("peak", "<u4"),
-            ("came", "<u4"),
-            ("went", "<u4"),
-        ],
-        "coverage": [("frames", "<u4"), ("missed", "<u4")],
-    }.items()
-}
+RECORD = np.dtype([(n, "<f4" if type(getattr(Tally(), n)) is float else "<u4") for n in FIELDS])
+NOTES = "notes"
 # A day's stays are a hash, by period. Joining them in Redis spares us a reply for each period.
 _JOINED = """
 local days = {}
 for at, key in ipairs(KEYS) do days[at] = table.concat(redis.call('HVALS', key)) end
 return days
 """
+_HOURS_AT_ONCE = 1000
+_HOURLY = {"heat": "heat", "damaged-heat": "heat", "crossings": "crossings"}
 
 
-class RedisHistory:
-    """It writes sums and not increments, so a write repeated after a lost reply adds nothing.
+class RedisRows:
+    def __init__(self, client: Client, fence: Fence | None) -> None:
+        self._client, self._fence, self._damaged = client, fence, client.damaged
 
-    Only one of these may add to a series at a time. The keys have no time to live, as Redis would
-    drop them all if its clock leapt ahead.
-    """
-
-    def __init__(self, client: Client, retention: Retention, fence: Fence | None) -> None:
-        self._client, self._retention, self._fence = client, retention, fence
-        self._tallies: dict[Period, Tally] = {}
-        self._heat: dict[tuple[str, int], Heat] = {}
-        self._crossings = crossings.CrossingsWriter(client)
-
-    def add(self, batch: HistoryBatch) -> None:
-        sums = batch.periods()
-        self._tallies |= self._stored(list(sums.keys() - self._tallies.keys()))
-        for camera, hour in batch.heat.keys() - self._heat.keys():
-            self._heat[camera, hour] = self._heat_of(camera, [hour])
-
-        for period, tally in sums.items():
-            tally.add(self._tallies[period])
-        heat = {key: self._heat[key] + cells for key, cells in batch.heat.items()}
-        commands = [each for key, tally in sums.items() for each in self.saving(key, [tally])]
-        commands += [self.saving_heat(*key, cells) for key, cells in heat.items()]
-        commands += self._crossings.appending(batch.crossings)
+    def put(self, write: Write) -> None:
+        key, commands = self._client.key, list(self._putting(write.tallies))
+        commands += [("SET", key("heat", *at), records.packed(c)) for at, c in write.heat.items()]
+        for camera, its_crossings in write.crossings.items():
+            commands += crossings.appending(self._client, camera, its_crossings)
+        commands += [saving_totals(self._client, *each) for each in write.totals.items()]
         self._client.write(commands, self._fence)
-        self._crossings.written()
-        self._tallies, self._heat = sums, heat
+
+    def get(self, spans: Sequence[Span]) -> list[Rows]:
+        """It asks Redis once, because every camera needs this as each minute begins."""
+        reads = [(span, kind, self._days(kind, span)) for span in spans for kind in _kinds(span)]
+        commands: list[Command] = [
+            ("MGET", *days) if kind == "tallies" else ("EVAL", _JOINED, len(days), *days)
+            for _, kind, days in reads
+        ]
+        replies = zip(reads, self._client.run(commands) if commands else [], strict=True)
+        found = {
+            (span, kind): [(key, days[key], b) for key, b in zip(days, blobs, strict=True) if b]
+            for (span, kind, days), blobs in replies
+        }
+        return [
+            Rows(
+                self._numbers(span, found.get((span, "tallies"), [])),
+                self._stays(span, found.get((span, "stays"), [])),
+            )
+            for span in spans
+        ]
+
+    def heat_maps(self, camera: str, hours: range) -> dict[int, Heat]:
+        client, maps, now = self._client, {}, int(time.time()) // HOUR_S * HOUR_S
+        if len(hours) > _HOURS_AT_ONCE:
+            first = max(hours.start, now - LONGEST_DAYS * DAY_S)
+            hours = range(first, min(hours.stop, now + DAY_S), HOUR_S)
+        for at in range(0, len(hours), _HOURS_AT_ONCE):
+            keys = {client.key("heat", camera, h): h for h in hours[at : at + _HOURS_AT_ONCE]}
+            for (key, hour), blob in zip(keys.items(), client.values([*keys]), strict=True):
+                if not blob:
+                    continue
+                with self._damaged.skipping(f"the key {key}"):
+                    maps[hour] = records.unpacked(blob)
+                if hour not in maps:
+                    aside = client.key("damaged-heat", camera, hour)
+                    client.write([("SET", aside, blob), ("DEL", key)], None)
+        return maps
+
+    def crossings(self, camera: str, ids: range, line: str | None) -> Iterator[Crossing]:
+        return crossings.read(self._client, camera, ids, line)
+
+    def series(self) -> list[Series]:
+        found = set()
+        for key in (key for keys in self._client.scan("series") for key in keys):
+            with self._damaged.skipping(f"the key {key!r}"):
+                _, camera, *shape = self._parts(key)
+                found.add(records.read_series(camera, ":".join(shape)))
+        return sorted(found)
 
     def knows(self, series: Series) -> bool:
         return bool(self._client.call("EXISTS", self._key("series", series)))
 
-    def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> Tallies:
-        step_s, days = stored_step_s(step), range(edges[0] - edges[0] % DAY_S, edges[-1], DAY_S)
-        rows = [each for kind in _RECORDS for each in self._rows(kind, series, step_s, days)]
-        stays = self._stays(series, step_s, days) if series.kind == "zone" else []
-        return Tallies.summed(
-            np.concatenate([np.empty((0, 1 + len(FIELDS))), *rows]),
-            np.concatenate([np.empty(0, STAY), *stays]),
-            edges,
-        )
-
-    def crossings(self, camera: str, ids: range) -> Iterator[Crossing]:
-        kept_from_s = self._retention.horizons_s(time.time())[MINUTE_S]
-        return crossings.read(self._client, camera, ids, kept_from_s)
-
-    def heat(self, camera: str, first_s: float, last_s: float) -> Heat:
-        first = int(max(first_s, self._retention.horizons_s(time.time())[MINUTE_S]))
-        last = math.ceil(min(last_s, time.time() + DAY_S))
-        return self._heat_of(camera, range(first - first % HOUR_S, last, HOUR_S))
-
-    def expire(self, retention: Retention, now_s: float) -> Iterator[None]:
-        client, horizons_s = self._client, retention.horizons_s(now_s)
-        client.write([("SET", client.key("expired"), str(now_s))], self._fence)
+    def delete(self, deletions: Sequence[Deletion]) -> Iterator[None]:
+        client, emptied, remaining = self._client, set(), set()
         for keys in client.scan():
-            commands = [self._expiring(key, horizons_s) for key in keys]
-            client.write(list(filter(None, commands)), self._fence)
+            commands: list[Command] = []
+            for key in keys:
+                kind, *parts = self._parts(key)
+                with self._damaged.skipping(f"the key {key.decode(errors='replace')}"):
+                    if deleted := _is_deleted(kind, parts, deletions):
+                        commands.append(("DEL", key))
+                    if deleted and kind == "crossings":
+                        commands.append(crossings.unlisting(client, *parts))
+                    if kind == "tallies":
+                        (emptied if deleted else remaining).add(client.key("series", *parts[:-2]))
+            client.write(commands, self._fence)
             yield
+        client.write([("DEL", key) for key in emptied - remaining], self._fence)
 
-    def expired_s(self) -> float | None:
-        record = self._client.call("GET", key := self._client.key("expired"))
-        with self._client.damaged.skipping(f"the key {key}"):
-            return float(record) if record else None
-        return None
+    def notes(self) -> Mapping[str, float]:
+        stored = self._client.call("HGETALL", key := self._client.key(NOTES))
+        named = {name.decode(errors="replace"): number for name, number in stored.items()}
+        return records.read_notes(named, self._damaged, f"the key {key}")
 
-    def saving(self, first: Period, tallies: Sequence[Tally]) -> list[Command]:
-        """Give the writes of tallies that follow each other within one day."""
-        series, step_s, start = first
-        day, index = start - start % DAY_S, start % DAY_S // step_s
-        commands: list[Command] = [("SET", self._key("series", series), day)]
-        for kind, record in _RECORDS.items():
-            rows = [tuple(getattr(each, name) for name in record.names or ()) for each in tallies]
-            key, blob = self._key(kind, series, step_s, day), np.array(rows, record).tobytes()
-            commands.append(("SETRANGE", key, index * record.itemsize, blob))
-        for at, tally in enumerate(tallies):
-            if tally.stays:
-                stays = packed_stays(start + at * step_s, tally.stays)
-                commands.append(
-                    ("HSET", self._key("stays", series, step_s, day), index + at, stays)
-                )
-        return commands
-
-    def saving_heat(self, camera: str, hour: int, cells: Heat) -> Command:
-        return "SET", self._client.key("heat", camera, hour), packed(cells)
+    def note(self, numbers: Mapping[str, float]) -> None:
+        key = self._client.key(NOTES)
+        self._client.write(
+            [("HSET", key, name, str(n)) for name, n in numbers.items()], self._fence
+        )
 
     def _key(self, kind: str, series: Series, *period: int) -> str:
-        return self._client.key(kind, series.camera, shape_name(series), *period)
+        return self._client.key(kind, series.camera, records.shape_name(series), *period)
 
-    def _stored(self, periods: Sequence[Period]) -> dict[Period, Tally]:
-        """It asks Redis once, because every camera needs this as each minute begins."""
-        tallies = {period: Tally() for period in periods}
-        reads: list[tuple[Tally, str, str, int]] = []
-        for (series, step_s, start), tally in tallies.items():
-            day, index = start - start % DAY_S, start % DAY_S // step_s
-            kinds = (*_RECORDS, "stays") if series.kind == "zone" else _RECORDS
-            reads += [(tally, kind, self._key(kind, series, step_s, day), index) for kind in kinds]
-        blobs = self._client.run(
-            [("HGET", key, at) if kind == "stays" else ("GET", key) for _, kind, key, at in reads]
-        )
-        for (tally, kind, key, index), blob in zip(reads, blobs, strict=True):
-            with self._client.damaged.skipping(f"the key {key}"):
-                tally.add(_tally_of(kind, blob or b"", index))
-        return tallies
+    def _parts(self, key: bytes) -> list[str]:
+        return key.decode(errors="replace").removeprefix(self._client.key("")).split(":")
 
-    def _rows(self, kind: str, series: Series, step_s: int, days: range) -> list[Floats]:
-        """Give each day's rows, with 0 in the fields that another kind of key holds."""
-        record, found = _RECORDS[kind], []
-        columns = [1 + FIELDS.index(name) for name in record.names or ()]
-        keys = [self._key(kind, series, step_s, day) for day in days]
-        for day, key, blob in zip(days, keys, self._client.values(keys), strict=True):
-            if not blob:
-                continue
-            with self._client.damaged.skipping(f"the key {key}"):
-                stored = np.frombuffer(blob, record)[: DAY_S // step_s]
-                rows = np.zeros((len(stored), 1 + len(FIELDS)))
-                rows[:, 0] = np.arange(day, day + len(stored) * step_s, step_s)
-                for column, name in zip(columns, record.names or (), strict=True):
-                    rows[:, column] = stored[name]
-                if not math.isfinite(rows.sum()):
+    def _days(self, kind: str, span: Span) -> dict[str, int]:
+        days = range(span.first_s - span.first_s % DAY_S, span.last_s, DAY_S)
+        return {self._key(kind, span.series, span.step_s, day): day for day in days}
+
+    def _putting(self, tallies: Mapping[Period, Tally]) -> Iterator[Command]:
+        """Periods that follow each other within a day take one command."""
+
+        def run_of(numbered: tuple[int, Period]) -> tuple[Series, int, int, int]:
+            number, (series, step_s, start_s) = numbered
+            return series, step_s, start_s - start_s % DAY_S, start_s // step_s - number
+
+        for series in {period.series for period in tallies}:
+            yield "SET", self._key("series", series), 1
+        for (series, step_s, day, _), run in groupby(enumerate(sorted(tallies)), run_of):
+            periods = [period for _, period in run]
+            first = (periods[0].start_s - day) // step_s
+            blob = np.array([values_of(tallies[each]) for each in periods], RECORD).tobytes()
+            yield (
+                "SETRANGE",
+                self._key("tallies", series, step_s, day),
+                first * RECORD.itemsize,
+                blob,
+            )
+            for index, period in enumerate(periods, first):
+                if stays := tallies[period].stays:
+                    blob = records.packed_stays(period.start_s, stays)
+                    yield "HSET", self._key("stays", series, step_s, day), index, blob
+
+    def _numbers(self, span: Span, days: list[tuple[str, int, bytes]]) -> Floats:
+        found = [np.empty((0, 1 + len(FIELDS)))]
+        for key, day, blob in days:
+            with self._damaged.skipping(f"the key {key}"):
+                starts = np.arange(day, day + DAY_S, span.step_s)[: len(blob) // RECORD.itemsize]
+                within = slice(*starts.searchsorted((span.first_s, span.last_s)))
+                numbers = structured_to_unstructured(np.frombuffer(blob, RECORD)[within], float)
+                if not np.isfinite(numbers).all():
                     raise ValueError
-                found.append(rows)
-        return found
+                found.append(np.column_stack((starts[within], numbers)))
+        return np.concatenate(found)
 
-    def _stays(self, series: Series, step_s: int, days: range) -> list[StayRecords]:
-        found, keys = [], [self._key("stays", series, step_s, day) for day in days]
-        for key, blob in zip(
-            keys, self._client.call("EVAL", _JOINED, len(keys), *keys), strict=True
-        ):
-            with self._client.damaged.skipping(f"the key {key}"):
-                found += [unpacked_stays(blob)] if blob else []
-        return found
-
-    def _heat_of(self, camera: str, hours: Sequence[int]) -> Heat:
-        total, keys = no_heat(), [self._client.key("heat", camera, hour) for hour in hours]
-        for hour, key, blob in zip(hours, keys, self._client.values(keys), strict=True):
-            with self._client.damaged.skipping(f"the key {key}"):
-                total += unpacked(blob) if blob else 0
-                continue
-            aside = self._client.key("damaged-heat", camera, hour)
-            self._client.write([("SET", aside, blob or b""), ("DEL", key)], None)
-        return total
-
-    def _expiring(self, key: bytes, horizons_s: dict[int, float]) -> Command | None:
-        name = key.decode(errors="replace")
-        kind, *parts = name.removeprefix(self._client.key("")).split(":")
-        with self._client.damaged.skipping(f"the key {name}"):
-            if kind in (*_RECORDS, "stays"):
-                ends_s, step_s = int(parts[-1]) + DAY_S, int(parts[-2])
-            elif kind in ("heat", "damaged-heat", "crossings"):
-                ends_s, step_s = int(parts[-1]) + HOUR_S, MINUTE_S
-            # It holds its last day. The first release wrote 1, and gave it a time to live.
-            elif kind == "series" and (day := int(self._client.call("GET", key) or 1)) > 1:
-                ends_s, step_s = day + DAY_S, QUARTER_S
-            else:
-                return None
-            return "DEL" if ends_s <= horizons_s[step_s] else "PERSIST", key
-        return None
+    def _stays(self, span: Span, days: list[tuple[str, int, bytes]]) -> StayRecords:
+        found = [np.empty(0, STAY)]
+        for key, _, blob in days:
+            with self._damaged.skipping(f"the key {key}"):
+                found.append(records.unpacked_stays(blob))
+        minutes = (stays := np.concatenate(found))["at"]
+        within = (minutes >= span.first_s // MINUTE_S) & (minutes < span.last_s // MINUTE_S)
+        return stays.compress(within)
 
 
-def _tally_of(kind: str, blob: bytes, index: int) -> Tally:
-    if kind == "stays":
-        return Tally(stays=merged(unpacked_stays(blob)[["length_s", "visits"]].tolist()))
-    record = _RECORDS[kind]
-    for values in np.frombuffer(blob, record)[index : index + 1].tolist():
-        if not math.isfinite(sum(values)):
-            raise ValueError
-        return Tally(**dict(zip(record.names or (), values, strict=True)))
-    return Tally()
+def saving_totals(client: Client, camera: str, totals: CameraTotals) -> Command:
+    return "HSET", client.key("numbers", camera), "totals", records.totals_record(totals)
+
+
+def _kinds(span: Span) -> tuple[str, ...]:
+    if span.first_s >= span.last_s:
+        return ()
+    return ("tallies", "stays") if span.series.kind == "zone" else ("tallies",)
+
+
+def _is_deleted(kind: str, parts: Sequence[str], deletions: Sequence[Deletion]) -> bool:
+    """A key goes whole, by the end of its day or hour."""
+    if kind not in ("tallies", "stays", *_HOURLY):
+        return False
+    its_kind = _HOURLY.get(kind) or int(parts[-2])
+    end_s = int(parts[-1]) + (HOUR_S if kind in _HOURLY else DAY_S)
+    return any(each.kind == its_kind and each.after_s < end_s <= each.until_s for each in deletions)

@@ -15,6 +15,7 @@ from itertools import chain
 from headcount.results import to_json
 from headcount.store.redis.client import Client, field_of
 from headcount.store.redis.encryption import KeyRing
+from headcount.store.redis.history_migrations import migrate_areas, migrate_history
 from headcount.store.redis.states import running_workers
 from headcount.store.redis.writes import Command, Fence
 from headcount_models.errors import HeadcountError
@@ -39,6 +40,8 @@ def _steps(version: int, ring: KeyRing) -> Sequence[Step]:
     return {
         2: [
             partial(_encrypt_only_logins, ring),
+            migrate_history,
+            migrate_areas,
         ],
     }[version]
 

@@ -2,13 +2,13 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice
 
 from headcount.events import Event
 from headcount.store.outbox import Outbox, Repeat
-from headcount.store.protocols import Publish, StoreError
+from headcount.store.protocols import Publish, StoreError, UnreachableError
 from headcount.store.redis.client import Client
 from headcount.store.redis.connecting import TIMEOUT_S
 from headcount.store.redis.writes import Command, Fence, Write
@@ -16,6 +16,7 @@ from headcount.store.redis.writes import Command, Fence, Write
 _log = logging.getLogger(__name__)
 
 _MAX_HELD_BACK = 1000
+_Call = Callable[[], None]
 
 
 class HeldBack:
@@ -44,7 +45,7 @@ class Publisher:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self.outbox = Outbox[tuple[Write, Callable[[], None] | None]]()
+        self.outbox = Outbox[tuple[Write, _Call | None, _Call | None]]()
         self.up: bool | None = None
 
     def start(self, repeat: Repeat) -> None:
@@ -55,9 +56,11 @@ class Publisher:
         self,
         commands: Sequence[Command],
         fence: Fence | None = None,
-        on_written: Callable[[], None] | None = None,
+        on_written: _Call | None = None,
+        first: _Call | None = None,
     ) -> None:
-        self.outbox.put(((commands, fence), on_written))
+        """`first` makes an earlier write. `on_written` is called only if both are taken."""
+        self.outbox.put(((commands, fence), on_written, first))
 
     def drain(self) -> None:
         self.outbox.drain(TIMEOUT_S)
@@ -67,7 +70,8 @@ class Publisher:
             if not writes:
                 return
             try:
-                replies = iter(self._client.send([write for write, _ in writes]))
+                refused = _refused({first for *_, first in writes if first})
+                replies = iter(self._client.send([write for write, *_ in writes]))
             except StoreError as error:
                 self.outbox.dropped += len(writes)
                 if self.up is not False:
@@ -77,8 +81,21 @@ class Publisher:
                 if not self.up:
                     _log.info("publishing to Redis")
                 self.up = True
-                for (commands, fence), on_written in writes:
+                for (commands, fence), on_written, first in writes:
                     # A fenced write has one reply, which tells whether it passed.
                     own = list(islice(replies, 1 if fence else len(commands)))
-                    if on_written and (own[0] or not fence):
+                    if on_written and first not in refused and (own[0] or not fence):
                         on_written()
+
+
+def _refused(writes: Iterable[_Call]) -> set[_Call]:
+    """One camera's refusal holds up no other. Its worker's round tries again, and reports it."""
+    refused = set()
+    for write in writes:
+        try:
+            write()
+        except UnreachableError:
+            raise
+        except StoreError:
+            refused.add(write)
+    return refused

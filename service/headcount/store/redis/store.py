@@ -5,12 +5,13 @@ from typing import Self
 from weakref import WeakSet
 
 from headcount.history.buffer import HistoryBuffer
+from headcount.history.history import History
 from headcount.settings.server import ServerSettings
-from headcount.store.protocols import Retention
+from headcount.store.protocols import StoreError, UnsavedError
 from headcount.store.redis.catalogue import RedisCatalogue
 from headcount.store.redis.client import Client
 from headcount.store.redis.events import RedisEvents
-from headcount.store.redis.history import RedisHistory
+from headcount.store.redis.history import RedisRows
 from headcount.store.redis.models import RedisModels
 from headcount.store.redis.outputs import RedisOutputState
 from headcount.store.redis.publisher import Publisher
@@ -29,7 +30,8 @@ class RedisStore:
         self.damaged, self.publisher = client.damaged, Publisher(client)
         self.models = RedisModels(client)
         self.catalogue = RedisCatalogue(client, settings, configures=configures)
-        self._retention = Retention(settings.history_days, settings.detail_days)
+        # Of this store, and of all that are `behind` a fence.
+        self._buffers = WeakSet[HistoryBuffer]()
         self._put_behind(None)
 
     def behind(self, fence: Fence) -> Self:
@@ -40,7 +42,7 @@ class RedisStore:
 
     def ledger(self, camera: str) -> RedisLedger:
         fence = self._fence
-        history = RedisHistory(self.client, self._retention, fence and fence.unbroken)
+        history = self._buffer(History(RedisRows(self.client, fence and fence.unbroken)))
         self._ledgers.add(
             ledger := RedisLedger(self.client, self.publisher, camera, fence, history)
         )
@@ -59,11 +61,23 @@ class RedisStore:
         return int(record) if record else None
 
     def close(self) -> None:
-        self.client.redis.close()
+        buffers = list(self._buffers)
+        try:
+            for buffer in buffers:
+                buffer.flush()
+        except StoreError as error:
+            if owners := sorted({name for buffer in buffers for name in buffer.unsaved()}):
+                raise UnsavedError(error, owners) from error
+        finally:
+            self.client.redis.close()
+
+    def _buffer(self, history: History) -> HistoryBuffer:
+        self._buffers.add(buffer := HistoryBuffer(history))
+        return buffer
 
     def _put_behind(self, fence: Fence | None) -> None:
         self._fence, self._ledgers = fence, WeakSet[RedisLedger]()
         self.totals, self.events = RedisTotals(self.client, fence), RedisEvents(self.client, fence)
         self.outputs = RedisOutputState(self.client, fence)
-        self.history = RedisHistory(self.client, self._retention, fence)
-        self.area_history = HistoryBuffer(self.history.add)
+        self.history = History(RedisRows(self.client, fence))
+        self.area_history = self._buffer(self.history)

@@ -1,21 +1,20 @@
 """A fleet's totals and counters."""
 
 import itertools
-import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from headcount.analytics.area import DoorCount
+from headcount.analytics.area import AreaState
 from headcount.events import Event, Update
 from headcount.history.buffer import HistoryBuffer
-from headcount.results import CameraTotals, to_json
+from headcount.history.history import HistoryBatch
+from headcount.results import CameraTotals
 from headcount.store.counter import Counter, beyond_all
-from headcount.store.protocols import History, Publish
-from headcount.store.records import TOTALS, read_totals, totals_record
+from headcount.store.protocols import Publish
+from headcount.store.records import area_record, read_area, read_totals
 from headcount.store.redis.client import Client
 from headcount.store.redis.publisher import HeldBack, Publisher
 from headcount.store.redis.writes import Command, Fence
 
-_SEEN = b"seen:"
 # Each holder of a group gets this many person ids, so that it never has to ask for more.
 _PERSON_IDS = 100_000_000
 
@@ -49,30 +48,21 @@ class RedisTotals:
             return max(int(frame or 0), floor), max(int(track or 1), floor)
         return beyond_all(), beyond_all()
 
-    def saving(self, camera: str, frame: int, track: int, totals: CameraTotals) -> Command:
-        fields = "frame", frame, "track", track, "totals", totals_record(totals)
-        return "HSET", self._client.key("numbers", camera), *fields
+    def saving(self, camera: str, frame: int, track: int) -> Command:
+        return "HSET", self._client.key("numbers", camera), "frame", frame, "track", track
 
-    def of_areas(self, areas: Sequence[str]) -> list[DoorCount]:
+    def of_areas(self, areas: Sequence[str]) -> list[AreaState]:
         keys = [self._client.key("area", area) for area in areas]
-        return list(map(self._read_doors, keys, self._client.run([("HGETALL", k) for k in keys])))
+        return list(map(self._read_area, keys, self._client.values(keys)))
 
-    def change_area(self, area: str, edit: Callable[[DoorCount], DoorCount]) -> None:
+    def change_area(self, area: str, edit: Callable[[AreaState], AreaState]) -> None:
         def decide() -> list[Command]:
-            return self.saving_area(area, edit(self.of_areas([area])[0]))
+            return [self.saving_area(area, edit(self.of_areas([area])[0]))]
 
         self._client.transact(self._client.key("area", area), decide, self._fence)
 
-    def saving_area(self, area: str, doors: DoorCount) -> list[Command]:
-        key, since = self._client.key("area", area), doors.since or ""
-        # A worker of the first release resets an area and leaves the correction, so it is dated.
-        correction = to_json({since: doors.correction})
-        fields = "in", doors.came, "out", doors.went, "since", since, "correction", correction
-        seen = [
-            ("HSET", key, _SEEN + ":".join(k).encode(), to_json(each))
-            for k, each in doors.seen.items()
-        ]
-        return [("DEL", key), ("HSET", key, *fields), *seen]
+    def saving_area(self, area: str, state: AreaState) -> Command:
+        return "SET", self._client.key("area", area), area_record(state)
 
     def person_ids(self, group: str) -> Iterator[int]:
         last = self._client.call("HINCRBY", self._client.key("persons"), group, _PERSON_IDS)
@@ -83,22 +73,14 @@ class RedisTotals:
             return read_totals(record or "{}")
         return {}
 
-    def _read_doors(self, key: str, stored: Mapping[bytes, bytes]) -> DoorCount:
+    def _read_area(self, key: str, record: bytes | None) -> AreaState:
         with self._client.damaged.skipping(f"the key {key}"):
-            came, went = (int(stored.get(way, 0)) for way in (b"in", b"out"))
-            since = stored.get(b"since", b"").decode()
-            correction = int(json.loads(stored.get(b"correction", "{}")).get(since, 0))
-            seen = {
-                field.removeprefix(_SEEN).decode().partition(":")[::2]: TOTALS.validate_json(record)
-                for field, record in stored.items()
-                if field.startswith(_SEEN)
-            }
-            return DoorCount(came, went, since or None, correction, seen)
-        return DoorCount()
+            return read_area(record) if record else AreaState()
+        return AreaState()
 
 
 class RedisLedger:
-    """A result, the next numbers and the totals are written as one, behind the camera's fence."""
+    """A result and the next numbers are written as one, after the totals and their history."""
 
     def __init__(
         self,
@@ -106,20 +88,33 @@ class RedisLedger:
         publisher: Publisher,
         camera: str,
         fence: Fence | None,
-        history: History,
+        history: HistoryBuffer,
     ) -> None:
         self._published, self._publisher = client.published, publisher
         self._camera, self._fence, self._stored = camera, fence, RedisTotals(client)
         client.call("PERSIST", client.key("numbers", camera))
         self.frames, self.tracks = map(Counter, self._stored.counters(camera))
         (self.totals,) = self._stored.of_cameras([camera])
-        self.history, self._held_back = HistoryBuffer(history.add), HeldBack()
+        self.history, self._held_back = history, HeldBack()
 
-    def save(self, totals: CameraTotals, update: Update | None = None) -> None:
-        self.totals, numbers = totals, (self.frames.upcoming, self.tracks.upcoming)
-        commands = self._published.update(update) if update else []
-        saving = self._stored.saving(self._camera, *numbers, totals)
-        self._publisher.submit([saving, *commands], self._fence, self._held_back.releaser())
+    def save(self, totals: CameraTotals, gains: HistoryBatch | Update | None = None) -> None:
+        if isinstance(gains, Update):
+            self.save(totals)
+            self.publish(gains)
+            return
+        before, self.totals = self.totals, totals
+        self.history.note_totals(self._camera, before, totals, gains)
+        if totals != before:
+            self._submit([])
+
+    def publish(self, update: Update) -> None:
+        self._submit(self._published.update(update))
 
     def release(self, crossings: Sequence[Event], publish: Publish) -> None:
         self._held_back.add(crossings, publish)
+
+    def _submit(self, commands: list[Command]) -> None:
+        numbers = self._stored.saving(self._camera, self.frames.upcoming, self.tracks.upcoming)
+        self._publisher.submit(
+            [numbers, *commands], self._fence, self._held_back.releaser(), self.history.flush_totals
+        )

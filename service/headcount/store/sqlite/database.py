@@ -63,6 +63,12 @@ _MIGRATIONS = (
     """,
     """
     CREATE TABLE outputs (name TEXT PRIMARY KEY, record TEXT);
+    CREATE INDEX crossings_by_line ON crossings (camera, line, id);
+    CREATE TABLE notes (name TEXT PRIMARY KEY, number REAL NOT NULL);
+    INSERT INTO notes SELECT 'expired_s', ran FROM expiry WHERE ran IS NOT NULL LIMIT 1;
+    DROP TABLE expiry;
+    INSERT INTO notes SELECT 'hours_shift_s', coalesce((SELECT start % step FROM series
+        CROSS JOIN history ON series = id WHERE step = 3600 LIMIT 1), 0);
     """,
 )
 FORMAT_VERSION = len(_MIGRATIONS)

@@ -63,6 +63,9 @@ class SqliteEvents:
                 self._ids.upcoming = events[-1]["id"] + 1
         return True
 
+    def unsaved(self) -> int:
+        return len(self.recent(self._unwritten - 1))
+
     def flush(self) -> None:
         with self._lock:
             if (upcoming := self._ids.upcoming) == self._unwritten:

@@ -1,25 +1,23 @@
 """Puts the parts of a single process's store together, and writes them."""
 
-import logging
 import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from headcount.history.buffer import HistoryBuffer
+from headcount.history.history import History
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
-from headcount.store.protocols import Ledger, StoreError
+from headcount.store.protocols import Ledger, StoreError, UnsavedError
 from headcount.store.sqlite.catalogue import SqliteCatalogue
 from headcount.store.sqlite.counters import Counters
 from headcount.store.sqlite.database import Database
 from headcount.store.sqlite.events import SqliteEvents
-from headcount.store.sqlite.history import SqliteHistory
+from headcount.store.sqlite.history import SqliteRows
 from headcount.store.sqlite.models import SqliteModels
 from headcount.store.sqlite.outputs import SqliteOutputState
 from headcount.store.sqlite.totals import SqliteTotals
-
-_log = logging.getLogger(__name__)
 
 _HISTORY_EVERY_S = 15.0
 
@@ -36,8 +34,8 @@ class SqliteStore:
         """`cameras` and `areas` are those of the config file."""
         database = self.database = Database(folder)
         self.damaged, self.counters = database.damaged, Counters(database)
-        self.history = SqliteHistory(database)
-        self._buffer = self.area_history = HistoryBuffer(self.history.add)
+        self.history = History(SqliteRows(database), with_hours=True)
+        self._buffer = self.area_history = HistoryBuffer(self.history)
         self.totals = SqliteTotals(database, self.counters, self._buffer)
         self.events = SqliteEvents(database, self.counters)
         self.outputs = SqliteOutputState(database)
@@ -49,13 +47,13 @@ class SqliteStore:
         return self.totals.ledger(camera)
 
     def flush(self, *, history: bool = True) -> None:
+        """Without `history`, only that of cameras whose totals changed is written."""
         with self._writing:
             try:
                 self.counters.flush()
-                self.totals.flush()
+                self.totals.flush(everything=history or not self.up)
                 self.events.flush()
-                if history or not self.up:
-                    self._buffer.flush()
+                if history:
                     self._history_due_s = time.monotonic() + _HISTORY_EVERY_S
             except Exception as error:
                 self.up = False
@@ -69,10 +67,14 @@ class SqliteStore:
         self.flush(history=time.monotonic() >= self._history_due_s)
 
     def close(self) -> None:
+        """Counters that cannot be written are no loss, as the next start skips ahead."""
         try:
             self.flush()
             self.counters.close()
         except StoreError as error:
-            _log.error("the newest history and totals are lost: %s", error.__cause__)
+            owners = sorted({*self._buffer.unsaved(), *self.totals.unsaved()})
+            events = [f"{count} of the events"] if (count := self.events.unsaved()) else []
+            if owners or events:
+                raise UnsavedError(error.__cause__ or error, owners, *events) from error
         finally:
             self.database.close()

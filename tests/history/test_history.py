@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from headcount.analytics.shapes import Move
+from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, edges
 from headcount.history.tally import Series, Tally, heat_of, series_of, tallies_of
 from headcount.results import ShapeKey
 from headcount.settings.camera import CameraSettings
-from headcount.store.protocols import Retention
 from headcount.store.records import read_series
+from tests.rig.site import expire
 
 MIDNIGHT_S = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
 GATE = CameraSettings(
@@ -35,11 +36,12 @@ class Gate:
         zones, lines = {"q": {"count": 1}}, {"door": {}}
         result = {"camera": "gate", "count": count, "zones": zones, "lines": lines}
         moved = [each if isinstance(each, Move) else move(*each.split()) for each in moves]
-        buffer = self._ledger.history
-        buffer.note(MIDNIGHT_S + after_s, tallies_of(result, moved, lasts_s))
-        buffer.note(MIDNIGHT_S + after_s, dict.fromkeys(series_of(GATE), Tally(missed=missed)))
+        gains = HistoryBatch()
+        gains.note(MIDNIGHT_S + after_s, tallies_of(result, moved, lasts_s))
+        gains.note(MIDNIGHT_S + after_s, dict.fromkeys(series_of(GATE), Tally(missed=missed)))
         feet = np.array([(0.75, 0.25), (0.5, 1.2)])
-        buffer.note_heat(MIDNIGHT_S + after_s, "gate", heat_of(feet, lasts_s))
+        gains.note_heat(MIDNIGHT_S + after_s, "gate", heat_of(feet, lasts_s))
+        self._ledger.save({}, gains)
 
     def tallies(self, step, length_s, shape="", zone="UTC"):
         self.store.flush()
@@ -77,7 +79,7 @@ def test_minutes_and_heat_expire_first_and_then_the_rest(gate):
 
     def left_after(days):
         gate.store.flush()
-        list(gate.history.expire(Retention(30, 7), MIDNIGHT_S + days * DAY_S))
+        expire(gate.store, 30, 7, MIDNIGHT_S + days * DAY_S)
         peaks = [gate.tallies(step, 1)[0].peak for step in ("minute", "day")]
         return *peaks, gate.history.heat("gate", 0, MIDNIGHT_S + 1).sum()
 
@@ -102,7 +104,7 @@ def test_the_lengths_of_visits_add_up_through_a_restart_and_expire(site):
         gate = Gate(store)
         for step in ("minute", "quarter", "month"):
             assert gate.tallies(step, 1, "zone:q")[0].stays == ((4, 2), (9, 1))
-        list(gate.history.expire(Retention(30, 7), MIDNIGHT_S + 32 * DAY_S))
+        expire(store, 30, 7, MIDNIGHT_S + 32 * DAY_S)
         gate.note(1, 0)
         assert gate.tallies("day", 1, "zone:q")[0].stays == ()
 
