@@ -13,7 +13,7 @@ from prometheus_client.core import Metric
 from headcount.auditing.recorder import recording
 from headcount.auditing.trials import trial
 from headcount.events import Update
-from headcount.fleet.duty import Duty
+from headcount.fleet.leader import Leader
 from headcount.fleet.worker import Worker
 from headcount.fleet.workers import FleetWorkers
 from headcount.inference.backend import Model
@@ -154,11 +154,11 @@ class _Parts:
             return Monitor(registry, self._sinks)
 
         store.publisher.start(process.supervisor.repeat)
-        analyser, duty = self._analyser(store, analysis), Duty(store, monitor_of, self._expiry)
-        worker = Worker(analyser, store, duty, url=url, capacity=settings.capacity)
+        analyser, leader = self._analyser(store, analysis), Leader(store, monitor_of, self._expiry)
+        worker = Worker(analyser, store, leader, url=url, capacity=settings.capacity)
         _log.info("worker %s takes up to %d cameras", worker.id, settings.capacity)
         process.metrics.sources.append(worker.metrics)
-        process.supervisor.repeat("expiry", _EXPIRY_S, duty.expire)
+        process.supervisor.repeat("expiry", _EXPIRY_S, leader.expire)
         process.supervisor.repeat("heartbeat", loss.HEARTBEAT_S, partial(loss.beat, store.client))
         rounds = process.supervisor.repeat("fleet", _ROUND_S, worker.round)
         process.winding_down.callback(worker.leave)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from prometheus_client.core import Metric
 
 from headcount.fleet import roster
-from headcount.fleet.duty import HISTORY_EVERY_S, Duty
+from headcount.fleet.leader import HISTORY_EVERY_S, Leader
 from headcount.fleet.lease import Lease, lost_among
 from headcount.fleet.overload import CameraLimit
 from headcount.outputs import metrics
@@ -45,7 +45,7 @@ class Worker:
         self,
         analyser: Analyser,
         store: RedisStore,
-        leader: Duty,
+        leader: Leader,
         *,
         url: str,
         capacity: int,

@@ -10,7 +10,7 @@ from headcount.store.redis.feed import RedisFeed
 from headcount.store.redis.states import read_roster, read_states
 from headcount.store.redis.store import RedisStore
 
-_UNHELD = "no worker holds this camera: start one, or raise --capacity"
+_UNHELD = "no worker holds this camera: start one, or raise --capacity if none is overloaded"
 
 
 class FleetWorkers:

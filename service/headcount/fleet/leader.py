@@ -1,4 +1,4 @@
-"""The work that one worker does for the whole fleet: the monitor, and the expiry of history."""
+"""The leader: the one worker that runs the monitor and the expiry of history for the fleet."""
 
 import time
 from collections.abc import Callable
@@ -11,7 +11,9 @@ from headcount.store.redis.store import RedisStore
 HISTORY_EVERY_S = 5.0
 
 
-class Duty:
+class Leader:
+    """Every worker has one. It does nothing until it gets the lease."""
+
     def __init__(
         self, store: RedisStore, monitor_of: Callable[[RedisStore], Monitor], expiry: Expiry
     ) -> None:
