@@ -13,9 +13,10 @@ CELL_PX = PAD_TO_PX
 # A block is smaller than the smallest head, and its mean holds a quarter of a pixel's noise.
 _BLOCK_PX = 4
 _BLOCKS = CELL_PX // _BLOCK_PX
-# A block has changed when it is off by a share of the picture's brightness, within these levels.
-_CONTRAST = 0.12
-_LEVELS = (4, 14)
+# A block has changed when it is off by a share of the picture's brightness or of its contrast,
+# within these levels. The networks find heads in the dark and in haze, where both are low.
+_BRIGHTNESS_SHARE, _CONTRAST_SHARE = 0.12, 0.2
+_LEVELS = (2, 14)
 # Noise raises that, to a multiple of what the calmer cells show.
 _NOISE_FACTOR = 2.2
 _MAX_NOISE_LEVELS = 20
@@ -42,14 +43,26 @@ def changed_cells(known: Picture, blocks: Picture, head_px: float) -> Cells:
     """
     differences = cv2.absdiff(known, blocks).reshape(len(blocks), -1)
     levels = _highest(differences, 0)
-    calm = np.partition(levels, levels.size // 4, None)[levels.size // 4]
-    noise = min(_NOISE_FACTOR * float(calm), _MAX_NOISE_LEVELS)
-    least = max(noise, min(max(_CONTRAST * cv2.mean(blocks)[1], _LEVELS[0]), _LEVELS[1]))
+    noise = min(_NOISE_FACTOR * _quantile(levels, 0.25), _MAX_NOISE_LEVELS)
+    visible = min(_BRIGHTNESS_SHARE * cv2.mean(blocks)[1], _CONTRAST_SHARE * _contrast(blocks))
+    least = max(noise, min(max(visible, _LEVELS[0]), _LEVELS[1]))
     stirred = cv2.dilate(levels, np.ones((3, 3), np.uint8)) > least
     if np.count_nonzero(stirred) > _MAX_STIRRED_SHARE * levels.size:
         return np.ones(levels.shape, bool)
     reach_px = np.interp(head_px, _HEADS_PX, _REACHES_PX)
     return np.asarray(_highest(differences, int(reach_px // _BLOCK_PX)) > least)
+
+
+def _contrast(blocks: Picture) -> float:
+    """The span of green within a detailed cell. A caption or a black border does not raise it."""
+    kernel = np.ones((_BLOCKS, _BLOCKS), np.uint8)
+    spans = cv2.morphologyEx(blocks[..., 1], cv2.MORPH_GRADIENT, kernel, anchor=(0, 0))
+    return _quantile(spans[::_BLOCKS, ::_BLOCKS], 0.8)
+
+
+def _quantile(values: cv2.typing.MatLike, share: float) -> float:
+    rank = int(share * values.size)
+    return float(np.partition(values, rank, None)[rank])
 
 
 def _highest(differences: cv2.typing.MatLike, reach: int) -> cv2.typing.MatLike:
