@@ -5,6 +5,7 @@ python -m bench.accuracy DATA [--sets SETS] [--model PATH] [--only NAME ...]
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -155,17 +156,25 @@ def show_haste(data, _, model):
     print(f"PETS in haste: {went_in} in and {out} out, of 11 and 6")
 
 
-def show_doors(data, sets, model):
-    scores = {door.name: door.score(model) for door in doors.listed(data, sets)}
-    for name, score in (scores | {"all doors": doors.together(scores.values())}).items():
-        print(f"{name}: {doors.described(score)}")
+def show_doors(data, sets, model, name="doors"):
+    loaded, listed = load_model(model), list(doors.listed(data, sets, name))
+    scores = [[door.score(loaded, start_s) for door in listed] for start_s in doors.STARTS_S]
+    for door, of_starts in zip(listed, zip(*scores, strict=True), strict=True):
+        print(f"{door.name}, four starts: {doors.described(doors.together(of_starts))}")
+    each = [doors.together(of_doors).f1 for of_doors in scores]
+    print(f"{name}: mean F1 {np.mean(each):.3f}, and {min(each):.3f} at the worst start")
+
+
+def show_cameras(data, sets, model):
+    score = hard_views.unseen_cameras(data, sets, model)
+    print(f"27 unseen cameras: F1 {score.f1:.3f} (P {score.precision:.3f}, R {score.recall:.3f})")
 
 
 def show_without_economy(data, sets, model):
     report("mall, without economy", mall(data / "mall", model, economy=False))
     for video in sorted((data / "tracks").glob("*.mp4")):
         report(f"{video.stem}, without economy", bodies(video, model, economy=False)[0])
-    scores = [door.score(model, economy=False) for door in doors.listed(data, sets)]
+    scores = [door.score(load_model(model), economy=False) for door in doors.listed(data, sets)]
     print(f"all doors, without economy: {doors.described(doors.together(scores))}")
 
 
@@ -192,7 +201,10 @@ OF_DATA = {
     "haste": show_haste,
 }
 OF_SETS = {
+    "cameras": show_cameras,
     "doors": show_doors,
+    "crowded": partial(show_doors, name="doors-crowded"),
+    "tuning": partial(show_doors, name="doors-tuning"),
     "cctv": show_cctv,
     "empty": show_empty,
     "station": show_station,

@@ -10,54 +10,55 @@ import numpy as np
 
 from headcount.tracking.appearance import BodyCrops
 from headcount.tracking.carrying import Carrier
+from headcount.tracking.config import TrackerConfig
 from headcount.tracking.tracker import Tracker
-from headcount.tracking.tuning import Tuning
 
 
 class Headcount:
-    settings = asdict(Tuning())
+    settings = asdict(TrackerConfig())
     space = {
         "jitter": (0.18, 0.25, 0.35, 0.5, 0.65),
         "first_speed": (3.5, 5.0, 6.0, 7.5, 9.0),
         "swerve": (0.15, 0.3, 0.5),
-        "moving_proof": (1.0, 1.3, 1.6, 2.0),
+        "moving_evidence": (1.0, 1.3, 1.6, 2.0),
         "travel": (1.0, 1.2, 1.5, 2.0),
-        "clearest": (0.3, 0.4, 0.5, 0.6),
+        "best_score": (0.3, 0.4, 0.5, 0.6),
         "body_reach": (1.0, 1.5, 2.0),
         "backtrack_s": (0.0, 0.1, 0.2),
-        "weak_weight": (0.5, 0.75, 1.0),
         "start_score": (0.12, 0.2, 0.3, 0.4),
         "new_lifetime_s": (0.3, 0.5, 0.7),
         "stray": (0.5, 1.0, 1.5),
         "resume_reach": (0.7, 1.0, 1.5),
         "drift": (0.7, 1.2, 1.8, 2.5, 3.5),
         "unmatched_cost": (3.3, 4.0, 4.5, 5.0, 6.0, 7.0),
-        "proof": (1.6, 2.1, 2.5, 3.0),
+        "evidence": (1.6, 2.1, 2.5, 3.0),
         "lifetime_s": (0.7, 1.1, 1.5, 2.1),
         "return_s": (4.0, 8.0, 15.0),
         "weak_score": (0.05, 0.1, 0.15, 0.3),
-        "carry_likeness": (0.6, 0.7, 0.8, 0.9),
+        "carry_similarity": (0.6, 0.7, 0.8, 0.9),
         "doubt": (0.5, 1.0, 2.0, 4.0),
-        "even_likeness": (0.35, 0.45, 0.55, 0.65),
-        "look_weight": (4.0, 8.0, 15.0, 25.0),
-        "return_likeness": (0.3, 0.4, 0.5, 0.6),
+        "even_similarity": (0.35, 0.45, 0.55, 0.65),
+        "appearance_weight": (4.0, 8.0, 15.0, 25.0),
+        "return_similarity": (0.3, 0.4, 0.5, 0.6),
     }
 
     def __init__(self, reid=None, acsiam=None):
         self.reid, self.acsiam = reid, acsiam
 
     def __call__(self, scenes, **settings):
-        return [found.heads.ids for found in self.tracked(scenes, **settings)]
+        """Only the detector's own heads get ids, as those are what the others are given."""
+        pairs = zip(scenes, self.tracked(scenes, **settings), strict=True)
+        return [found.select(np.flatnonzero(scene.found.counted)).ids for scene, found in pairs]
 
     def tracked(self, scenes, **settings):
-        tracker, reid = Tracker(itertools.count(1), Tuning(**settings)), self.reid
+        tracker, reid = Tracker(itertools.count(1), TrackerConfig(**settings)), self.reid
         carrier = self.acsiam and Carrier(self.acsiam.embed, self.acsiam.config)
         for scene in scenes:
-            budget = tracker.tuning.looks
+            budget = tracker.config.max_embeddings
             bodies = reid and BodyCrops(
                 reid.embed, reid.config.size, scene.picture, scene.found, budget
             )
-            yield tracker.update(*scene, bodies, carrier)
+            yield tracker.update(*scene[:3], bodies, carrier, scene.low_score)
 
 
 class Norfair:

@@ -2,15 +2,20 @@
 
 import itertools
 import json
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
-import headcount
+from headcount import offline
 from headcount.evaluation.crossings import (
     Crossing,
     CrossingScore,
     counted_crossings,
     score_crossings,
 )
+
+# Which frames are kept depends on when a camera is started, and so may the count.
+STARTS_S = (0.0, 0.05, 0.1, 0.15)
 
 
 class Door(NamedTuple):
@@ -21,14 +26,23 @@ class Door(NamedTuple):
     true: list
     doubtful: list
 
-    def score(self, model="default", **settings):
-        results = headcount.analyze(self.video, model=model, config=self.config | settings)
-        kept = itertools.takewhile(lambda result: result["pts"] <= self.until_s, results)
-        return score_crossings(counted_crossings(kept), self.true, self.doubtful)
+    @contextmanager
+    def recording(self, start_s):
+        with offline.open_source(str(self.video), offline.read_settings(self.config)) as whole:
+            later = (frame for frame in whole.frames if frame.pts_s >= start_s)
+            frames = itertools.takewhile(lambda frame: frame.pts_s <= self.until_s, later)
+            yield replace(whole, frames=frames)
+
+    def score(self, model, start_s=0.0, **settings):
+        """`model` is a loaded one."""
+        with self.recording(start_s) as recording:
+            run = offline.run(recording, model, offline.read_settings(self.config | settings))
+            counted = counted_crossings(each.result for each in run)
+        return score_crossings(counted, self.true, self.doubtful)
 
 
-def listed(data, sets):
-    for door in json.loads((data / "doors.json").read_text()):
+def listed(data, sets, name="doors"):
+    for door in json.loads((data / f"{name}.json").read_text()):
         true, doubtful = (
             [
                 Crossing(each["t"], "door", each["way"])

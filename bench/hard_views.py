@@ -1,13 +1,17 @@
 """Scores the views that are hard for the detector: CCTV, empty scenes, night, haste and above."""
 
+import json
+
 import av
 import cv2
 import numpy as np
 from scipy.io import loadmat
 
 import headcount
+from headcount import offline
+from headcount.inference.loading import load_model
 from headcount_models.data.labels import read_rgb
-from headcount_models.metrics.points import Score, point_in_box, within_radius
+from headcount_models.metrics.points import Score, match, point_in_box, within_radius
 from scripts.training_set import body_sets, empty_scenes
 
 RADIUS_PX = 8
@@ -30,6 +34,21 @@ def frames_of(video):
 def rate_of(video):
     with av.open(video) as container:
         return float(container.streams.video[0].average_rate)
+
+
+def unseen_cameras(data, sets, model="default"):
+    """Score one frame of each clip in cameras.json. A doubtful place may be paired, or not."""
+    loaded, settings, score = load_model(model), offline.read_settings(None), Score()
+    for camera in json.loads((data / "cameras.json").read_text()):
+        video = sets / "fight-detection-surv-dataset" / "noFight" / f"{camera['name']}.mp4"
+        with offline.open_source(str(video), settings) as recording:
+            results = (each.result for each in offline.run(recording, loaded, settings))
+            found = points(next(each for each in results if each["pts"] >= camera["t"] - 0.1))
+        heads, doubtful = (np.reshape(camera[kind], (-1, 3)) for kind in ("heads", "doubtful"))
+        spare = match(within_radius(found, heads[:, :2], heads[:, 2])) < 0
+        spare[spare] = match(within_radius(found[spare], doubtful[:, :2], doubtful[:, 2])) >= 0
+        score = score.add(within_radius(found[~spare], heads[:, :2], heads[:, 2]))
+    return score
 
 
 def cctv(sets, model="default"):

@@ -8,15 +8,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from bench.tracks import Scene, steadied
+from bench.tracks import scenes_of
+from headcount import offline
 from headcount.analytics.lines import LineWatch
-from headcount.detections import Detections
 from headcount.evaluation.crossings import Crossing, score_crossings
 from headcount.settings.shapes import Line
 from headcount_models.data.harsh_effects import HarshEffects
 from headcount_models.data.labels import read_rgb
 from headcount_models.data.motchallenge import is_walking, read_rows, read_tracks
-from headcount_models.gnanet.counting import MIN_SCORE, likely_count
 from scripts.training_set import doorways, empty_scenes, staging
 from scripts.training_set.mannequin import Mannequin
 from scripts.training_set.staging import SIDE_PX
@@ -31,6 +30,7 @@ class DoorClip(NamedTuple):
     scenes: list
     line: Line
     true: list
+    doubtful: tuple = ()
 
     def score(self, tracked):
         """`tracked` has each scene's detections with their tracks."""
@@ -38,17 +38,13 @@ class DoorClip(NamedTuple):
         for scene, found in zip(self.scenes, tracked, strict=True):
             ways = watch.update(found.people, size, scene.pts_s)
             counted += [Crossing(scene.pts_s, "door", way) for way in ways]
-        return score_crossings(counted, self.true)
+        return score_crossings(counted, self.true, self.doubtful)
 
 
 def detected(pictures, model):
-    features, scenes = [model.backend.encode(each) for each in pictures], []
-    for index, picture in enumerate(pictures):
-        clip = [features[np.clip(index + step, 0, len(pictures) - 1)] for step in (-1, 0, 1)]
-        peaks = model.backend.locate(clip, picture.shape[1::-1], MIN_SCORE)
-        counted = np.arange(len(peaks)) < likely_count(peaks, model.threshold, model.easing)
-        scenes.append(Scene(Detections.of(peaks, counted, peaks.foot), picture, index / 5))
-    return steadied(scenes, model)
+    settings = offline.read_settings(None)
+    with offline.open_source(pictures, settings, offline.read_timing(source_fps=5)) as recording:
+        return scenes_of(recording.frames, model, settings)
 
 
 def crossings_of(places, middle):

@@ -2,15 +2,16 @@
 
 import contextlib
 import io
+import itertools
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from headcount import offline
 from headcount.detections import Detections
-from headcount.inference.detecting import detect
-from headcount.inference.night import brightened
-from headcount.inference.steadying import Steadier
+from headcount.inference.detector import Detector
+from headcount.inference.jobs import infer
 from headcount.ingest.frames import FrameShaper
 from headcount.ingest.recordings import read_image
 from headcount.ingest.sampling import Sampler
@@ -30,6 +31,7 @@ class Scene(NamedTuple):
     found: Detections
     picture: np.ndarray
     pts_s: float
+    low_score: float | None = None
 
     @property
     def heads(self):
@@ -68,24 +70,21 @@ def of_sequence(root, model, numbers=range(10**6), max_side=1280):
 
 
 def _detected(name, frames, model, settings):
-    shaper, scenes, labels = FrameShaper(settings), [], []
-    shaped = [brightened(shaper.shape(decoded)) for decoded, *_ in frames]
-    features = [model.backend.encode(shaped[0].picture)] * 3
-    for index, (_, pts_s, rows) in enumerate(frames):
-        later = shaped[min(index + 1, len(shaped) - 1)]
-        features = [*features[1:], model.backend.encode(later.picture)]
-        found = detect(model, settings, shaped[index], features)
-        scenes.append(Scene(found, shaped[index].picture, pts_s))
-        labels.append(rows / [1, 1, *shaped[index].scale * 2, 1, 1, 1])
-    return Clip(name, steadied(scenes, model), labels)
+    timed = [replace(decoded, pts_s=pts_s) for decoded, pts_s, _ in frames]
+    scale = FrameShaper(settings).shape(timed[0]).scale
+    labels = [rows / [1, 1, *scale * 2, 1, 1, 1] for *_, rows in frames]
+    return Clip(name, scenes_of(timed, model, settings), labels)
 
 
-def steadied(scenes, model):
-    """Give the scenes with the heads that the pipeline's tracker would get."""
-    steadier, least = Steadier(), model.threshold - model.easing
-    return [
-        each._replace(found=steadier.steadied(each.found, each.pts_s, least)) for each in scenes
-    ]
+def scenes_of(frames, model, settings):
+    """Give what the pipeline's tracker would get for these kept frames."""
+    detector, scenes = Detector(model, settings), []
+    for frame in itertools.chain(map(FrameShaper(settings).shape, frames), [None]):
+        job = detector.prepare(frame)
+        if seen := detector.finish(job, infer(model, job)):
+            picture, pts_s = seen.frame.picture, seen.frame.source.pts_s
+            scenes.append(Scene(seen.found, picture, pts_s, model.low_score))
+    return scenes
 
 
 def score(points, labels, ids):

@@ -20,14 +20,14 @@ from headcount_models.embedders import load_for_inference
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import ENCODER_GRAPH
 from headcount_models.macn.config import TILE_PX, MACNConfig
-from headcount_models.patches import Picture, likeness
+from headcount_models.patches import Picture, similarity
 from headcount_models.reid.config import ReidConfig
 from headcount_models.reid.people import read_crop
 
 _PATCHES = 128
 _PARITY_PATCHES = 16
 _LEAST_LENGTH = 1e-3
-_MIN_LIKENESS = {"fp32": 0.9999, "int8": 0.97}
+_MIN_SIMILARITY = {"fp32": 0.9999, "int8": 0.97}
 
 
 def sample_crops(crops: Sequence[Path | Picture], config: ReidConfig) -> Picture:
@@ -70,14 +70,14 @@ def compile_embedder(
             part = "backbone." if isinstance(network.config, MACNConfig) else ""
             quantise_embedder(graphs["fp32"], graphs["int8"], calibration, part)
         cosines = {
-            name: float(likeness(OnnxEmbedder(graph)(held_out), expected).mean())
+            name: float(similarity(OnnxEmbedder(graph)(held_out), expected).mean())
             for name, graph in graphs.items()
         }
-        sound = [name for name, cosine in cosines.items() if cosine >= _MIN_LIKENESS[name]]
+        sound = [name for name, cosine in cosines.items() if cosine >= _MIN_SIMILARITY[name]]
         for needed in {"fp32", precision} & set(graphs) - set(sound):
             raise HeadcountError(
                 f"the {needed} graph agrees with torch at a cosine of {cosines[needed]:.4f}, "
-                f"under {_MIN_LIKENESS[needed]}; nothing was written"
+                f"under {_MIN_SIMILARITY[needed]}; nothing was written"
             )
         graphs[sound[-1]].replace(folder / ENCODER_GRAPH)
     return sound[-1], cosines

@@ -49,7 +49,7 @@ def cut(
     return resized(np.asarray(patch, np.uint8), size)
 
 
-def likeness(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np.float64]:
+def similarity(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np.float64]:
     """Give the cosine between two sets of features, patch by patch."""
     one, other = (each.reshape(len(each), -1).astype(float) for each in (first, second))
     lengths = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)

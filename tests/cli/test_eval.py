@@ -24,11 +24,8 @@ def test_the_scorer_reproduces_published_figures(shared_data, radius, matched, f
 @pytest.mark.parametrize("suffix", ["csv", "xml", "jsonl"])
 def test_a_model_scores_perfectly_on_what_analyze_wrote_with_it(tmp_path, sample_clip, suffix):
     video, labels = shutil.copy(sample_clip, tmp_path), tmp_path / f"labels.{suffix}"
-    # `eval` computes every frame whole, and steadies none. Nor does `analyze` without easing.
-    (config := tmp_path / "whole.yaml").write_text("{economy: false, max_side: 512}")
-    model = "--model", "gnanet-compact-1"
-    assert headcount("analyze", video, "--out", labels, "--config", config, *model).returncode == 0
-    figures = evaluate(labels, "--max-side", 512, "--radius", 2, *model)
+    assert headcount("analyze", video, "--out", labels, "--max-side", 512).returncode == 0
+    figures = evaluate(labels, "--max-side", 512, "--radius", 2)
     assert figures["pictures"] == 15
     assert figures["labelled"] >= 20
     # `analyze` keeps no frame after the last one, where `eval` finds a neighbour for it.

@@ -15,7 +15,7 @@ from headcount_export.float_graphs import in_float16, in_float32
 from headcount_export.graph_choice import GraphChoice
 from headcount_export.onnx_runner import OnnxEmbedder, OnnxRunner
 from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, architecture_of
-from headcount_models.patches import likeness
+from headcount_models.patches import similarity
 
 ACSIAM = model_folder("default", "acsiam")
 STORED = ACSIAM / ENCODER_GRAPH
@@ -34,7 +34,7 @@ def test_a_derived_graph_agrees_with_the_checkpoint(tmp_path, folder, derive):
         self_check.check(self_check.stored_reference(folder, "checkpoint"), [found])
     else:
         features = self_check.reference_features(folder, OnnxEmbedder(encoder))
-        assert likeness(features, self_check.stored_features(folder, "checkpoint")).min() > 0.97
+        assert similarity(features, self_check.stored_features(folder, "checkpoint")).min() > 0.97
 
 
 def test_cuda_is_given_float16_but_for_each_last_convolution(monkeypatch):

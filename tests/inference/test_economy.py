@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from headcount import analyze
 from headcount.inference.backend import HostBackend
 from headcount.inference.economy.changes import CELL_PX, blocks_of, changed_cells
-from headcount.inference.economy.plans import LOOK_EVERY_S
+from headcount.inference.economy.plans import PASS_EVERY_S
 from headcount.inference.economy.views import REFRESH_S, view_of
 from headcount.ingest.frames import Decoded, Display, Frame
 from headcount.pipeline import Pipeline
@@ -56,7 +56,7 @@ def test_every_faint_small_head_lies_in_changed_cells(seed):
 def test_a_slow_change_adds_up():
     pictures = [GREY.copy() for _ in range(6)]
     for step, picture in enumerate(pictures):
-        picture[64:80, 64:80] += 5 * step
+        picture[64:80, 64:80] += step
     assert cells_of(*pictures)[1:, 4, 4].tolist() == [0, 0, 1, 0, 0]
 
 
@@ -158,6 +158,21 @@ def test_changed_cells_find_the_heads_that_whole_pictures_do(model):
         assert np.mean(np.concatenate([each.min(axis) for each in apart]) < 4) > 0.9
 
 
+@pytest.mark.parametrize(("contrast", "level"), [(0.12, 150), (0.2, 200)])
+def test_in_haze_economy_counts_what_whole_pictures_do(model, contrast, level):
+    """The people vanish from one frame to the next, which leaves only the paving."""
+    frames = [each[128:320, 336:688] for each in media.sample_frames(70)[56:]]
+    frames += [np.median(media.sample_frames(140)[::10], 0)[128:320, 336:688]] * 4
+    hazy = [(level + contrast * (each - 128.0)).round().astype(np.uint8) for each in frames]
+    parts, whole = (
+        [result["count"] for result in watch(model, hazy, economy=each)[0]]
+        for each in (True, False)
+    )
+    assert np.mean(whole[:12]) >= 2
+    assert parts[-2:] == whole[-2:] == [0, 0]
+    assert sum(parts) == pytest.approx(sum(whole), rel=0.08)
+
+
 @pytest.fixture(scope="module")
 def walker():
     return media.sample_frames(1)[0][210:320, 240:296]
@@ -214,7 +229,7 @@ def test_a_small_head_is_found_in_a_scene_of_large_ones(model, enters):
 
     runner = Measured(Discs())
     results, _ = watch(replace(model, backend=HostBackend(runner)), map(scene, range(80)))
-    counts, found = [result["count"] for result in results], enters + round(5 * LOOK_EVERY_S)
+    counts, found = [result["count"] for result in results], enters + round(5 * PASS_EVERY_S)
     assert (180 + 12, 320) in runner.sizes
     assert counts[:enters] == [1] * enters
     assert set(counts[found:]) == {2}
@@ -223,7 +238,7 @@ def test_a_small_head_is_found_in_a_scene_of_large_ones(model, enters):
     assert {head["track"] for head in large[3:]} == {1}
 
 
-def test_a_look_at_full_size_takes_in_only_what_has_changed(model):
+def test_a_pass_at_full_size_takes_in_only_what_has_changed(model):
     def scene(step):
         picture = np.zeros((720, 1280, 3), np.uint8)
         return cv2.circle(picture, (100 + 5 * min(step, 50), 300), 60, (255, 255, 255), -1)

@@ -13,7 +13,7 @@ from headcount.inference.loading import load_model, model_folder
 from headcount.inference.torch_loading import in_float
 from headcount.ingest.nvdec import nvdec
 from headcount_models.gnanet.counting import MIN_SCORE
-from headcount_models.patches import likeness, resized
+from headcount_models.patches import similarity, resized
 from tests.rig import media
 from tests.rig.heads import agreement, peaks, sample_clips
 from tests.rig.service import Service
@@ -48,7 +48,7 @@ def test_the_other_models_give_the_features_of_the_cpu(backend, model):
         ours, reference = getattr(on_gpu, name), getattr(model, name)
         for size in ours.config.input_sizes:
             patches = np.stack([resized(frame, size) for frame in media.sample_frames(5)])
-            assert likeness(ours.embed(patches), reference.embed(patches)).min() >= 0.95
+            assert similarity(ours.embed(patches), reference.embed(patches)).min() >= 0.95
 
 
 @pytest.mark.parametrize("backend", ["torch", "tensorrt"])

@@ -6,8 +6,8 @@ import pytest
 
 from headcount.tracking.appearance import BodyCrops
 from headcount.tracking.carrying import Carrier
+from headcount.tracking.config import TrackerConfig
 from headcount.tracking.tracker import Tracker
-from headcount.tracking.tuning import Tuning
 from tests.rig import media
 from tests.rig.people import BLUE, GREEN, RED, by_colour, heads_at
 
@@ -27,7 +27,9 @@ def follow(frames, embed=by_colour, fps=5):
         for colour, x in people.items():
             picture[26:96, max(0, x - 5) : max(0, x + 5)] = colour
         heads = heads_at([(x, 20) for x in people.values()], SIZE)
-        bodies = embed and BodyCrops(embed, (64, 128), picture, heads, tracker.tuning.looks)
+        bodies = embed and BodyCrops(
+            embed, (64, 128), picture, heads, tracker.config.max_embeddings
+        )
         ids.append(tracker.update(heads, picture, number / fps, bodies).ids)
     return ids
 
@@ -89,11 +91,16 @@ def test_a_crowd_of_500_gets_no_more_than_the_frames_budget(model):
     for frame in range(10):
         patches.clear()
         heads = heads_at(rng.permutation(crowd)[:500] + rng.normal(0, 2, (500, 2)), 16)
-        bodies = BodyCrops(counting(by_colour, "crop"), (64, 128), picture, heads, Tuning().looks)
+        bodies = BodyCrops(
+            counting(by_colour, "crop"), (64, 128), picture, heads, TrackerConfig().max_embeddings
+        )
         tracker.update(heads, picture, frame / 5, bodies, carrier)
         most = {kind: max(count, patches.count(kind)) for kind, count in most.items()}
     # A search may need its template too.
-    assert most == {"search": 2 * Tuning().carries, "crop": Tuning().looks}
+    assert most == {
+        "search": 2 * TrackerConfig().max_searches,
+        "crop": TrackerConfig().max_embeddings,
+    }
 
 
 def test_a_hundred_thousand_short_tracks_leave_nothing_behind():
@@ -103,7 +110,7 @@ def test_a_hundred_thousand_short_tracks_leave_nothing_behind():
     for frame in range(1000):
         if frame % 4 == 0:
             heads = heads_at(rng.uniform(0, 9000, (450, 2)), 3)
-        bodies = BodyCrops(by_colour, (64, 128), corner, heads, Tuning().looks)
+        bodies = BodyCrops(by_colour, (64, 128), corner, heads, TrackerConfig().max_embeddings)
         ids = tracker.update(heads, picture, frame / 2, bodies).ids
         if frame in (199, 999):
             sizes.append(len(pickle.dumps(tracker)))

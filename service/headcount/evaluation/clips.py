@@ -7,9 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from headcount.inference.detector import MAX_CLIP_GAP_S
 from headcount.ingest.frames import Decoded, TooLargeError
 from headcount.ingest.recordings import open_recording, read_image
-from headcount.pipeline import MAX_CLIP_GAP_S
 from headcount.settings.camera import DEFAULT_FPS, SourceSettings
 from headcount_models.data.labels import LabelledPicture
 from headcount_models.errors import HeadcountError
@@ -18,7 +18,7 @@ from headcount_models.gnanet.config import CLIP_INTERVAL_S
 _log = logging.getLogger("headcount")
 
 # A clip at 30 FPS spans 13 frames.
-RECENT_FRAMES = 16
+_RECENT_FRAMES = 16
 
 
 class Clip(NamedTuple):
@@ -31,7 +31,7 @@ class Clip(NamedTuple):
 
 def clips(pictures: Sequence[LabelledPicture]) -> Iterator[tuple[int, Clip]]:
     """Yield each picture's index and clip. Frames of a video come in the video's order."""
-    recent = lru_cache(RECENT_FRAMES)(read_image)
+    recent = lru_cache(_RECENT_FRAMES)(read_image)
     videos: dict[Path, dict[int, int]] = defaultdict(dict)
     for index, picture in enumerate(pictures):
         if picture.frame is not None:

@@ -1,20 +1,18 @@
 """The two sources of heads to score: a model, and a file."""
 
 import logging
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from headcount.evaluation.clips import RECENT_FRAMES, clips
+from headcount.evaluation.runs import Run, runs
 from headcount.inference.backend import Model
-from headcount.inference.detecting import detect, detect_crowd
-from headcount.inference.night import brightened
-from headcount.ingest.frames import Decoded, Frame, FrameShaper
+from headcount.ingest.frames import Frame, FrameShaper
+from headcount.pipeline import Pipeline
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.data.beside import NoPicturesError, pictures_beside, stem_of
 from headcount_models.data.label_files import read_label_file
@@ -76,24 +74,20 @@ def of_model(
     cases: Sequence[Case], model: Model, settings: AnalysisSettings
 ) -> Iterator[Prediction]:
     shaper = FrameShaper(settings)
+    indexes: deque[int | None] = deque()
 
-    @lru_cache(RECENT_FRAMES if any(map(_moves, cases)) else 1)
-    def encoded(decoded: Decoded) -> tuple[Frame, object]:
-        frame = brightened(shaper.shape(decoded))
-        return frame, model.backend.encode(frame.picture)
+    def frames(run: Run) -> Iterator[Frame]:
+        for decoded, index in run:
+            indexes.append(index)
+            yield shaper.shape(decoded)
 
-    for index, clip in clips([case.picture for case in cases if case.picture]):
-        frames, features = zip(*map(encoded, clip), strict=True)
-        case, heads = cases[index], detect(model, settings, frames[1], features).heads
-        crowd = detect_crowd(model, settings, frames[1], heads)
-        count = (
-            round(crowd.people[outside(crowd.head, case.labels.ignore)].sum()) if crowd else None
-        )
-        yield Prediction(case, frames[1].to_display(heads.xy), heads.score, count)
-
-
-def _moves(case: Case) -> bool:
-    return bool(case.picture and (case.picture.neighbours or case.picture.frame is not None))
+    for run in runs([case.picture for case in cases if case.picture]):
+        for analysed in Pipeline("", model, settings).run(frames(run)):
+            if (index := indexes.popleft()) is not None:
+                case, heads, count = cases[index], analysed.detections.heads, None
+                if crowd := analysed.crowd:
+                    count = round(crowd.people[outside(crowd.head, case.labels.ignore)].sum())
+                yield Prediction(case, heads.xy, heads.score, count)
 
 
 def of_file(cases: Sequence[Case], path: Path) -> Iterator[Prediction]:

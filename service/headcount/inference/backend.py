@@ -99,3 +99,8 @@ class Model:
     acsiam: Embedding[ACSiamConfig]
     macn: Embedding[MACNConfig]
     easing: float = 0.0
+
+    @property
+    def low_score(self) -> float | None:
+        """The lowest score at which a track's past can make a peak count."""
+        return self.threshold - self.easing if self.easing else None

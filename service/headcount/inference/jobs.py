@@ -1,4 +1,4 @@
-"""The models' share of a frame. Any thread may do it, and may do it again after a failure."""
+"""The networks' work on a frame. Any thread may do it, and may do it again after a failure."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -7,9 +7,9 @@ import numpy as np
 
 from headcount.analytics.crowd import Crowd
 from headcount.detections import Detections
-from headcount.inference.backend import HostBackend, Model
+from headcount.inference.backend import Model
 from headcount.inference.detecting import detect, detect_crowd, detections_at
-from headcount.inference.economy.plans import Plan, Planner, Window
+from headcount.inference.economy.plans import Plan, Window
 from headcount.inference.economy.views import View
 from headcount.ingest.frames import Frame
 from headcount.settings.camera import AnalysisSettings
@@ -35,7 +35,7 @@ class Job(NamedTuple):
         was_dense: Whether density counted the frame before.
         adjoins: Whether `frame` belongs to the clip of `pending`.
         plan: With economy, what to encode in the place of the whole frame.
-        look: The part of `pending` to look at in full size too, as its view is reduced.
+        window: The part of `pending` to search in full size too, as its view is reduced.
     """
 
     settings: AnalysisSettings
@@ -44,7 +44,7 @@ class Job(NamedTuple):
     was_dense: bool
     adjoins: bool = False
     plan: Plan | None = None
-    look: Window | None = None
+    window: Window | None = None
 
 
 class Inferred(NamedTuple):
@@ -54,13 +54,6 @@ class Inferred(NamedTuple):
     found: Detections | None = None
     crowd: Crowd | None = None
     at_full_size: Detections | None = None
-
-
-def planner_for(model: Model) -> Planner | None:
-    """A GPU has no economy, as it gains more from whole pictures in batches."""
-    if model.device != "cpu" or not isinstance(model.backend, HostBackend):
-        return None
-    return Planner(by_cell=model.backend.by_cell is not None)
 
 
 def infer(model: Model, job: Job) -> Inferred:
@@ -82,9 +75,9 @@ def infer(model: Model, job: Job) -> Inferred:
         found = detections_at(model, settings, reduced, peaks).placed(0, scale)
     else:
         found = detect(model, settings, frame, clip)
-    if job.look:
-        corner = frame.to_display(np.array([each.start or 0 for each in job.look[::-1]]))
-        part = replace(frame, picture=frame.picture[job.look], origin=tuple(corner))
+    if job.window:
+        corner = frame.to_display(np.array([each.start or 0 for each in job.window[::-1]]))
+        part = replace(frame, picture=frame.picture[job.window], origin=tuple(corner))
         at_full_size = detect(model, settings, part, [backend.encode(part.picture)] * 3).heads
     crowd = detect_crowd(model, settings, frame, found, was_dense=job.was_dense)
     return Inferred(features, found, crowd, at_full_size)

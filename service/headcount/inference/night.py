@@ -21,18 +21,23 @@ _SAMPLE_STEP = 8
 
 
 def brightened(frame: Frame) -> Frame:
-    """A frame that is not dark comes back as it is."""
-    mean = max(sum(cv2.mean(frame.picture[::_SAMPLE_STEP])) / 3, 1.0)
+    picture = brightened_picture(frame.picture)
+    return frame if picture is frame.picture else replace(frame, picture=picture)
+
+
+def brightened_picture(picture: Picture) -> Picture:
+    """A picture that is not dark comes back as it is."""
+    mean = max(sum(cv2.mean(picture[::_SAMPLE_STEP])) / 3, 1.0)
     gain = min((_DARK_LEVEL / mean) ** _STEEPNESS, _WANTED_LEVEL / mean, _MAX_GAIN)
     gain = _GAIN_STEP * round(gain / _GAIN_STEP)
     if gain <= 1:
-        return frame
+        return picture
     tones = np.interp(np.arange(256), (0, _KNEE_LEVEL / gain, 255), (0, _KNEE_LEVEL, 255))
-    picture = cv2.LUT(frame.picture, tones.round().astype(np.uint8))
-    steps = round(gain * _noise_levels(frame.picture) / _NOISE_PER_BLUR_PX / _BLUR_STEP_PX)
+    lifted = cv2.LUT(picture, tones.round().astype(np.uint8))
+    steps = round(gain * _noise_levels(picture) / _NOISE_PER_BLUR_PX / _BLUR_STEP_PX)
     if steps:
-        picture = cv2.GaussianBlur(picture, (0, 0), min(steps * _BLUR_STEP_PX, _MAX_BLUR_PX))
-    return replace(frame, picture=np.asarray(picture, np.uint8))
+        lifted = cv2.GaussianBlur(lifted, (0, 0), min(steps * _BLUR_STEP_PX, _MAX_BLUR_PX))
+    return np.asarray(lifted, np.uint8)
 
 
 def _noise_levels(picture: Picture) -> float:

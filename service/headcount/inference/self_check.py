@@ -18,7 +18,7 @@ from headcount_models.gnanet.counting import MIN_SCORE
 from headcount_models.gnanet.inputs import pad
 from headcount_models.gnanet.peaks import Heads
 from headcount_models.metrics.points import within_radius
-from headcount_models.patches import Embed, Picture, likeness, resized
+from headcount_models.patches import Embed, Picture, resized, similarity
 
 # int8 is calibrated for the model's own scenes, so on this clip the two forms may rightly differ.
 Form = Literal["checkpoint", "graphs"]
@@ -29,7 +29,7 @@ _MAX_SCORE_GAP = 0.25
 _MIN_RADIUS_PX = 3.0
 _MAX_UNMATCHED_SHARE = 0.2
 _PATCHES = 2
-_MIN_LIKENESS = 0.95
+_MIN_SIMILARITY = 0.95
 
 
 class DisagreementError(HeadcountError):
@@ -101,7 +101,7 @@ def _stored(folder: Path, form: Form, shape: tuple[int, int]) -> NDArray[np.floa
 
 
 def check_features(expected: NDArray[np.floating], found: NDArray[np.float32]) -> None:
-    if expected.shape != found.shape or not likeness(expected, found).min() >= _MIN_LIKENESS:
+    if expected.shape != found.shape or not similarity(expected, found).min() >= _MIN_SIMILARITY:
         raise DisagreementError(
             f"its features disagree with {REFERENCE}; run `headcount export` again, or take "
             "another back end"

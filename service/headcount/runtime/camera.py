@@ -10,11 +10,12 @@ from av.codec.hwaccel import HWAccel
 
 from headcount.events import Event, Update, crossing
 from headcount.inference.backend import Model
+from headcount.inference.detector import MAX_CLIP_GAP_S
 from headcount.inference.jobs import Inferred, Job
 from headcount.ingest.condition import MOVED
 from headcount.ingest.frames import Decoded, FrameShaper
 from headcount.outputs.sink import Sink
-from headcount.pipeline import MAX_CLIP_GAP_S, Analysed, Pipeline
+from headcount.pipeline import Analysed, Pipeline
 from headcount.results import to_json
 from headcount.runtime.clock import Clock
 from headcount.runtime.connection import Connection

@@ -83,7 +83,7 @@ class Appearances(dict[int, Appearance]):
         known = self.get(track)
         self[track] = known.joined(vector, now_s) if known else Appearance(vector, 1, now_s)
 
-    def likeness(self, tracks: Iterable[int], vector: Vector) -> list[float]:
+    def similarity(self, tracks: Iterable[int], vector: Vector) -> list[float]:
         """Give the cosine with each track, or NaN if that was never looked at."""
         return [float(self[each].vector @ vector) if each in self else np.nan for each in tracks]
 

@@ -95,14 +95,14 @@ class Persons:
     def update(
         self,
         tracks: Sequence[int | None],
-        looks: Mapping[int, Appearance],
+        appearances: Mapping[int, Appearance],
         pts_s: float,
         now_s: float,
     ) -> list[int | None]:
         """Give each track's person, or None while that is unknown. `now_s` is the group's time."""
-        persons = self._of_track = {t: p for t, p in self._of_track.items() if t in looks}
-        present = {track: looks[track] for track in tracks if track and track in looks}
-        fresh = {track: look.vector for track, look in present.items() if look.taken_s == pts_s}
+        persons = self._of_track = {t: p for t, p in self._of_track.items() if t in appearances}
+        present = {track: appearances[track] for track in tracks if track and track in appearances}
+        fresh = {track: each.vector for track, each in present.items() if each.taken_s == pts_s}
         in_view: dict[int, int] = {}
         for track in present.keys() & persons.keys():
             person = persons[track]
@@ -110,7 +110,7 @@ class Persons:
                 del persons[track]
             else:
                 in_view[person] = track
-        # Only fresh looks ask, so the frame's budget of crops also bounds the searches.
+        # Only fresh embeddings ask, so the frame's budget of crops also bounds the searches.
         for track, vector in fresh.items():
             if track not in persons and present[track].samples >= _SAMPLES_TO_IDENTIFY:
                 persons[track] = self.gallery.identify(vector, in_view, now_s)

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from headcount.tracking.tuning import Tuning
+from headcount.tracking.config import TrackerConfig
 
 Floats = NDArray[np.float64]
 
@@ -23,13 +23,13 @@ class Motion:
     mean: Floats
     covariance: Floats
     size: Floats
-    tuning: Tuning
+    config: TrackerConfig
 
     @classmethod
-    def start(cls, xy: Floats, size: Floats, tuning: Tuning) -> Self:
-        first = np.diag([tuning.jitter**2, tuning.first_speed**2])
+    def start(cls, xy: Floats, size: Floats, config: TrackerConfig) -> Self:
+        first = np.diag([config.jitter**2, config.first_speed**2])
         mean = np.stack([xy, np.zeros_like(xy)], 1)
-        return cls(mean, np.tile(first, (len(xy), 1, 1)), size, tuning)
+        return cls(mean, np.tile(first, (len(xy), 1, 1)), size, config)
 
     @property
     def xy(self) -> Floats:
@@ -48,37 +48,37 @@ class Motion:
     @property
     def spread_px(self) -> Floats:
         """The standard deviation, on each axis, of where the next sighting will be."""
-        spread: Floats = self.size * np.sqrt(self.covariance[:, 0, 0] + self.tuning.jitter**2)
+        spread: Floats = self.size * np.sqrt(self.covariance[:, 0, 0] + self.config.jitter**2)
         return spread
 
     def predict(self, step_s: float) -> Self:
         move = np.array([[1, step_s], [0, 1]])
         drift = np.array([[step_s**3 / 3, step_s**2 / 2], [step_s**2 / 2, step_s]])
-        change = self.tuning.drift + self.tuning.swerve * self.speed
+        change = self.config.drift + self.config.swerve * self.speed
         covariance = move @ self.covariance @ move.T + change[:, None, None] ** 2 * drift
-        return type(self)(move @ self.mean, covariance, self.size, self.tuning)
+        return type(self)(move @ self.mean, covariance, self.size, self.config)
 
     def correct(self, which: NDArray[np.intp], xy: Floats, size: Floats) -> Self:
         mean, covariance, sizes = self.mean.copy(), self.covariance.copy(), self.size.copy()
         prior = covariance[which]
-        gain = prior[:, :, :1] / (prior[:, :1, :1] + self.tuning.jitter**2)
+        gain = prior[:, :, :1] / (prior[:, :1, :1] + self.config.jitter**2)
         mean[which] += gain * (xy - mean[which, 0])[:, None]
         covariance[which] -= gain * prior[:, :1]
         sizes[which] += _SIZE_SMOOTHING * (size - sizes[which])
-        return type(self)(mean, covariance, sizes, self.tuning)
+        return type(self)(mean, covariance, sizes, self.config)
 
     def warped(self, shift: Floats, scale: Floats) -> Self:
         mean = self.mean * scale
         mean[:, 0] += shift
-        return type(self)(mean, self.covariance, self.size * scale.mean(), self.tuning)
+        return type(self)(mean, self.covariance, self.size * scale.mean(), self.config)
 
     def select(self, which: NDArray[np.bool_]) -> Self:
-        return type(self)(self.mean[which], self.covariance[which], self.size[which], self.tuning)
+        return type(self)(self.mean[which], self.covariance[which], self.size[which], self.config)
 
     def join(self, other: Self) -> Self:
         return type(self)(
             np.concatenate([self.mean, other.mean]),
             np.concatenate([self.covariance, other.covariance]),
             np.concatenate([self.size, other.size]),
-            self.tuning,
+            self.config,
         )

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from headcount.tracking.assignment import Indices
+from headcount.tracking.config import STILL_SPEED, TrackerConfig
 from headcount.tracking.kalman import Floats
-from headcount.tracking.tuning import STILL_SPEED, Tuning
 
 # A track's first or last sign. `velocity` is in pixels a second.
 SIGHTING = np.dtype(
@@ -38,20 +38,22 @@ class Returns(NamedTuple):
     unbroken: NDArray[np.bool_]
 
 
-def remembered(lost: Sightings, now_s: float, tuning: Tuning) -> Sightings:
+def remembered(lost: Sightings, now_s: float, config: TrackerConfig) -> Sightings:
     """Drop those who have been gone too long, and the oldest past the limit."""
-    kept: Sightings = lost[now_s - lost["time_s"] <= _patience_s(lost, tuning)]
+    kept: Sightings = lost[now_s - lost["time_s"] <= _patience_s(lost, config)]
     return kept[-_MAX_LOST:]
 
 
-def find_returns(first: Sightings, last: Sightings, likeness: Floats, tuning: Tuning) -> Returns:
+def find_returns(
+    first: Sightings, last: Sightings, similarity: Floats, config: TrackerConfig
+) -> Returns:
     """Pair new tracks with absent ones: in place, further along their way, or by appearance.
 
     Args:
         first: Where and when each new track began.
         last: The last sign of each absent one.
-        likeness: (new, absent) cosines between appearances, NaN where either is not known.
-        tuning: The limits.
+        similarity: (new, absent) cosines between appearances, NaN where either is not known.
+        config: The limits.
     """
     gap_s, size = first["time_s"][:, None] - last["time_s"], last["size"]
     way = first["xy"][:, None] - last["xy"]
@@ -60,26 +62,26 @@ def find_returns(first: Sightings, last: Sightings, likeness: Floats, tuning: Tu
     speed = _length(last["velocity"]) / size
     turn = _length(first["velocity"][:, None] - last["velocity"]) / size
 
-    in_place = (speed < STILL_SPEED) & (apart <= tuning.resume_reach)
-    on_course = (off_course <= tuning.resume_reach + tuning.stray * gap_s) & (
+    in_place = (speed < STILL_SPEED) & (apart <= config.resume_reach)
+    on_course = (off_course <= config.resume_reach + config.stray * gap_s) & (
         turn <= _TURN + _TURN_SHARE * speed
     )
-    on_course &= (speed >= STILL_SPEED) & (gap_s <= tuning.return_s)
-    unbroken = (in_place | on_course) & ~(likeness < tuning.resume_likeness)
-    alike = (likeness >= tuning.return_likeness) & (apart <= _REACH + _REACH_PER_S * gap_s)
-    alike &= gap_s <= tuning.return_s
+    on_course &= (speed >= STILL_SPEED) & (gap_s <= config.return_s)
+    unbroken = (in_place | on_course) & ~(similarity < config.resume_similarity)
+    alike = (similarity >= config.return_similarity) & (apart <= _REACH + _REACH_PER_S * gap_s)
+    alike &= gap_s <= config.return_s
     fits = (gap_s > 0) & (abs(np.log(first["size"][:, None] / size)) <= np.log(_MAX_SIZE_RATIO))
 
     nearness = unbroken / (1 + np.minimum(apart, off_course))
-    gain = (fits & (unbroken | alike)) * (2 + np.nan_to_num(likeness, nan=0.4) + nearness / 2)
+    gain = (fits & (unbroken | alike)) * (2 + np.nan_to_num(similarity, nan=0.4) + nearness / 2)
     new, absent = linear_sum_assignment(gain, maximize=True)
     new, absent = (each[gain[new, absent] > 0] for each in (new, absent))
     return Returns(new, absent, unbroken[new, absent])
 
 
-def _patience_s(lost: Sightings, tuning: Tuning) -> Floats:
+def _patience_s(lost: Sightings, config: TrackerConfig) -> Floats:
     still = _length(lost["velocity"]) < STILL_SPEED * lost["size"]
-    return np.where(still, tuning.resume_s, tuning.return_s)
+    return np.where(still, config.resume_s, config.return_s)
 
 
 def _length(vectors: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The tracks that motion follows, and how far each has proved that it is a person."""
+"""The tracks that motion follows, and the evidence that each is a person."""
 
 from dataclasses import replace
 
@@ -7,33 +7,42 @@ from numpy.typing import NDArray
 
 from headcount.detections import Detections
 from headcount.tracking.assignment import NOBODY, Candidates, Indices
+from headcount.tracking.config import STILL_SPEED, TrackerConfig
 from headcount.tracking.kalman import Floats, Motion
 from headcount.tracking.lost import SIGHTING, Sightings
-from headcount.tracking.tuning import STILL_SPEED, Tuning
+from headcount_models.gnanet.counting import SURE_SCORE
 
 Mask = NDArray[np.bool_]
 
 # The way from head to feet jitters by much of a head, so a track's is smoothed.
 _FOOT_SMOOTHING_S = 0.8
 # Any two false heads make a straight line.
-_MIN_SIGHTINGS = 3
+_MIN_HITS = 3
+# A track that has been doubtful and still for longer is judged by its score alone.
+_HYSTERESIS_S = 3.0
+# How far a still head's peak may wander, in head sizes.
+_WANDER = 0.5
+# Among so many sure heads, the doubtful ones already add up in the count.
+_CROWD = 20
 # An id of 0 stands for "not confirmed". A track is "seen" as a head, and "held" either so or by
-# carrying. `row` is its detection in this frame. `run` sums the scores of its heads in a row, and
-# `proof` those of all its signs, of which `clearest` is the highest. `needs` is how many
-# more signs it must have.
+# carrying. `row` is its detection in this frame. `streak` sums the scores of its heads in a row,
+# and `evidence` those of all its hits, of which `best_score` is the highest. `step_px` is the way
+# between its last two hits, and `trusted_s` is when it last walked or was a sure head.
 _TRACK = np.dtype(
     [
         ("id", np.int64),
         ("row", np.intp),
-        ("run", np.float64),
-        ("proof", np.float64),
-        ("clearest", np.float64),
-        ("needs", np.int64),
+        ("streak", np.float64),
+        ("evidence", np.float64),
+        ("best_score", np.float64),
+        ("hits_needed", np.int64),
         ("born_s", np.float64),
         ("born_xy", np.float64, 2),
         ("seen_s", np.float64),
         ("held_s", np.float64),
         ("held_xy", np.float64, 2),
+        ("step_px", np.float64),
+        ("trusted_s", np.float64),
         ("to_foot", np.float64, 2),
     ]
 )
@@ -42,10 +51,10 @@ _TRACK = np.dtype(
 class TrackTable:
     """`rows` and `motion` are parallel."""
 
-    def __init__(self, tuning: Tuning) -> None:
-        self._tuning = tuning
+    def __init__(self, config: TrackerConfig) -> None:
+        self._config = config
         self.rows = np.empty(0, _TRACK)
-        self.motion = Motion.start(np.empty((0, 2)), np.empty(0), tuning)
+        self.motion = Motion.start(np.empty((0, 2)), np.empty(0), config)
         self.now_s = self.before_s = 0.0
 
     @property
@@ -55,31 +64,53 @@ class TrackTable:
     @property
     def recent(self) -> Mask:
         """Those that were a head so lately that less may carry them."""
-        return np.asarray(self.now_s - self.rows["seen_s"] <= self._tuning.carry_s)
+        return np.asarray(self.now_s - self.rows["seen_s"] <= self._config.carry_s)
 
     @property
     def still(self) -> Mask:
         return self.motion.speed < STILL_SPEED
 
-    def proven(self, found: Detections) -> Indices:
+    def with_hysteresis(self, found: Detections, low_score: float) -> Detections:
+        """Count the doubtful peaks of tracks that have lately walked, or were sure heads.
+
+        The threshold for a lone peak is high, as most doubtful ones are things. But things stay
+        put, and a head's score dips when its owner turns or looks down.
+        """
+        tracks, which = self.rows, np.flatnonzero(self.rows["row"] != NOBODY)
+        rows = tracks["row"][which]
+        sure, likely = found.score > SURE_SCORE, found.score[rows] >= low_score
+        walked = likely & (tracks["step_px"][which] > _WANDER * found.size[rows])
+        tracks["trusted_s"][which[sure[rows] | walked]] = self.now_s
+        if sure.sum() >= _CROWD:
+            return found
+        counted = found.counted.copy()
+        counted[rows] |= likely & (self.now_s - tracks["trusted_s"][which] < _HYSTERESIS_S)
+        return replace(found, counted=counted)
+
+    def add_evidence(self, found: Detections) -> None:
+        """Credit each track with its peak in this frame."""
+        which = np.flatnonzero(self.rows["row"] != NOBODY)
+        self._credit(which, found, self.rows["row"][which])
+
+    def confirmable(self, found: Detections) -> Indices:
         """Give the new tracks that have earned an id.
 
         What a fixed camera mistakes for a head mostly stays put, so one that moves needs less,
         unless it may be a hand, a shoulder or a bag.
         """
-        rows, tuning = self.rows, self._tuning
-        new = (rows["id"] == 0) & (rows["row"] != NOBODY) & (rows["needs"] <= 0)
+        rows, config = self.rows, self._config
+        new = (rows["id"] == 0) & (rows["row"] != NOBODY) & (rows["hits_needed"] <= 0)
         if not new.any():
             return np.flatnonzero(new)
         travel = np.hypot(*(rows["held_xy"] - rows["born_xy"]).T) / self.motion.size
-        moving = (travel >= tuning.travel) & (rows["proof"] >= tuning.moving_proof)
-        moving &= self.recent | (rows["clearest"] >= tuning.clearest)
-        doubtful = np.flatnonzero(new & moving & (rows["run"] < tuning.moving_proof))
-        moving[doubtful] = ~_on_a_body(found, rows["row"][doubtful], tuning.body_reach)
-        return np.flatnonzero(new & (moving | (rows["run"] >= tuning.proof)))
+        moving = (travel >= config.travel) & (rows["evidence"] >= config.moving_evidence)
+        moving &= self.recent | (rows["best_score"] >= config.best_score)
+        doubtful = np.flatnonzero(new & moving & (rows["streak"] < config.moving_evidence))
+        moving[doubtful] = ~_on_a_body(found, rows["row"][doubtful], config.body_reach)
+        return np.flatnonzero(new & (moving | (rows["streak"] >= config.evidence)))
 
     def advance(self, now_s: float) -> None:
-        self.rows["run"][self.rows["seen_s"] < self.now_s] = 0
+        self.rows["streak"][self.rows["seen_s"] < self.now_s] = 0
         self.rows["row"] = NOBODY
         self.before_s, self.now_s = self.now_s, now_s
         self.motion = self.motion.predict(now_s - self.before_s)
@@ -87,7 +118,7 @@ class TrackTable:
     def pause(self, length_s: float, max_speed: float) -> None:
         """Let time pass for the tracks that are faster than `max_speed`, and for no others."""
         slow = self.motion.speed < max_speed
-        for time in ("born_s", "seen_s", "held_s"):
+        for time in ("born_s", "seen_s", "held_s", "trusted_s"):
             self.rows[time][slow] += length_s
         self.now_s += length_s
 
@@ -108,10 +139,11 @@ class TrackTable:
             return
         born, first = np.zeros(len(new), _TRACK), len(self.rows)
         born["born_s"], born["born_xy"] = self.now_s, found.xy[new]
-        born["seen_s"] = born["held_s"] = -np.inf
-        born["needs"] = _MIN_SIGHTINGS
+        born["held_xy"] = found.xy[new]
+        born["seen_s"] = born["held_s"] = born["trusted_s"] = -np.inf
+        born["hits_needed"] = _MIN_HITS
         self.rows = _joined(self.rows, born)
-        self.motion = self.motion.join(Motion.start(found.xy[new], found.size[new], self._tuning))
+        self.motion = self.motion.join(Motion.start(found.xy[new], found.size[new], self._config))
         self._note(np.arange(first, len(self.rows)), found, new)
 
     def hold(self, which: Indices, found: Detections, rows: Indices) -> None:
@@ -130,10 +162,10 @@ class TrackTable:
         which = np.flatnonzero(single & (rows["id"] == 0))
         if not len(which) or not len(new):
             return
-        tuning, sizes = self._tuning, self.motion.size[which]
-        running = replace(tuning, first_speed=tuning.top_speed)
+        config, sizes = self._config, self.motion.size[which]
+        running = replace(config, first_speed=config.top_speed)
         motion = Motion.start(rows["born_xy"][which], sizes, running).predict(step_s)
-        reach = 1 + tuning.top_speed * step_s
+        reach = 1 + config.top_speed * step_s
         paired = Candidates.by_reach(motion, found.xy[new], found.size[new], reach).assign(1)
         leapt, heads = np.flatnonzero(paired != NOBODY), new[paired[paired != NOBODY]]
         motion = motion.correct(leapt, found.xy[heads], found.size[heads])
@@ -141,7 +173,8 @@ class TrackTable:
         self.rows = _joined(rows, rows[which[leapt]])
         self.motion = self.motion.join(motion.select(paired != NOBODY))
         self._note(np.arange(first, len(self.rows)), found, heads)
-        self.rows["needs"][first:], self.rows["row"][first:] = 1, NOBODY
+        self._credit(np.arange(first, len(self.rows)), found, heads)
+        self.rows["hits_needed"][first:], self.rows["row"][first:] = 1, NOBODY
 
     def keep(self, which: Mask) -> None:
         if not which.all():
@@ -164,16 +197,21 @@ class TrackTable:
         return signs
 
     def _note(self, which: Indices, found: Detections, rows: Indices) -> None:
-        tracks, score, counted = self.rows, found.score[rows], found.counted[rows]
+        tracks = self.rows
         share = -np.expm1((tracks["held_s"][which] - self.now_s) / _FOOT_SMOOTHING_S)
         to_foot = found.foot[rows] - found.xy[rows]
         tracks["to_foot"][which] += share[:, None] * (to_foot - tracks["to_foot"][which])
+        tracks["step_px"][which] = np.hypot(*(found.xy[rows] - tracks["held_xy"][which]).T)
         tracks["row"][which], tracks["held_xy"][which] = rows, found.xy[rows]
-        tracks["held_s"][which], tracks["seen_s"][which[counted]] = self.now_s, self.now_s
-        tracks["run"][which] += score * counted
-        tracks["proof"][which] += score * np.where(counted, 1, self._tuning.weak_weight)
-        tracks["clearest"][which] = np.maximum(tracks["clearest"][which], score)
-        tracks["needs"][which] -= 1
+        tracks["held_s"][which] = self.now_s
+
+    def _credit(self, which: Indices, found: Detections, rows: Indices) -> None:
+        tracks, score, counted = self.rows, found.score[rows], found.counted[rows]
+        tracks["seen_s"][which[counted]] = self.now_s
+        tracks["streak"][which] += score * counted
+        tracks["evidence"][which] += score
+        tracks["best_score"][which] = np.maximum(tracks["best_score"][which], score)
+        tracks["hits_needed"][which] -= 1
 
 
 def _joined(rows: NDArray[np.void], more: NDArray[np.void]) -> NDArray[np.void]:

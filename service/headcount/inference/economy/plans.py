@@ -1,4 +1,4 @@
-"""Keeps what economy knows of one source, from each frame to the next."""
+"""Economy's state for one source: its cached features, its zoom and its full-size passes."""
 
 import math
 from typing import Any, NamedTuple
@@ -14,9 +14,9 @@ from headcount.ingest.frames import Frame
 from headcount_models.gnanet.peaks import Heads
 from headcount_models.patches import Picture
 
-# A head too small to show in a reduced picture is only found by a look at full size. Most looks
+# A head too small to show in a reduced picture is only found by a pass at full size. Most passes
 # take in only what has changed since the last.
-LOOK_EVERY_S, _WHOLE_LOOK_EVERY_S = 5.0, 30.0
+PASS_EVERY_S, _WHOLE_PASS_EVERY_S = 5.0, 30.0
 _SIZE_SMOOTHING = 0.1
 
 Window = tuple[slice, slice]
@@ -30,7 +30,7 @@ class Plan(NamedTuple):
     features: Any
 
 
-class _Look(NamedTuple):
+class _FullSizePass(NamedTuple):
     """When the picture was last seen in full size, in part and whole, and its blocks then."""
 
     part_s: float
@@ -43,7 +43,7 @@ class Planner:
         self._by_cell, self._zoom = by_cell, Zoom()
         self._shape: tuple[int, ...] = ()
         self._last: Plan | None = None
-        self._look: _Look | None = None
+        self._pass: _FullSizePass | None = None
         # Until a head is seen, they are taken to be large.
         self._head_px = math.inf
 
@@ -57,16 +57,16 @@ class Planner:
         view = view_of(picture, size, pts_s, view, factor * self._head_px, by_cell=self._by_cell)
         return Plan(view, features)
 
-    def look(self, frame: Frame, view: View) -> Window | None:
-        """Give the rows and columns of a frame that are to be looked at in full size too."""
-        look, pts_s = self._look, frame.source.pts_s
-        if not _is_reduced(frame, view) or (look and pts_s - look.part_s < LOOK_EVERY_S):
+    def full_size_window(self, frame: Frame, view: View) -> Window | None:
+        """Give the rows and columns of a frame that are to be searched in full size too."""
+        last, pts_s = self._pass, frame.source.pts_s
+        if not _is_reduced(frame, view) or (last and pts_s - last.part_s < PASS_EVERY_S):
             return None
-        if not look or look.blocks.shape != view.known.shape:
+        if not last or last.blocks.shape != view.known.shape:
             return _EVERYTHING
-        if pts_s - look.whole_s >= _WHOLE_LOOK_EVERY_S:
+        if pts_s - last.whole_s >= _WHOLE_PASS_EVERY_S:
             return _EVERYTHING
-        changed = changed_cells(look.blocks, view.known, math.inf)
+        changed = changed_cells(last.blocks, view.known, math.inf)
         left, top, width, height = cv2.boundingRect(changed.view(np.uint8))
         step = CELL_PX * frame.picture.shape[1] / view.size[0]
         rows, columns = (
@@ -78,8 +78,19 @@ class Planner:
     def note_encoded(self, view: View, features: object) -> None:
         self._last = Plan(view, features)
 
-    def note_found(self, frame: Frame, view: View, tracked: Detections) -> None:
-        """Take what a view showed, in the pixels of its frame."""
+    def note_seen(
+        self, frame: Frame, view: View, window: Window | None, at_full_size: Heads | None
+    ) -> None:
+        """Take a frame whose heads have been found, with those of its full-size pass."""
+        whole_s = pts_s = frame.source.pts_s
+        if window and at_full_size is not None:
+            self._zoom.note(at_full_size.size)
+            whole_s = self._pass.whole_s if self._pass and window != _EVERYTHING else pts_s
+        elif _is_reduced(frame, view):
+            return
+        self._pass = _FullSizePass(pts_s, whole_s, view.known)
+
+    def note_tracks(self, tracked: Detections) -> None:
         # What is mistaken for a small head in a single frame gets no track.
         sizes = tracked.size[tracked.counted & (tracked.track > 0)]
         self._zoom.note(sizes)
@@ -87,14 +98,6 @@ class Planner:
             usual_px = float(sizes.mean())
             known_px = self._head_px if self._head_px < math.inf else usual_px
             self._head_px = known_px + _SIZE_SMOOTHING * (usual_px - known_px)
-        if not _is_reduced(frame, view):
-            self._look = _Look(frame.source.pts_s, frame.source.pts_s, view.known)
-
-    def note_look(self, frame: Frame, view: View, window: Window, heads: Heads) -> None:
-        self._zoom.note(heads.size)
-        pts_s = frame.source.pts_s
-        whole_s = self._look.whole_s if self._look and window != _EVERYTHING else pts_s
-        self._look = _Look(pts_s, whole_s, view.known)
 
 
 def _is_reduced(frame: Frame, view: View) -> bool:

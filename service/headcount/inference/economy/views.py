@@ -1,4 +1,4 @@
-"""Decides what the detector is shown of each frame."""
+"""A frame as the networks get it under economy: reduced, with its changed cells marked."""
 
 from dataclasses import dataclass
 

@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -5,21 +6,22 @@ import pytest
 
 from headcount import offline
 from headcount.detections import Detections
-from headcount.inference.steadying import Steadier
+from headcount.tracking.tracker import Tracker
 from headcount_models.gnanet.peaks import Heads
 from tests.rig import painted
 
 SURE, DOUBTFUL, LEAST, FAINT = 0.95, 0.6, 0.5, 0.4
+PICTURE = np.zeros((100, 400, 3), np.uint8)
 
 
 def counts(frames, step_s=0.2):
     """A frame lists its peaks as (x, score), strongest first. Heads are 20 pixels wide."""
-    steadier, found = Steadier(), []
+    tracker, found = Tracker(itertools.count(1)), []
     for number, peaks in enumerate(frames):
         x, score = np.reshape(peaks, (-1, 2)).T.astype(float)
         heads = Heads(np.column_stack([x, 0 * x]), score, np.full(len(x), 20.0))
-        steadied = steadier.steadied(Detections.of(heads, score == SURE), number * step_s, LEAST)
-        found.append(len(steadied.heads))
+        scene = Detections.of(heads, score == SURE), PICTURE, number * step_s
+        found.append(len(tracker.update(*scene, low_score=LEAST).heads))
     return found
 
 
@@ -61,7 +63,7 @@ def test_a_head_far_away_or_long_ago_proves_nothing(x, step_s):
         (0.0, {}, False, 0),
     ],
 )
-def test_only_video_at_a_models_own_eased_threshold_is_steadied(
+def test_only_video_at_a_models_own_eased_threshold_has_hysteresis(
     model, easing, config, still, count
 ):
     finder = replace(painted.square_finder(model, DOUBTFUL), threshold=0.8, easing=easing)
