@@ -12,6 +12,7 @@ from headcount_models.errors import HeadcountError
 from headcount_models.gnanet.config import GNANetConfig
 from headcount_models.macn.config import MACNConfig
 from headcount_models.reid.config import ReidConfig
+from headcount_models.teacher.config import TeacherConfig
 
 # Format 2 added a GNANet's `feet`, `easing` and light preset. Format 1 reads as it is.
 FORMAT_VERSION = 2
@@ -86,6 +87,25 @@ class EmbedderManifest:
         _write(folder, self.config.architecture, asdict(self))
 
 
+@dataclass(frozen=True)
+class TeacherManifest:
+    """The same for the teacher, whose folder holds only its decoder's weights."""
+
+    name: str
+    config: TeacherConfig
+    training: dict[str, object]
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        with _reading(folder) as stored:
+            _require(folder, stored["architecture"], "teacher")
+            config = TeacherConfig(**_with_tuples(stored["config"]))
+            return cls(stored["name"], config, stored["training"])
+
+    def write(self, folder: Path) -> None:
+        _write(folder, "teacher", asdict(self))
+
+
 def architecture_of(folder: Path) -> str:
     with _reading(folder) as stored:
         return str(stored["architecture"])
@@ -102,7 +122,7 @@ def step_of(folder: Path) -> int:
 
 
 def flag_of(architecture: str) -> str:
-    return "--model" if architecture == "gnanet" else f"--{architecture}-model"
+    return "--model" if architecture in ("gnanet", "teacher") else f"--{architecture}-model"
 
 
 def require_architecture(folder: Path, wanted: str) -> None:

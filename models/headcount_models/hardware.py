@@ -17,14 +17,16 @@ def fit_torch_to_cores() -> None:
 class Hardware:
     """A GPU if there is one, in bfloat16 where that is native. Emulating it is slow."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, cpu: bool = False, bfloat16: bool = True) -> None:
         fit_torch_to_cores()
-        if torch.cuda.is_available():
+        if not cpu and torch.cuda.is_available():
             self.device = torch.device("cuda")
-            self._bfloat16 = bool(torch.cuda.is_bf16_supported(including_emulation=False))
+            native = bool(torch.cuda.is_bf16_supported(including_emulation=False))
         else:
             self.device = torch.device("cpu")
-            self._bfloat16 = bool(torch.cpu._is_avx512_bf16_supported())
+            native = bool(torch.cpu._is_avx512_bf16_supported())
+        self._bfloat16 = bfloat16 and native
+        self.dtype = torch.bfloat16 if self._bfloat16 else torch.float32
 
     def place(self, network: nn.Module) -> None:
         network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -16,6 +16,7 @@ import numpy as np
 from headcount_models.data import built_set
 from scripts.training_set import (
     body_sets,
+    cameras,
     cutouts,
     doorways,
     head_sets,
@@ -38,6 +39,8 @@ BUILDERS = {
     "weather": body_sets.weather,
     "tracks": body_sets.tracks,
     "bus-door": head_sets.bus_door,
+    "office": head_sets.office,
+    "cameras": cameras.labelled,
     "cut-outs": cutouts.walking,
     "doorways": doorways.drawn,
     "empty-scenes": look_alikes.scenes,

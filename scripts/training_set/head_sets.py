@@ -7,6 +7,7 @@ import numpy as np
 from scipy.io import loadmat
 
 from headcount_models.data.labels import LabelledPicture, Labels, pictures_in, read_rgb
+from headcount_models.data.still_sets import voc_heads
 from scripts.training_set import sheets, yolo
 
 HARD_HAT_PICTURES = 3600
@@ -77,3 +78,12 @@ def bus_door(job):
     """Large, dark heads from above. It is another bus than that of the door clip for testing."""
     root = job.sources / "Automated-Passenger-Counter" / "yolov9" / "PeopleCount-1"
     return [LabelledPicture(path, boxed(path)[1]) for path in yolo.pictures(root)]
+
+
+def office(job):
+    """One room from straight above. It cannot judge a model, as all its frames are alike."""
+    root = job.sources / "head-detection-and-tracking" / "datasets" / "in-office"
+    return [
+        LabelledPicture(path, voc_heads(root / "annotations" / f"{path.stem}.xml"), held_out=False)
+        for path in pictures_in(root / "images")
+    ]

@@ -12,7 +12,7 @@ def imports_under(extra, folder):
     """Write a module with every import whose failure tells users to install `extra`."""
     sources = (path.read_text() for path in (ROOT / "service").rglob("*.py"))
     blocks = [block for text in sources for name, block in GUARDED.findall(text) if name == extra]
-    assert len(blocks) >= 3
+    assert len(blocks) >= (2 if extra == "teach" else 3)
     lines = [line.strip() for block in blocks for line in block.splitlines()]
     if extra == "tensorrt":
         lines[:0] = ["from tests.rig import tensorrt_run", "tensorrt_run.import_on_the_stand_in()"]
@@ -20,7 +20,7 @@ def imports_under(extra, folder):
     return folder / "imports.py"
 
 
-@pytest.mark.parametrize("extra", ["train", "tensorrt"])
+@pytest.mark.parametrize("extra", ["train", "teach", "tensorrt"])
 def test_an_extra_installs_all_that_its_commands_import(tmp_path, extra):
     run = run_with_only(with_extra(extra), imports_under(extra, tmp_path))
     assert run.returncode == 0, run.stderr

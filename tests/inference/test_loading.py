@@ -6,12 +6,14 @@ import onnxruntime
 import pytest
 import torch
 
-from headcount import HeadcountError
+from headcount import HeadcountError, analyze
 from headcount.inference import loading, self_check
+from headcount.inference.backends import BACKENDS
 from headcount.inference.loading import load_embedding, load_model, model_folder
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.gnanet.peaks import Heads
 from headcount_models.reid.config import ReidConfig
+from tests.rig import media
 from tests.rig.service import headcount
 
 
@@ -130,3 +132,18 @@ def test_the_tracking_models_check_themselves_too(tmp_path, kind, backend, form)
 def test_a_model_of_another_kind_is_sent_to_its_flag(given, flag):
     with pytest.raises(HeadcountError, match=f"take it as {flag}"):
         load_model(**given)
+
+
+def test_acsiam_and_macn_are_loaded_only_when_they_are_used(monkeypatch):
+    loaded, starters = [], BACKENDS["onnxruntime", "cpu"]
+
+    def embedder(folder, live):
+        loaded.append(folder.name.partition("-")[0])
+        return starters.embedder(folder, live)
+
+    monkeypatch.setitem(BACKENDS, ("onnxruntime", "cpu"), starters._replace(embedder=embedder))
+    pictures = media.sample_frames(3)
+    list(analyze(pictures, source_fps=5, max_side=128, device="cpu"))
+    assert loaded == ["mmf"]
+    list(analyze(pictures, source_fps=5, max_side=128, device="cpu", counter="density"))
+    assert loaded == ["mmf", "mmf", "macn"]

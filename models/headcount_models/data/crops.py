@@ -48,12 +48,13 @@ def random_crop(
     *,
     still: bool = False,
     harsh: bool = True,
+    head_sizes_px: tuple[float, float, float] = _HEAD_SIZES_PX,
 ) -> Crop:
     """A `still` has no neighbours, and looks as an ordinary camera's picture does.
 
     Unless it may be `harsh`, a crop that moves looks like that too.
     """
-    scale = _random_scale(picture, rng)
+    scale = _random_scale(picture, head_sizes_px, rng)
     reduction = _reduction(scale)
     source = read_rgb(picture.path, reduction)
     size = np.array(source.shape[1::-1], np.float64) * reduction
@@ -97,13 +98,16 @@ def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def _random_scale(picture: LabelledPicture, rng: np.random.Generator) -> float:
+def _random_scale(
+    picture: LabelledPicture, head_sizes_px: tuple[float, float, float], rng: np.random.Generator
+) -> float:
     if picture.own:
         return _log_uniform(0.8, 1.25, rng)
     if np.isfinite(picture.labels.size).any():
-        wanted = np.exp(rng.triangular(*np.log(_HEAD_SIZES_PX))) / np.nanmedian(picture.labels.size)
+        wanted = np.exp(rng.triangular(*np.log(head_sizes_px))) / np.nanmedian(picture.labels.size)
         return float(np.clip(wanted, _MIN_SCALE, _MAX_SCALE))
-    return _log_uniform(0.5, 2.5, rng) if rng.random() < 0.3 else _log_uniform(0.75, 1.3, rng)
+    scale = _log_uniform(0.5, 2.5, rng) if rng.random() < 0.3 else _log_uniform(0.75, 1.3, rng)
+    return scale * head_sizes_px[1] / _HEAD_SIZES_PX[1] if len(picture.labels.xy) else scale
 
 
 def _random_centre(labels: Labels, size: Floats, span: float, rng: np.random.Generator) -> Floats:

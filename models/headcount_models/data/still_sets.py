@@ -67,12 +67,14 @@ def read_voc(root: Path, split: Split) -> list[LabelledPicture]:
     if test_list.exists():
         tested = {line.split()[0] for _, line in lines(test_list)}
         paths = [path for path in paths if (path.stem in tested) == (split == "test")]
-    pictures = []
-    for path in paths:
-        boxes = []
-        for box in read_xml(path).iterfind("object/bndbox"):
-            with reading(path, line_of(box)):
-                boxes.append(numbers(box.findtext(edge, "") for edge in _VOC_EDGES))
-        labels = Labels.of_boxes(np.array(boxes))
-        pictures.append(LabelledPicture(root / "JPEGImages" / f"{path.stem}.jpg", labels))
-    return pictures
+    return [
+        LabelledPicture(root / "JPEGImages" / f"{path.stem}.jpg", voc_heads(path)) for path in paths
+    ]
+
+
+def voc_heads(path: Path) -> Labels:
+    boxes = []
+    for box in read_xml(path).iterfind("object/bndbox"):
+        with reading(path, line_of(box)):
+            boxes.append(numbers(box.findtext(edge, "") for edge in _VOC_EDGES))
+    return Labels.of_boxes(np.array(boxes))

@@ -23,6 +23,16 @@ def conv(inputs: int, outputs: int, kernel: int = 3, dilation: int = 1) -> nn.Se
     )
 
 
+def maps_layer(inputs: int) -> nn.Conv2d:
+    """The last layer, for a pixel shuffle by 2. It starts by finding nobody."""
+    layer = nn.Conv2d(inputs, MAPS * _SUBCELLS, 1)
+    nn.init.normal_(layer.weight, std=0.01)
+    prior = torch.zeros(MAPS * _SUBCELLS)
+    prior[:_SUBCELLS] = prior[-_SUBCELLS:] = _PRIOR_LOGIT
+    layer.bias = nn.Parameter(prior)
+    return layer
+
+
 class Encoder(nn.Module):
     """Gives the context at stride 16, and for the decoder features at strides 8 and 4."""
 
@@ -50,11 +60,7 @@ class Decoder(nn.Module):
         self.stride16 = conv(channels, channels)
         self.stride8 = conv(channels, DETAIL_CHANNELS)
         self.stride4 = conv(DETAIL_CHANNELS, DETAIL_CHANNELS)
-        self.maps = nn.Conv2d(DETAIL_CHANNELS, MAPS * _SUBCELLS, 1)
-        nn.init.normal_(self.maps.weight, std=0.01)
-        prior = torch.zeros(MAPS * _SUBCELLS)
-        prior[:_SUBCELLS] = prior[-_SUBCELLS:] = _PRIOR_LOGIT
-        self.maps.bias = nn.Parameter(prior)
+        self.maps = maps_layer(DETAIL_CHANNELS)
 
     def add_feet(self) -> None:
         """Add maps that put everyone's feet in the usual place, until they are trained."""

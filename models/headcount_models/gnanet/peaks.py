@@ -142,11 +142,11 @@ def _distinct_peaks(maxima: Maxima, size: tuple[int, int]) -> tuple[Peaks, Indic
         peaks = Peaks(xy, scores, sizes, np.exp(values[5].clip(None, _MAX_LOG_MERGED)), foot)
         radii = _SAME_HEAD * sizes + _SAME_LARGE_HEAD * (sizes - _LARGE_HEAD_PX).clip(0)
         radii = radii.clip(1.5 * MAP_STRIDE_PX)
-    distinct = _distinct(peaks.xy, radii)
-    return peaks.select(distinct), cells[:, distinct]
+    kept = distinct(peaks.xy, radii)
+    return peaks.select(kept), cells[:, kept]
 
 
-def _distinct(xy: NDArray[np.float64], radii: NDArray[np.float64]) -> NDArray[np.bool_]:
+def distinct(xy: NDArray[np.float64], radii: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Mark the peaks that no stronger one covers. This also breaks ties on a plateau."""
     keep = np.ones(len(xy), bool)
     if len(xy) <= _FEW_PEAKS:

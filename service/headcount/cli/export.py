@@ -33,6 +33,8 @@ def export(
     max_side: OwnMaxSideOption = None,
 ) -> None:
     """Compile a model: to ONNX graphs in its folder, or to TensorRT engines in the cache."""
+    if architecture_of(model_folder(folder)) == "teacher":
+        raise HeadcountError("a teacher runs on torch as it is, and has nothing to export")
     if target == "tensorrt":
         if data or max_side or precision != "auto":
             raise HeadcountError("--target tensorrt takes no --data, --precision or --max-side")

@@ -7,16 +7,19 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from rich.progress import track
 
 from headcount.cli.compiling import export_embedder, export_gnanet
 from headcount.cli.terminal import console, progress_bar
 from headcount.evaluation.staging import training_sets
+from headcount.extras import needing_extra
 from headcount_export.compile_embedder import sample_crops, sample_searches, sample_tiles
 from headcount_export.onnx_runner import OnnxRunner
 from headcount_models.acsiam import config as acsiam_config
 from headcount_models.acsiam import task as acsiam_task
 from headcount_models.acsiam.network import ACSiam
 from headcount_models.acsiam.targets import read_targets
+from headcount_models.data.labels import require_validation
 from headcount_models.embedders import Embedder, load_embedder, new_embedder
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import EmbedderConfig, architecture_of, name_of, step_of
@@ -28,6 +31,7 @@ from headcount_models.gnanet.recipes import RECIPES
 from headcount_models.gnanet.runner import TorchRunner
 from headcount_models.gnanet.running import Runner
 from headcount_models.gnanet.task import GNANetTask, new_network, sample_frames
+from headcount_models.hardware import Hardware
 from headcount_models.macn import config as macn_config
 from headcount_models.macn import task as macn_task
 from headcount_models.macn.network import MACN
@@ -36,6 +40,8 @@ from headcount_models.reid import config as reid_config
 from headcount_models.reid import task as reid_task
 from headcount_models.reid.network import MMF
 from headcount_models.reid.people import read_market
+from headcount_models.teacher import config as teacher_config
+from headcount_models.teacher.decoder import Decoder
 from headcount_models.training import Plan, Schedule, Task, fit
 
 _LOSS_SMOOTHING = 0.02
@@ -43,6 +49,7 @@ _FINE_TUNING_STEPS = 250
 _FINE_TUNING_RATE = 0.2
 _VALIDATIONS = 5
 _PRUNING_FRAMES = 96
+_MIN_TEACHER_CROPS = 8
 
 
 @dataclass(frozen=True)
@@ -160,6 +167,25 @@ def fit_macn(request: Request) -> None:
             export_embedder(request.out, sample_tiles(sets), "auto")
 
 
+def fit_teacher(request: Request) -> None:
+    with needing_extra("teach"):
+        from headcount_models.teacher import features, task
+        from headcount_models.teacher.pretrained import Dinov2
+    if isinstance(request.origin, Path) or request.preset == "paper":
+        raise HeadcountError("a teacher takes no --from, and its presets are compact and light")
+    config, plan = teacher_config.PRESETS[request.preset], request.plan(task.BATCH)
+    seen = request.steps * plan.batch if request.steps else task.CROPS
+    count, folder = max(seen // task.EPOCHS, _MIN_TEACHER_CROPS), request.out / "crops"
+    with training_sets(request.data, request.max_side) as sets:
+        require_validation(sets)
+        encoding = features.encode_crops(
+            Dinov2(config, Hardware()), sets, request.shares, count, folder
+        )
+        crops = [*track(encoding, "encoding crops", count, console=console)]
+    torch.manual_seed(request.seed)
+    _run(task.TeacherTask(Decoder(config), crops, plan), request, plan, seen)
+
+
 def _macn_on(gnanet: GNANet, seed: int) -> Embedder:
     """Make a MACN whose backbone has already learnt what heads look like."""
     if gnanet.config.preset != "compact":
@@ -199,4 +225,10 @@ def _run(task: Task, request: Request, plan: Plan, samples: int, decays: bool = 
     console.print(f"Kept the weights of step {step_of(request.out)} in {request.out}.")
 
 
-FITTERS = {"gnanet": fit_gnanet, "reid": fit_reid, "acsiam": fit_acsiam, "macn": fit_macn}
+FITTERS = {
+    "gnanet": fit_gnanet,
+    "reid": fit_reid,
+    "acsiam": fit_acsiam,
+    "macn": fit_macn,
+    "teacher": fit_teacher,
+}

@@ -24,8 +24,8 @@ def train(
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The model folder. A stopped run resumes.")],
     architecture: Annotated[
-        Literal["gnanet", "reid", "acsiam", "macn"] | None,
-        Option(show_default="gnanet, or that of --from", help="Heads, re-ID, following, density."),
+        Literal["gnanet", "reid", "acsiam", "macn", "teacher"] | None,
+        Option(show_default="gnanet, or that of --from", help="The kind of model."),
     ] = None,
     origin: Annotated[
         str,

@@ -1,14 +1,19 @@
 """Finds a model by name or path, and loads it on the fastest back end that is allowed and works."""
 
 import logging
+import threading
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from headcount.bundled import DEFAULT_MODELS, MODELS
-from headcount.inference.backend import Embedding, Model
+from headcount.extras import needing_extra
+from headcount.inference.backend import Backend, Embedding, Model
 from headcount.inference.backends import BACKENDS, start_beside
 from headcount.inference.cores import fit_opencv_to_cores
 from headcount.inference.nvidia import missing_gpu, share_context_with_nvdec
@@ -18,15 +23,20 @@ from headcount_models.folder import (
     EmbedderManifest,
     Manifest,
     architecture_of,
+    name_of,
     require_architecture,
 )
 from headcount_models.macn.config import MACNConfig
+from headcount_models.patches import Embed, Picture
 from headcount_models.reid.config import ReidConfig
 
 _log = logging.getLogger(__name__)
 
 ConfigT = TypeVar("ConfigT", ReidConfig, ACSiamConfig, MACNConfig)
 LoadedT = TypeVar("LoadedT")
+_Others = tuple[Embedding[ReidConfig], Embedding[ACSiamConfig], Embedding[MACNConfig]]
+
+_TEACHER_THRESHOLD = 0.5
 
 
 @cache
@@ -56,20 +66,43 @@ def load_model(
     macn: str = "default",
     live: bool = False,
 ) -> Model:
-    """Load and check the models. `live` ones are ready for many cameras, all graphs compiled."""
+    """Load and check the models. `live` ones are ready for many cameras, all graphs compiled.
+
+    Few cameras use ACSiam or MACN, so the bundled ones are loaded when they are first called.
+    """
     folder = model_folder(model)
-    manifest = Manifest.read(folder)
     start_reid = _starter(reid, ReidConfig, live)
-    start_acsiam = _starter(acsiam, ACSiamConfig, live)
-    start_macn = _starter(macn, MACNConfig, live)
+    start_acsiam = _starter(acsiam, ACSiamConfig, live, lazy=acsiam == "default")
+    start_macn = _starter(macn, MACNConfig, live, lazy=macn == "default")
+
+    def start_others(name: str, place: str) -> _Others:
+        return start_reid(name, place), start_acsiam(name, place), start_macn(name, place)
+
+    if architecture_of(folder) == "teacher":
+        place, others = _on_first_that_works(
+            backend, device, lambda name, place: (place, start_others(name, place))
+        )
+        teacher = _teacher(folder, place)
+        return Model(name_of(folder), _TEACHER_THRESHOLD, "torch", place, teacher, 1, *others)
+    manifest = Manifest.read(folder)
 
     def start(name: str, place: str) -> Model:
-        gnanet, workers = BACKENDS[name, place].gnanet(folder, live)
-        others = start_reid(name, place), start_acsiam(name, place), start_macn(name, place)
-        model = Model(manifest.name, manifest.threshold, name, place, gnanet, workers, *others)
+        finder, workers = BACKENDS[name, place].gnanet(folder, live)
+        others = start_others(name, place)
+        model = Model(manifest.name, manifest.threshold, name, place, finder, workers, *others)
         return replace(model, easing=manifest.easing)
 
     return _on_first_that_works(backend, device, start)
+
+
+def _teacher(folder: Path, device: str) -> Backend[Any]:
+    """The teacher runs on torch, whichever back end has the other networks."""
+    with needing_extra("teach"):
+        from headcount.inference.teacher_backend import TeacherBackend
+    teacher = TeacherBackend(folder, device)
+    if device == "cpu":
+        _log.warning("%s", teacher.pace())
+    return teacher
 
 
 def load_beside(running: Model, folder: Path) -> Model:
@@ -97,16 +130,32 @@ def load_embedding(
 
 
 def _starter(
-    model: str, kind: type[ConfigT], live: bool
+    model: str, kind: type[ConfigT], live: bool, *, lazy: bool = False
 ) -> Callable[[str, str], Embedding[ConfigT]]:
     folder = model_folder(model, kind.architecture)
     require_architecture(folder, kind.architecture)
     manifest = EmbedderManifest.read(folder)
     config = manifest.config
     assert isinstance(config, kind)
-    return lambda name, place: Embedding(
-        manifest.name, config, BACKENDS[name, place].embedder(folder, live)
-    )
+
+    def start(name: str, place: str) -> Embedding[ConfigT]:
+        load = partial(BACKENDS[name, place].embedder, folder, live)
+        # Building a TensorRT engine would stall the cameras for minutes.
+        embed = _on_first_call(load) if lazy and name != "tensorrt" else load()
+        return Embedding(manifest.name, config, embed)
+
+    return start
+
+
+def _on_first_call(load: Callable[[], Embed]) -> Embed:
+    lock, loaded = threading.Lock(), cache(load)
+
+    def embed(patches: Picture) -> NDArray[np.float32]:
+        with lock:
+            network = loaded()
+        return network(patches)
+
+    return embed
 
 
 def _on_first_that_works(

@@ -1,0 +1,1 @@
+"""The large, slow head detector that labels pictures for the small ones."""
