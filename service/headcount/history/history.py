@@ -37,8 +37,8 @@ class HistoryBatch:
     totals: dict[str, CameraTotals] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        rows = self.minutes, self.heat, self.totals, *self.crossings.values()
-        return sum(map(len, rows))
+        crossings = sum(map(len, self.crossings.values()))
+        return len(self.minutes) + len(self.heat) + len(self.totals) + crossings
 
     def note(self, time_s: float, tallies: Mapping[Series, Tally]) -> None:
         for series, tally in tallies.items():

@@ -53,7 +53,7 @@ class Times(NamedTuple):
 
 
 def labels_of(series: Series) -> dict[str, str | None]:
-    shape = {series.kind: series.id} if series.kind else {}
+    shape: dict[str, str] = {series.kind: series.id} if series.kind else {}
     return dict.fromkeys(SERIES_LABELS) | {"camera": series.camera, **shape}
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from headcount.events import Update
-from headcount.history.periods import DAY_S
+from headcount.history.periods import DAY_S, LONGEST_DAYS
 from headcount.results import to_json
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
@@ -115,7 +115,7 @@ class RedisCatalogue:
             yield "SET", client.key("deleted", each.id), str(time.time()), "EX", _DELETION_KEPT_S
             numbers = client.key("numbers", each.id)
             yield "HDEL", numbers, "totals"
-            yield "EXPIRE", numbers, int(DAY_S * self._settings.history_days) + DAY_S
+            yield "EXPIRE", numbers, LONGEST_DAYS * DAY_S
 
     def _edited(self, table: str, settings: CameraSettings | AreaSettings) -> _Record:
         """A login that cannot be read is kept, unless the edit gives another."""

@@ -98,7 +98,7 @@ class RedisRows:
         return bool(self._client.call("EXISTS", self._key("series", series)))
 
     def delete(self, deletions: Sequence[Deletion]) -> Iterator[None]:
-        client, emptied, remaining = self._client, set(), set()
+        client, emptied, remaining = self._client, set[str](), set[str]()
         for keys in client.scan():
             commands: list[Command] = []
             for key in keys:

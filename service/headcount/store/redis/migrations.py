@@ -37,13 +37,14 @@ _GIVE_WAY_S = 0.2
 
 def _steps(version: int, ring: KeyRing) -> Sequence[Step]:
     """Give the steps that lead to a version. Those of a released version never change."""
-    return {
+    steps: dict[int, Sequence[Step]] = {
         2: [
             partial(_encrypt_only_logins, ring),
             migrate_history,
             migrate_areas,
         ],
-    }[version]
+    }
+    return steps[version]
 
 
 def is_due(header: Header) -> bool:
