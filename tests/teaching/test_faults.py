@@ -9,16 +9,25 @@ from contextlib import closing
 import psutil
 import pytest
 
+from headcount.render.pictures import jpeg
+from headcount.render.stored import frame_name
+from headcount.settings.camera import CameraSettings
+from headcount.store.pictures import PictureStore
+from headcount.store.protocols import Edit
+from headcount.store.taught import Outcome
+from headcount.teaching.messages import Report
+from tests.rig import media
 from tests.rig.fleet import Fleet
 from tests.rig.service import Service
 from tests.rig.site import Site
-from tests.rig.taught import taught
+from tests.rig.taught import renamed, taught
 from tests.rig.waiting import eventually
 
 ROUTE = "/v1/cameras/gate/teaching"
 # At the lowest priority, the other tests would leave it no time.
 FLAGS = "--teach-steps", "1", "--teach-nice", "0"
 PATIENCE_S = 400
+LIGHT = {"reid": False, "carry": False, "max_side": 128}
 
 
 def training(service):
@@ -55,8 +64,8 @@ def fill_disk(pid, *, full=True):
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (0 if full else hard, hard))
 
 
-def check_ten_frames(service, url, **settings):
-    service.add("gate", url, reid=False, carry=False, max_side=128, **settings)
+def check_ten_frames(service, url):
+    service.add("gate", url, **LIGHT)
     service.wait_for("gate", "online", 120)
     assert service.http.post(f"{ROUTE}/picking").status_code == 202
     wait(lambda: len(service.http.get(ROUTE).json()["frames"]) >= 10)
@@ -67,13 +76,27 @@ def check_ten_frames(service, url, **settings):
     service.http.patch("/v1/cameras/gate", json={"fps": 1})
 
 
+def prepare(folder, url):
+    """Give a site whose camera counts with a taught model, and has ten checked frames."""
+    camera = CameraSettings(id="gate", url=url, model="ours", fps=1, **LIGHT)
+    with (site := Site(folder)).store() as store:
+        store.models.add(*taught("ours"))
+        store.catalogue.change(lambda: Edit([camera]))
+    pictures = PictureStore(folder / "data" / "pictures", days=7, max_bytes=1 << 20)
+    files, picked = pictures.create("gate", "teaching", time.time()), {}
+    for number, picture in enumerate(media.sample_frames(10)):
+        files.write(frame_name(number), jpeg(picture[150:246, 200:328]))
+        files.write_record(f"heads-{number}", {"heads": [[0.5, 0.4]]})
+        picked[number] = {"time": None, "heads": [], "sizes": []}
+    files.write_record(
+        "lesson", {"crop": [0, 0, 1, 1], "masks": [], "max_side": 128, "frames": picked}
+    )
+    return site
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, mediamtx):
-    """The data of a service whose camera counts with a taught model, and has ten checked frames."""
-    with Site(folder := tmp_path_factory.mktemp("teaching")).store() as store:
-        store.models.add(*taught("ours"))
-    with Service(folder) as service:
-        check_ten_frames(service, mediamtx.url("small"), model="ours")
+    prepare(folder := tmp_path_factory.mktemp("teaching"), mediamtx.url("small"))
     return folder
 
 
@@ -109,16 +132,36 @@ def test_a_killed_training_or_a_full_disk_leaves_the_camera_its_model(folder):
         assert "cannot be written" in ending(service)["error"]
         assert_unchanged(service)
 
-        fine_tune(service)
+        trainer = fine_tune(service)
         # Unlike a full disk, the limit would not let a write that is under way be rolled back.
         with closing(sqlite3.connect(folder / "data" / "headcount.db", timeout=30)) as database:
             database.execute("BEGIN IMMEDIATE")
             fill_disk(service.process.pid)
-        assert "no model can be stored" in ending(service)["error"]
+        trainer.kill()
+        assert "killed" in ending(service)["error"]
         assert_unchanged(service)
         assert service.http.post(f"{ROUTE}/training").status_code == 507
         fill_disk(service.process.pid, full=False)
         fine_tune(service)
+
+
+def test_a_model_that_finds_no_room_in_the_store_is_not_half_kept(
+    tmp_path, model, no_readers, monkeypatch
+):
+    def at_once(request, *_):
+        renamed(request.name, request.work / "model")
+        yield Report(outcome=Outcome.model_validate(taught("new")[0].model_dump()))
+
+    monkeypatch.setattr("headcount.teaching.training.reports_of", at_once)
+    with prepare(tmp_path, "rtsp://127.0.0.1:9/unused").running(model) as service:
+        store = service.process.registry.store
+        with store.database.transaction() as database:
+            (pages,) = database.execute("PRAGMA page_count").fetchone()
+            database.execute(f"PRAGMA max_page_count = {pages + 100}")
+        assert service.http.post(f"{ROUTE}/training").status_code == 202
+        assert "no model can be stored" in ending(service)["error"]
+        assert (list(store.models.listed()), service.camera("gate")["model"]) == (["ours"], "ours")
+        assert not list(tmp_path.rglob("work"))
 
 
 def test_what_one_worker_taught_counts_on_the_next(tmp_path, mediamtx):
