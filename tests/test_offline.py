@@ -1,5 +1,7 @@
 """A recording whose picture fails has a gap there, as a degraded camera has."""
 
+import csv
+
 import numpy as np
 import pytest
 
@@ -32,3 +34,15 @@ def test_a_visit_outlasts_the_switch_to_night(model, tmp_path, caplog):
     room = run[-1].result["zones"]["room"]
     assert (room["in"], room["out"], room["dwell_s"]) == (1, 0, 3.6)
     assert not caplog.messages
+
+
+def test_the_summary_covers_neither_a_blind_start_nor_a_blind_end(command, tmp_path):
+    black, summary = np.zeros_like(SEEN), tmp_path / "hours.csv"
+    clip = media.write_video(tmp_path / "a.mp4", [*[black] * 5, *[SEEN] * 5, *[black] * 10], fps=5)
+    assert not command("analyze", clip, "--summary", summary).failed
+    (row,) = csv.DictReader(summary.read_text("utf-8-sig").splitlines())
+    assert (row["observed_s"], row["coverage"]) == ("1.0", "0.25")
+
+    refused = command("analyze", media.write_video(clip, [black] * 10, fps=5))
+    assert refused.status == 1
+    assert "of no use from start to end" in refused.stderr

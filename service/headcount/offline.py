@@ -3,7 +3,7 @@
 import itertools
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
@@ -139,11 +139,17 @@ def run(
     still: bool = False,
     zone: tzinfo = UTC,
     warn: Warn = _log.warning,
+    on_skip: Callable[[Decoded], None] = lambda _: None,
 ) -> Iterator[Analysed]:
-    """`zone` is that of the hours and weekdays of rules. `warn` hears of faults of the picture."""
+    """Analyse an open recording.
+
+    `zone` is that of the hours and weekdays of rules. `warn` hears of each lasting fault of the
+    picture, and `on_skip` of each frame that a fault costs.
+    """
+    gaps = _Gaps(settings, warn, on_skip)
     alerts, missing_s = RecordedAlerts(recording.name, settings.alerts, zone), 0.0
     timed = [rule.id for rule in settings.alerts if rule.is_timed]
-    for analysed in _analysed(recording, model, settings, warn, still=still):
+    for analysed in _analysed(recording, model, settings, gaps, still=still):
         if settings.alerts:
             if analysed.source.missing_s > missing_s:
                 missing_s = analysed.source.missing_s
@@ -158,7 +164,7 @@ def run(
 
 
 def _analysed(
-    recording: Recording, model: Model, settings: AnalysisSettings, warn: Warn, *, still: bool
+    recording: Recording, model: Model, settings: AnalysisSettings, gaps: "_Gaps", *, still: bool
 ) -> Iterator[Analysed]:
     sampler, shaper = Sampler(settings.fps), FrameShaper(settings)
     gallery = None
@@ -170,7 +176,7 @@ def _analysed(
     # Economy saves nothing on a picture that stands alone.
     if len(first) < 2:
         settings = settings.model_copy(update={"economy": False})
-    pipeline, gaps = Pipeline(recording.name, model, settings, gallery), _Gaps(settings, warn)
+    pipeline = Pipeline(recording.name, model, settings, gallery)
     missing_s, people = 0.0, False
     for decoded in itertools.chain(first, frames):
         if decoded.missing_s > missing_s:
@@ -194,8 +200,10 @@ def _analysed(
 class _Gaps:
     """The stretches of a recording whose picture has a fault, as a degraded camera's has."""
 
-    def __init__(self, settings: AnalysisSettings, warn: Warn) -> None:
-        self._condition, self._warn = Condition(settings), warn
+    def __init__(
+        self, settings: AnalysisSettings, warn: Warn, on_skip: Callable[[Decoded], None]
+    ) -> None:
+        self._condition, self._warn, self._on_skip = Condition(settings), warn, on_skip
         self._length_s, self._warned = 0.0, False
         self._first: Decoded | None = None
 
@@ -205,6 +213,7 @@ class _Gaps:
         source, first = frame.source, self._first or frame.source
         if self._condition.fault:
             self._first = first
+            self._on_skip(source)
             if (fault := self._condition.lasting_fault) and not self._warned:
                 self._warned = True
                 self._warn(f"from {elapsed(first.pts_s)}, nothing is counted while it is {fault}")

@@ -100,6 +100,7 @@ def test_a_recording_has_a_gap_while_its_camera_stays_turned(model, caplog):
     assert results[-1]["pts"] == 11.8
     (warning,) = caplog.messages
     assert warning.endswith(MOVED)
+    assert len(analysed(model, [view(left) for left in lefts], moved_after_s=0)) == len(lefts)
 
 
 @pytest.mark.usefixtures("no_readers")

@@ -47,6 +47,7 @@ cameras = st.builds(
     max_side=st.integers(64, 4096),
     threshold=st.none() | st.floats(0.05, 0.99),
     frozen_after_s=st.floats(0, 86_400),
+    moved_after_s=st.floats(0, 86_400),
     rotate=st.sampled_from([0, 90, 180, 270]),
     aspect=st.sampled_from([None, "16:9", "2.35:1"]),
     crop=st.none() | st.just((0, 0.25, 1 / 3, 1)),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from headcount.cli.targets import check_target
+from headcount.ingest.frames import Decoded
 from headcount.outputs.crossings_file import crossings_csv
 from headcount.outputs.cvat_file import picture_name
 from headcount.outputs.summary_file import Periods, SummaryFile
@@ -48,7 +49,12 @@ class AnalysisFiles(NamedTuple):
             raise HeadcountError(f"{self.frames}: --frames needs a new or empty folder")
 
     def open(
-        self, stack: ExitStack, first: Analysed, name: str, periods: Periods
+        self,
+        stack: ExitStack,
+        first: Analysed,
+        name: str,
+        periods: Periods,
+        skipped: Sequence[Decoded],
     ) -> Iterator[Callable[[Analysed], None]]:
         """Yield what writes a result to each. The `stack` finishes them."""
 
@@ -63,7 +69,8 @@ class AnalysisFiles(NamedTuple):
         write = stack.enter_context(results)
         yield lambda analysed: write(analysed.result)
         if self.summary:
-            yield stack.enter_context(closing(SummaryFile(text(self.summary), name, periods))).write
+            summary = SummaryFile(text(self.summary), name, periods, skipped)
+            yield stack.enter_context(closing(summary)).write
         if self.crossings:
             yield crossings_csv(text(self.crossings))
         if self.frames:

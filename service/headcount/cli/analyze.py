@@ -3,6 +3,7 @@
 import itertools
 import logging
 import sys
+from collections import deque
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
@@ -28,6 +29,7 @@ from headcount.cli.options import (
 from headcount.cli.terminal import Warnings, console, with_progress
 from headcount.history.periods import Step
 from headcount.inference.loading import load_model
+from headcount.ingest.frames import Decoded
 from headcount.outputs.summary_file import Periods
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.errors import HeadcountError
@@ -115,15 +117,20 @@ def analyze(
     with ExitStack() as stack:
         recording = stack.enter_context(offline.open_source(source, settings, timing, still=still))
         targets.check(recording.files)
-        results = offline.run(recording, loaded, settings, still=still, zone=timing.zone)
+        skipped: deque[Decoded] = deque(maxlen=1)
+        results = offline.run(
+            recording, loaded, settings, still=still, zone=timing.zone, on_skip=skipped.append
+        )
         # Outputs are opened only now, so that a bad source leaves earlier ones as they were.
         first = next(results, None)
+        if first is None and skipped:
+            raise HeadcountError(f"{recording.name}: its picture is of no use from start to end")
         if first is None:
             raise HeadcountError("the stream ended before its first picture")
         periods = Periods(step or "hour", timing.zone if first.result["time"] else None)
         if summary:
             periods.check(recording.duration_s or 0)
-        writers = list(targets.open(stack, first, recording.name, periods))
+        writers = list(targets.open(stack, first, recording.name, periods, skipped))
 
         # A bar among results that scroll on the same terminal would garble both.
         show = console.is_terminal and bool(out or not sys.stdout.isatty())

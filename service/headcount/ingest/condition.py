@@ -20,7 +20,6 @@ MOVED = "moved: the camera has turned, so its shapes no longer fit; turn it back
 
 # A flash or a passing hand costs its frames, and is not reported.
 _REPORT_AFTER_S = 1.0
-_MOVED_AFTER_S = 6.0
 # Blocks this large average a sensor's noise away.
 _BLOCKS_A_SIDE, _MIN_BLOCK_PX = 80, 8
 _DETAIL_LEVELS, _MIN_DETAILED_SHARE = 3, 0.004
@@ -33,6 +32,7 @@ _SMEARED_PART, _STREAK_LEVELS, _MIN_STREAK_SHARE, _MIN_EDGE_SHARE = 3, 2, 0.95, 
 # A working sensor brings new noise with each, however still the scene is.
 _SAME_LEVELS, _REPEAT_LEVELS = 6, 0.8
 _MAX_CLOCK_SHARE = 0.015
+_MAX_STEP_S = 10.0
 # An empty room can be that still, so it must repeat exactly, and for longer.
 _EMPTY_PATIENCE = 3
 
@@ -65,12 +65,12 @@ class Condition:
         settings, pts_s = self._settings, frame.source.pts_s
         before, self._blocks = self._blocks, _blocks(frame.picture)
         fault = _blindness(self._blocks, before)
-        if not fault and any(_shapes(settings)):
+        if not fault and settings.moved_after_s and any(_shapes(settings)):
             whole = frame.picture if frame.uncropped is None else frame.uncropped
             if pose := self._motion.update(whole, pts_s):
                 frame = replace(frame, pose=pose)
                 self._in_place_s = self._in_place_s if has_moved(pose) else pts_s
-            if not pose or pts_s - self._in_place_s >= _MOVED_AFTER_S:
+            if not pose or pts_s - self._in_place_s >= settings.moved_after_s:
                 fault = MOVED
         if not fault and (wait_s := settings.frozen_after_s):
             is_frozen = self._freeze.update(frame.picture, self._blocks, pts_s, wait_s, people)
@@ -88,7 +88,7 @@ def _shapes(settings: AnalysisSettings) -> list[object]:
 
 
 def _drawn(settings: AnalysisSettings) -> tuple[object, ...]:
-    return _shapes(settings), settings.rotate, settings.aspect
+    return _shapes(settings), settings.rotate, settings.aspect, settings.moved_after_s
 
 
 def _blindness(blocks: Picture, before: Picture | None) -> str | None:
@@ -120,11 +120,15 @@ class _Freeze:
     def __init__(self) -> None:
         self._since: dict[int, tuple[Picture, float]] = {}
         self._samples: deque[tuple[Picture, float]] = deque(maxlen=2)
-        self._repeats = False
+        self._repeats, self._pts_s = False, 0.0
 
     def update(
         self, picture: Picture, blocks: Picture, pts_s: float, wait_s: float, people: bool
     ) -> bool:
+        # Nobody knows what happened in a gap.
+        if pts_s - self._pts_s > max(wait_s, _MAX_STEP_S):
+            self._since.clear()
+        self._pts_s = pts_s
         same_s, exact_s = (self._unchanged_s(blocks, pts_s, each) for each in (_SAME_LEVELS, 0))
         if not same_s:
             self._samples.clear()

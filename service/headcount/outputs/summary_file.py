@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, tzinfo
 from itertools import pairwise
 from typing import NamedTuple, TextIO
@@ -11,6 +11,7 @@ from headcount.history.figures import of_series
 from headcount.history.periods import DAY_S, Step, edges
 from headcount.history.tallies import Tallies
 from headcount.history.tally import Series, Tally, tallies_of
+from headcount.ingest.frames import Decoded
 from headcount.outputs.history_table import (
     MAX_DAYS,
     SERIES_LABELS,
@@ -51,8 +52,11 @@ class Periods(NamedTuple):
 class SummaryFile:
     """A period is written once it is over, so that a recording may be of any length."""
 
-    def __init__(self, file: TextIO, name: str, periods: Periods) -> None:
-        self._file, self._name, self._periods = file, name, periods
+    def __init__(
+        self, file: TextIO, name: str, periods: Periods, skipped: Sequence[Decoded] = ()
+    ) -> None:
+        """By the close, `skipped` ends with the last frame that a fault of the picture cost."""
+        self._file, self._name, self._periods, self._skipped = file, name, periods, skipped
         file.write(csv_heading(SERIES_LABELS))
         self._tallies: dict[Series, Tally] = defaultdict(Tally)
         self._bounds_s, self._step_s = (0, 0), math.inf
@@ -63,7 +67,11 @@ class SummaryFile:
         now_s, fps = _time_s(analysed), analysed.settings.fps or DEFAULT_FPS
         before, self._before = self._before, analysed
         if before is None:
-            lasts_s, self._bounds_s = 1 / fps, next(self._periods.between(now_s, now_s))
+            lasts_s, first_s = 1 / fps, max(now_s - analysed.source.missing_s, 0)
+            self._bounds_s = next(self._periods.between(first_s, first_s))
+            for series in tallies_of(analysed.result, [], 0):
+                self._tallies[series._replace(camera=self._name)] = Tally()
+            self._go_on_to(now_s, now_s - first_s, fps)
         else:
             apart_s = analysed.source.pts_s - before.source.pts_s
             step_s = apart_s - (analysed.source.missing_s - before.source.missing_s)
@@ -76,6 +84,9 @@ class SummaryFile:
             self._tallies[series._replace(camera=self._name)].add(tally)
 
     def close(self) -> None:
+        last = self._before
+        if last and self._skipped and (gap_s := self._skipped[-1].pts_s - last.source.pts_s) > 0:
+            self._go_on_to(_time_s(last) + gap_s, gap_s, last.settings.fps or DEFAULT_FPS)
         self._end_period()
 
     def _go_on_to(self, now_s: float, gap_s: float, fps: float) -> None:
