@@ -43,9 +43,8 @@ from headcount.runtime.sole_worker import SoleWorker
 from headcount.runtime.supervisor import Supervisor
 from headcount.runtime.turns import take_turns
 from headcount.settings.server import ServerSettings
-from headcount.store.outbox import Repeat
 from headcount.store.pictures import PictureStore
-from headcount.store.protocols import Store, StoreError, UnreachableError
+from headcount.store.protocols import Repeat, Store, StoreError, UnreachableError
 from headcount.store.redis import loss
 from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.backup import note_pictures_dir

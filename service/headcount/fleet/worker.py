@@ -93,7 +93,7 @@ class Worker:
         yield metrics.level("worker_capacity", "Cameras that it can take", self._limit.value)
         yield metrics.of_store(up=self.up)
         publisher = self._store.publisher
-        yield from metrics.of_publishing(publisher.outbox.dropped, up=publisher.up)
+        yield from metrics.of_publishing(publisher.dropped, up=publisher.up)
 
     def _round(self) -> None:
         lost = lost_among(self._client, {name: each.lease for name, each in self._held.items()})

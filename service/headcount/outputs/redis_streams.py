@@ -7,7 +7,7 @@ from prometheus_client.core import Metric
 from headcount.events import Event, Update
 from headcount.outputs import metrics
 from headcount.outputs.sink import Sink
-from headcount.store.outbox import Repeat
+from headcount.store.protocols import Repeat
 from headcount.store.redis.client import Client
 from headcount.store.redis.publisher import Publisher
 
@@ -25,7 +25,7 @@ class RedisStreams(Sink):
         self._publisher.submit([self._keys.event(event)])
 
     def metrics(self) -> Iterable[Metric]:
-        return metrics.of_publishing(self._publisher.outbox.dropped, up=self._publisher.up)
+        return metrics.of_publishing(self._publisher.dropped, up=self._publisher.up)
 
     def close(self) -> None:
         self._publisher.drain()

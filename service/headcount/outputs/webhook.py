@@ -16,8 +16,7 @@ from headcount.outputs import metrics
 from headcount.outputs.sink import Overview, Sink, Term
 from headcount.results import to_json
 from headcount.settings.addresses import login_of, split_url
-from headcount.store.outbox import Repeat
-from headcount.store.protocols import KEPT_EVENTS, StoreError
+from headcount.store.protocols import KEPT_EVENTS, Repeat, StoreError
 
 _log = logging.getLogger(__name__)
 

@@ -23,6 +23,8 @@ _NAMED_AT_MOST = 20
 
 SettingsT = TypeVar("SettingsT", CameraSettings, AreaSettings)
 Publish = Callable[[Sequence[Event]], None]
+# Takes a name, an interval in seconds and a step, and runs the step on a thread of its own.
+Repeat = Callable[[str, float, Callable[[], None]], object]
 
 
 class StoreError(HeadcountError):

@@ -22,8 +22,7 @@ from headcount.outputs.mqtt.retained import Retained
 from headcount.outputs.sink import Overview, Sink
 from headcount.results import to_json
 from headcount.settings.server import ServerSettings
-from headcount.store.outbox import Repeat
-from headcount.store.protocols import StoreError
+from headcount.store.protocols import Repeat, StoreError
 
 _log = logging.getLogger(__name__)
 
