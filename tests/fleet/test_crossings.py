@@ -1,13 +1,18 @@
 """Outputs hear of just those crossings that are in the stored totals."""
 
+from unittest.mock import Mock
+
 from headcount.fleet.lease import Lease
 from headcount.results import ShapeKey
+from headcount.store.protocols import UnreachableError
 from tests.rig.site import Site
 
 DOOR = ShapeKey("line", "door")
 
 
-def test_only_the_leases_holder_publishes_and_it_catches_up_after_a_lapse(tmp_path, redis_url):
+def test_only_the_leases_holder_publishes_and_it_catches_up_after_an_outage(
+    tmp_path, redis_url, monkeypatch
+):
     with Site(tmp_path, redis_url).store() as store:
         client, published = store.client, []
 
@@ -30,10 +35,17 @@ def test_only_the_leases_holder_publishes_and_it_catches_up_after_a_lapse(tmp_pa
 
         lease, first = take()
         assert cross(first) == 1
+        # Until another worker takes the camera, its totals are still stored.
         lapse()
-        assert cross(first) == 1
+        assert cross(first) == 2
         assert lease.renew()
         assert cross(first) == 3
+        with monkeypatch.context() as patch:
+            patch.setattr(client, "send", Mock(side_effect=UnreachableError("Redis is down")))
+            first.release([{"number": 4}], published.extend)
+            first.save({DOOR: {"in": 4, "out": 0, "since": "0"}})
+            store.publisher.drain()
+        assert (len(published), cross(first)) == (3, 5)
         lapse()
         _, second = take()
-        assert [cross(each) for each in (first, second, first, second)] == [3, 4, 4, 5]
+        assert [cross(each) for each in (first, second, first, second)] == [5, 6, 6, 7]

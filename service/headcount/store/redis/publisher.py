@@ -32,9 +32,9 @@ class HeldBack:
         self._added += 1
         self._waiting.append((self._added, crossings, publish))
 
-    def releaser(self) -> Callable[[], None]:
-        """Give what publishes those that wait now."""
-        return partial(self._release, self._added)
+    def releaser(self) -> _Call | None:
+        """Give what publishes those that wait now, if any do."""
+        return partial(self._release, self._added) if self._waiting else None
 
     def _release(self, last: int) -> None:
         while self._waiting and self._waiting[0][0] <= last:

@@ -115,6 +115,8 @@ class RedisLedger:
 
     def _submit(self, commands: list[Command]) -> None:
         numbers = self._stored.saving(self._camera, self.frames.upcoming, self.tracks.upcoming)
-        self._publisher.submit(
-            [numbers, *commands], self._fence, self._held_back.releaser(), self.history.flush_totals
-        )
+        fence, first = self._fence, self.history.flush_totals
+        self._publisher.submit([numbers, *commands], fence, first=first)
+        if release := self._held_back.releaser():
+            # This is the fence that the totals go behind.
+            self._publisher.submit([("PING",)], fence and fence.unbroken, release, first)
