@@ -9,13 +9,16 @@ from typing import Literal
 import numpy as np
 
 from headcount.analytics.geometry import unmasked
+from headcount.analytics.visibility import hidden_share
 from headcount.inference.backend import Model
 from headcount.placement.lines import Fate, fates
 from headcount.placement.upright import needed_turn
 from headcount.placement.watch import Seen
 from headcount.settings.camera import AnalysisSettings
+from headcount_models.gnanet.config import USUAL_FOOT
 
 Kind = Literal[
+    "hidden_shape",
     "dark",
     "sideways",
     "small_heads",
@@ -37,17 +40,20 @@ _MIN_PEOPLE, _LOST_SHARE, _LOST_OF_A_WAY = 4, 1 / 3, 1 / 2
 _LOST_AT_EDGE = 1 / 6
 _MAX_STILL_HEADS = 5
 _DOUBTFUL_SHARE = 0.3
+# A mask on a poster within a zone hides less, and is no fault.
+_HIDDEN_SHARE = 0.05
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`line` is the id of the line that it is about. `mask` holds the points of one to add."""
+    """`line` or `zone` is the id of what it is about. `mask` holds the points of one to add."""
 
     kind: Kind
     problem: str
     advice: str
     line: str | None = None
     mask: list[tuple[float, float]] | None = None
+    zone: str | None = None
 
 
 DARK = Finding(
@@ -73,6 +79,25 @@ def findings(
     return [*sight, *pace, *lines, *_still_heads(seen, settings)]
 
 
+def hidden_shapes(settings: AnalysisSettings, seen: Seen | None) -> Iterator[Finding]:
+    """These need no frame, but people's size tells better whose feet a mask hides."""
+    body = None
+    if seen and seen.head_sizes:
+        body = USUAL_FOOT[1] * float(np.median(seen.head_sizes)) / seen.size[1]
+    for kind, shapes in (("line", settings.lines), ("zone", settings.zones)):
+        for shape in shapes:
+            share = max(hidden_share(shape, settings, each) for each in {None, body})
+            if share >= _HIDDEN_SHARE:
+                yield Finding(
+                    "hidden_shape",
+                    f"The crop or a mask hides {'all' if share == 1 else f'{share:.0%}'} of the "
+                    f"{kind} “{shape.name or shape.id}”, and nobody is counted there.",
+                    f"Move the {kind} or the mask, or widen the crop.",
+                    line=shape.id if kind == "line" else None,
+                    zone=shape.id if kind == "zone" else None,
+                )
+
+
 def _sideways(turn: int, settings: AnalysisSettings) -> Finding:
     rotate = (settings.rotate + turn) % 360
     turned = {0: "not at all", 90: "90° clockwise", 180: "upside down", 270: "90° anticlockwise"}
@@ -80,7 +105,7 @@ def _sideways(turn: int, settings: AnalysisSettings) -> Finding:
         "sideways",
         f"The picture is {'upside down' if turn == 180 else 'on its side'}, "
         "and people are found and followed best when they stand upright.",
-        f"Set `rotate` to {rotate} ({turned[rotate]}), and then draw the lines and zones anew.",
+        f"Set `rotate` to {rotate} ({turned[rotate]}). Lines and zones turn with the picture.",
     )
 
 

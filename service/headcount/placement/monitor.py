@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from headcount.events import Update
 from headcount.ingest.condition import BLACK
 from headcount.outputs.sink import Sink
-from headcount.placement.findings import DARK, Finding, findings
+from headcount.placement.findings import DARK, Finding, findings, hidden_shapes
 from headcount.placement.paths import WINDOW_S
 from headcount.placement.watch import Watch
 from headcount.runtime.analyser import Analyser
@@ -59,17 +59,18 @@ class PlacementMonitor(Sink):
         camera, settings = self._analyser.pictured(camera_id)
         # Pictures that are black all over are never analysed.
         if camera.health().error == BLACK:
-            return Placement(0, 0, [DARK])
+            return Placement(0, 0, [*hidden_shapes(settings, None), DARK])
         watched = self._current(camera_id) or _Watched(None, 0)
         with self._checking:
             with watched.lock:
                 seen = watched.watch.seen(settings)
+            hidden = list(hidden_shapes(settings, seen))
             if not seen:
-                return Placement(0, 0, [])
+                return Placement(0, 0, hidden)
             choice = self._analyser.models.choice(settings.model)
             model = choice.model if choice else self._analyser.model
             found = findings(seen, settings, model, overloaded=camera.pace.overloaded)
-            return Placement(round(seen.watched_s), len(seen.walks), found)
+            return Placement(round(seen.watched_s), len(seen.walks), hidden + found)
 
     def _url(self, camera: str) -> str | None:
         running = self._analyser.cameras.get(camera)

@@ -37,7 +37,8 @@ class StorePlace:
 
     def held(self) -> list[Held]:
         if not self._store:
-            return [Held(each, True) for each in (*self._settings.cameras, *self._settings.areas)]
+            configured = self._settings.cameras, self._settings.areas
+            return [Held(each, True) for listed in configured for each in listed]
         tables = self._store.catalogue.cameras(), self._store.catalogue.areas()
         return [Held(each.settings, each.read_only) for table in tables for each in table.values()]
 

@@ -66,7 +66,7 @@ def plan(
     stored = {(kind_of(each.settings), each.settings.id): each for each in held}
     cameras = {c.id: c for c, _ in stored.values() if isinstance(c, CameraSettings)}
     first_lines: dict[tuple[Kind, str], int] = {}
-    refused: set[str] = set()
+    refused: set[tuple[Kind, str]] = set()
     totals = Counter(kind for kind, _ in stored)
     room = {kind: max(limits.most(kind), totals[kind]) for kind in MODELS}
     for row in sorted(rows, key=lambda row: row.kind == "area"):
@@ -82,15 +82,15 @@ def plan(
         after, wrong = _settings(row, before)
         problems += wrong
         if after is None:
-            if row.kind == "camera":
-                refused.add(str(name))
+            refused.add((row.kind, str(name)))
             continue
         steps.append(step := Step(row.line, before, after))
         if read_only and step.changed:
             cause = f"this {row.kind} is read-only: it comes from the config file"
             problems.append(row.problem(["id"], cause))
         # An area is not blamed for a camera that has errors of its own.
-        if step.changed and not (isinstance(after, AreaSettings) and after.cameras & refused):
+        named = after.cameras if isinstance(after, AreaSettings) else ()
+        if step.changed and refused.isdisjoint(("camera", each) for each in named):
             problems += _refusals(row, step, limits, cameras)
         if isinstance(after, CameraSettings):
             cameras[after.id] = after
