@@ -1,4 +1,4 @@
-"""A kept frame: turned upright, cropped and scaled for the network."""
+"""A kept frame: deinterlaced, turned upright, cropped and scaled for the network."""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -10,6 +10,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
+from headcount.ingest.deinterlacing import deinterlaced
 from headcount.settings.camera import AnalysisSettings
 from headcount.settings.picture import width_over_height
 from headcount.stages import timed
@@ -197,7 +198,8 @@ class FrameShaper:
         self._reformatter = VideoReformatter()
 
     def shape(self, decoded: Decoded) -> Frame:
-        decoded = replace(decoded, display=decoded.display.adjusted(self._settings))
+        stored = deinterlaced(decoded.stored)
+        decoded = replace(decoded, stored=stored, display=decoded.display.adjusted(self._settings))
         displayed = np.array(decoded.display.size)
         cropped_side = ((self._crop[1] - self._crop[0]) * displayed).max()
         size = np.rint(displayed * min(1, self._settings.max_side / cropped_side))
