@@ -1,10 +1,11 @@
 """Serves the web console's files, and tells it what its token allows."""
 
+import base64
+import hashlib
 from pathlib import Path
 
 import fastapi_offline
-from fastapi import APIRouter, HTTPException, Request
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, HTTPException, Request, Response
 
 router = APIRouter(include_in_schema=False)
 
@@ -13,6 +14,7 @@ _TYPES = {
     ".html": "text/html",
     ".css": "text/css",
     ".js": "text/javascript",
+    ".mjs": "text/javascript",
     ".svg": "image/svg+xml",
 }
 _FOLDERS = {"console": _FOLDER, "console/swagger": Path(fastapi_offline.__file__).parent / "static"}
@@ -22,9 +24,18 @@ FILES = {"/": _FOLDER / "index.html"} | {
     for path in folder.rglob("*")
     if path.suffix in _TYPES
 }
+
+
+def _digest(content: bytes) -> str:
+    return base64.b64encode(hashlib.sha256(content).digest()).decode()
+
+
+# Browsers take an import map only inline. Its hash lets in that one text, and no other script.
+_IMPORT_MAP = FILES["/"].read_text().partition('"importmap">')[2].partition("</script>")[0]
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'none'"
+        f"default-src 'self'; script-src 'self' 'sha256-{_digest(_IMPORT_MAP.encode())}'; "
+        "img-src 'self' data: blob:; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
@@ -40,8 +51,13 @@ async def access(request: Request) -> dict[str, bool]:
 
 @router.get("/")
 @router.get("/console/{name:path}")
-async def console_file(request: Request) -> FileResponse:
+async def console_file(request: Request) -> Response:
+    """The files are small, so reading one costs less than handing that to a thread."""
     path = FILES.get(request.scope["path"])
     if path is None:
         raise HTTPException(404)
-    return FileResponse(path, headers=_HEADERS, media_type=_TYPES[path.suffix])
+    content = path.read_bytes()
+    headers = _HEADERS | {"ETag": f'"{_digest(content)}"'}
+    if request.headers.get("If-None-Match") == headers["ETag"]:
+        return Response(status_code=304, headers=headers)
+    return Response(content, headers=headers, media_type=_TYPES[path.suffix])

@@ -1,0 +1,77 @@
+// Alert rules and events, in words.
+
+import { BROWSER_TIMEZONE, timeName, weekdayName } from "./calendar.js";
+import { duration, joined, listed, people, sentence, titleIn } from "./words.js";
+
+/** @import { Area, Camera, Measure, Named, Rule, ServiceEvent } from "../types.js" */
+
+/**
+ * `key` is the figure's name in a zone's result and in an area.
+ * @type {Record<Measure, { label: string, key: string, worded: (value: number) => string }>}
+ */
+export const MEASURES = {
+  count: { label: "People", key: "count", worded: (value) => `${value} ${people(value)}` },
+  density: { label: "People a m²", key: "density", worded: (value) => `${value} people a m²` },
+  dwell: { label: "Longest stay, s", key: "dwell_s", worded: (value) => `a stay of ${duration(value)}` },
+  wait: { label: "Expected wait, s", key: "wait_s", worded: (value) => `a wait of ${duration(value)}` },
+};
+
+/** @type {(measure: Measure, limits: Pick<Rule, "above" | "below">) => string} */
+export const limitOf = (measure, { above, below }) =>
+  `${below ? "under" : "over"} ${MEASURES[measure].worded(below ?? above ?? 0)}`;
+
+/**
+ * @param {Rule} rule
+ * @param {Named[]} zones
+ */
+export function describeRule(rule, zones) {
+  const { zone, hours, weekdays, timezone } = rule;
+  const times = joined(
+    [
+      hours && `from ${hours.split("-").map(timeName).join(" to ")}`,
+      weekdays && `on ${listed(weekdays.map(weekdayName))}`,
+    ],
+    " ",
+  );
+  const where = zone ? ` in ${titleIn(zones, zone)}` : "";
+  const when = times && `, ${times}${timezone && timezone !== BROWSER_TIMEZONE ? ` (${timezone})` : ""}`;
+  return sentence(`${limitOf(rule.measure, rule)}${where} for ${duration(rule.for_s)}${when}`);
+}
+
+/**
+ * The zones that a rule can name. An area's rules name none.
+ * @type {(owner: Camera | Area | null | undefined) => Named[]}
+ */
+export const zonesOf = (owner) => (owner && "lines" in owner ? owner.zones : []);
+
+/**
+ * The names of an event's camera or area, and of its zone.
+ * @param {Pick<ServiceEvent, "camera" | "area" | "zone">} event
+ * @param {Camera | Area | null | undefined} owner
+ */
+export function placeOf({ camera, area, zone }, owner) {
+  const name = titleIn(owner ? [owner] : [], camera ?? area ?? "");
+  return zone ? `${name}, ${titleIn(zonesOf(owner), zone)}` : name;
+}
+
+/**
+ * The path of an event's camera or area, which is the same in the API and in the console.
+ * @param {ServiceEvent} event
+ */
+export const ownerPath = (event) => (event.camera ? `cameras/${event.camera}` : `areas/${event.area}`);
+
+/**
+ * What follows the name of the place in an event's sentence.
+ * @param {ServiceEvent} event
+ */
+export function describeEvent(event) {
+  const { type, measure, value } = event;
+  const cause = event.error ? sentence(event.error) : "";
+  if (type === "status") return `is ${event.status}. ${cause}`;
+  if (type !== "alert") return event.text ? sentence(event.text) : cause;
+  if (measure === "status") return `${event.state === "firing" ? "is" : "is no longer"} ${event.alert}. ${cause}`;
+  if (!measure || !MEASURES[measure]) return "";
+  const ended = value === null ? "is outside the hours of this rule" : "no longer has this rule";
+  const what = typeof value === "number" ? `had ${MEASURES[measure].worded(value)}` : ended;
+  return `${what} (${joined([event.name, limitOf(measure, event)], ": ")}).`;
+}

@@ -1,0 +1,108 @@
+// The alerts that fire, and all stored events, newest first, in pages and with filters.
+
+import { useState } from "preact/hooks";
+import { useList, useLoad } from "../data/load.js";
+import { describeEvent, ownerPath, placeOf } from "../logic/alerts.js";
+import { BROWSER_TIMEZONE } from "../logic/calendar.js";
+import { withoutNulls } from "../logic/lists.js";
+import { byTitle, title } from "../logic/words.js";
+import { Button, Card, LoadError, Status } from "../ui/basics.js";
+import { Choice, TextField } from "../ui/fields.js";
+import { html } from "../ui/html.js";
+
+/** @import { Area, Camera, ServiceEvent, Values } from "../types.js" */
+/** @typedef {Map<string, Camera | Area>} Owners by their path */
+
+const PAGE_SIZE = 50;
+const KINDS = [
+  [null, "Everything"],
+  ...Object.entries({ alert: "Alerts", status: "Changes of status", loss: "Losses of data" }),
+];
+
+export function EventsPage() {
+  const firing = useList("alerts", { everyMs: 2000 }).value;
+  const cameras = useList("cameras", { everyMs: 5000 }).last ?? [];
+  const areas = useList("areas", { everyMs: 5000 }).last ?? [];
+  /** @type {Owners} */
+  const owners = new Map();
+  for (const [kind, items] of Object.entries({ cameras, areas })) {
+    for (const item of byTitle(items)) owners.set(`${kind}/${item.id}`, item);
+  }
+  return html`
+    <h1>Events</h1>
+    <${Card} title="Firing now">
+      <${EventRows} events=${firing?.toReversed()} owners=${owners} none="No alert is firing." />
+    <//>
+    <${PastEvents} owners=${owners} />
+  `;
+}
+
+/** @param {{ owners: Owners }} props */
+function PastEvents({ owners }) {
+  const [filters, setFilters] = useState(/** @type {Values} */ ({}));
+  // For each page that was turned, the id before which it begins.
+  const [turned, setTurned] = useState(/** @type {number[]} */ ([]));
+  /** @param {string} name */
+  const filter = (name) => ({
+    value: filters[name],
+    /** @param {string | null} value */
+    onChange(value) {
+      setFilters({ ...filters, [name]: value });
+      setTurned([]);
+    },
+  });
+
+  const { place, ...others } = filters;
+  const [kind, id] = place?.split("/") ?? [];
+  const asked = { ...others, [kind === "areas" ? "area" : "camera"]: id, before: turned.at(-1) };
+  const query = new URLSearchParams({
+    order: "desc",
+    limit: `${PAGE_SIZE}`,
+    timezone: BROWSER_TIMEZONE,
+    ...withoutNulls(asked),
+  });
+  const isBackwards = filters.from && filters.to && filters.from >= filters.to;
+  const page = useLoad(isBackwards ? null : `events?${query}`, { everyMs: 2000 });
+  const older = page.value?.previous;
+
+  const places = [...owners].map(([path, owner]) => [path, `${title(owner)}${"doors" in owner ? " (area)" : ""}`]);
+  const none = Object.values(filters).some(Boolean) ? "No event fits these filters." : "Nothing has happened yet.";
+  // A button that is disabled would lose the keyboard's focus.
+  const pager = html`
+    <div class="row tools">
+      <${Button} aria-disabled=${!turned.length} onClick=${() => setTurned(turned.slice(0, -1))}>Newer<//>
+      <span class="quiet" role="status">Page ${turned.length + 1}</span>
+      <${Button} aria-disabled=${!older} onClick=${() => older && setTurned([...turned, older])}>Older<//>
+    </div>
+  `;
+  return html`
+    <${Card} title="Recent" class="past" actions=${(turned.length > 0 || page.last?.previous) && pager}>
+      <div class="fields when">
+        <${Choice} label="Show" options=${KINDS} ...${filter("type")} />
+        <${Choice} label="Camera or area" options=${[[null, "All"], ...places]} ...${filter("place")} />
+        <${TextField} label="From" type="datetime-local" ...${filter("from")} />
+        <${TextField} label="To" type="datetime-local" ...${filter("to")}
+          problem=${isBackwards ? "Choose a time after “From”." : null} />
+      </div>
+      <${LoadError} error=${page.error} />
+      <${EventRows} events=${page.error || isBackwards ? null : page.last?.items} owners=${owners} none=${none} />
+    <//>
+  `;
+}
+
+/** @param {{ events?: ServiceEvent[] | null, owners: Owners, none: string }} props */
+function EventRows({ events, owners, none }) {
+  if (!events?.length) return html`<p class="quiet">${events ? none : "–"}</p>`;
+  const rows = events.map((event) => {
+    const owner = owners.get(ownerPath(event));
+    const place = placeOf(event, owner);
+    return html`
+      <div key=${event.id} class="event">
+        <time class="quiet" datetime=${event.time}>${new Date(event.time).toLocaleString()}</time>
+        <${Status} word=${event.state ?? event.status ?? "other"} />
+        <p>${owner ? html`<a href="#/${ownerPath(event)}">${place}</a>` : place} ${describeEvent(event)}</p>
+      </div>
+    `;
+  });
+  return html`<div class="rows">${rows}</div>`;
+}

@@ -1,0 +1,30 @@
+// Every page of the console. A new page is one component and one row here.
+
+import { AddCameraPage } from "../pages/add-camera.js";
+import { AreaPage } from "../pages/area/page.js";
+import { AreasPage } from "../pages/areas.js";
+import { AuditPage } from "../pages/audit/page.js";
+import { CameraPage } from "../pages/camera/page.js";
+import { CamerasPage } from "../pages/cameras.js";
+import { EventsPage } from "../pages/events.js";
+import { ReferencePage } from "../pages/reference.js";
+import { ReportsPage } from "../pages/report/page.js";
+import { TeachPage } from "../pages/teach/page.js";
+
+/**
+ * `path` is "NAME", or "NAME/:id" for a page about one thing. `section` is its entry in the menu, which leads to
+ * the first page that has it. The first row is also the page for an address that fits none.
+ * @type {{ path: string, section: string, Page: import("preact").ComponentType<import("../types.js").PageProps> }[]}
+ */
+export const PAGES = [
+  { path: "", section: "Cameras", Page: CamerasPage },
+  { path: "add", section: "Cameras", Page: AddCameraPage },
+  { path: "cameras/:id", section: "Cameras", Page: CameraPage },
+  { path: "audit/:id", section: "Cameras", Page: AuditPage },
+  { path: "teach/:id", section: "Cameras", Page: TeachPage },
+  { path: "areas", section: "Areas", Page: AreasPage },
+  { path: "areas/:id", section: "Areas", Page: AreaPage },
+  { path: "reports", section: "Reports", Page: ReportsPage },
+  { path: "events", section: "Events", Page: EventsPage },
+  { path: "api", section: "API", Page: ReferencePage },
+];

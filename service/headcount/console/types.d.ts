@@ -1,0 +1,190 @@
+// The shapes of the service's replies, as far as the console reads them. Only `tsc` uses this file.
+
+export type { ComponentChildren as Children } from "preact";
+
+/** A JSON object whose fields are known only at run time, such as a form's values. */
+// biome-ignore lint/suspicious/noExplicitAny: the service checks these values
+export type Values = Record<string, any>;
+export type Value = Values[string];
+
+/** x and y in fractions of the picture. */
+export type Point = [number, number];
+export type Size = { width: number; height: number };
+export type Named = { id: string; name?: string | null };
+export type Direction = "in" | "out";
+export type Access = { token: boolean; write: boolean };
+
+export type Shape = Named & { points: Point[]; anchor?: "head" | "foot" };
+export type Floor = { points: Point[]; distances_m: number[]; camera_height_m: number | null };
+export type ShapeKind = "lines" | "zones" | "masks" | "floor" | "crop";
+/** A shape as it is painted. A `chosen` one shows its corners. */
+export type Drawing = {
+  kind: ShapeKind | "offers";
+  points: Point[];
+  label?: string;
+  chosen?: boolean;
+  distances_m?: number[];
+};
+
+export type Measure = "count" | "density" | "dwell" | "wait";
+export type Rule = Named & {
+  zone?: string | null;
+  measure: Measure;
+  above: number | null;
+  below: number | null;
+  for_s: number;
+  hours?: string | null;
+  weekdays?: string[] | null;
+  timezone?: string | null;
+};
+
+export type AnalysisSettings = {
+  fps: number;
+  rotate: number;
+  model: string | null;
+  lines: Shape[];
+  zones: Shape[];
+  masks: Shape[];
+  floor: Floor | null;
+  crop: number[] | null;
+};
+export type Camera = Named &
+  AnalysisSettings & {
+    url: string;
+    alerts: Rule[];
+    privacy: "off" | "blur" | "no_pictures";
+    tls_verify: boolean;
+    read_only: boolean;
+    status: string;
+    error: string | null;
+    model_error: string | null;
+    density_errors?: Record<string, string>;
+    analysed_fps: number;
+    overloaded: boolean;
+    count: number | null;
+  };
+
+export type Figures = {
+  count?: number | null;
+  in: number;
+  out: number;
+  density?: number | null;
+  dwell_s?: number | null;
+  mean_dwell_s?: number | null;
+  wait_s?: number | null;
+};
+export type Head = { x: number; y: number; size: number; track: number | null };
+export type Heads = Size & { frame: number; pts: number; heads: Head[] };
+export type FrameResult = Heads & {
+  count: number;
+  counter: string;
+  visitors?: { count: number } | null;
+  zones: Record<string, Figures>;
+  lines: Record<string, Figures>;
+};
+
+export type AreaPart = { camera: string; zone?: string | null; line?: string; reverse?: boolean };
+export type AreaParts = { zones: AreaPart[]; doors: AreaPart[] };
+export type Area = Named &
+  AreaParts &
+  Figures & { alerts: Rule[]; timezone: string | null; read_only: boolean; missing: string[]; since: string | null };
+
+export type ServiceEvent = Omit<Rule, "id" | "measure"> & {
+  id: number;
+  type: string;
+  time: string;
+  camera?: string | null;
+  area?: string | null;
+  alert?: string;
+  measure?: Measure | "status";
+  state?: string;
+  status?: string;
+  value?: number | null;
+  error?: string | null;
+  text?: string;
+};
+
+export type FigureName = "in" | "out" | "mean" | "peak" | "coverage";
+/** Why a figure may be too small: results are missing, many frames were skipped, or its period is not over. */
+export type Doubt = "gap" | "low" | "running" | null;
+export type Period = Record<FigureName, number | null> & {
+  start: string;
+  length_s: number;
+  observed_s: number;
+  median_dwell_s?: number | null;
+};
+
+export type Finding = { kind: string; problem: string; advice: string; mask?: Point[] | null };
+export type Placement = { findings: Finding[]; people: number; watched_s: number };
+
+export type Recording = {
+  id: string;
+  state: "waiting" | "recording" | "done" | "failed";
+  error: string | null;
+  start: string;
+  end: string;
+  expires: string;
+  seconds: number;
+  missing_s: number;
+  tally: "none" | "begun" | "finished";
+  settings: AnalysisSettings;
+};
+export type Mark = { time: number; direction: Direction; line: string | null };
+export type Tally = { crossings: Mark[]; until: number | null; finished: boolean };
+export type Mistakes = { right: number; false: number; missed: number };
+export type Disagreement = { kind: "false" | "missed"; pts: number; line: string; direction: Direction };
+export type Score = Mistakes &
+  Record<Direction, { counted: number; tallied: number; error: number }> & {
+    f1: number | null;
+    f1_interval: [number, number];
+    lines: Record<string, Score>;
+    disagreements: Disagreement[];
+  };
+export type LastAudit = Score & {
+  changed_settings: string[];
+  model_changed: boolean;
+  recorded: string;
+  recording: string | null;
+};
+export type Trial = {
+  state: string;
+  changes: Partial<AnalysisSettings>;
+  reanalysed: boolean;
+  progress: number;
+  error: string | null;
+  score: Score | null;
+};
+export type StoredPictures = { items: { expires: string }[]; days: number; used_bytes: number; max_bytes: number };
+
+export type FrameSummary = { number: number; checked: boolean };
+export type PickedFrame = FrameSummary & { heads: Point[]; head_size: number | null };
+export type Teaching = {
+  id: string | null;
+  expires: string;
+  picking_s: number | null;
+  picking_error: string | null;
+  frames: FrameSummary[];
+  min_checked: number;
+  cannot_train: string | null;
+  training: { state: string; stage: string; progress: number; error: string | null } | null;
+};
+export type Taught = {
+  camera: string;
+  time: string;
+  trained_frames: number;
+  apart_frames: number;
+  previous: string | null;
+  previous_threshold: number | null;
+  old: Mistakes & { mae: number; model: string };
+  new: Mistakes & { mae: number };
+  audit: { old: Mistakes; new: Mistakes } | null;
+};
+export type Model = { name: string; cameras: string[]; taught: Taught | null };
+
+/** What a page gets from the address `#/NAME/ID/PART?QUERY`. */
+export type PageProps = { id: string; part?: string; query: URLSearchParams };
+
+declare global {
+  const uPlot: typeof import("uplot");
+  function SwaggerUIBundle(options: Values): void;
+}
