@@ -58,7 +58,7 @@ export type Camera = Named &
     status: string;
     error: string | null;
     model_error: string | null;
-    density_errors?: Record<string, string>;
+    density_errors: Record<string, string>;
     analysed_fps: number;
     overloaded: boolean;
     count: number | null;
@@ -87,7 +87,14 @@ export type AreaPart = { camera: string; zone?: string | null; line?: string; re
 export type AreaParts = { zones: AreaPart[]; doors: AreaPart[] };
 export type Area = Named &
   AreaParts &
-  Figures & { alerts: Rule[]; timezone: string | null; read_only: boolean; missing: string[]; since: string | null };
+  Figures & {
+    alerts: Rule[];
+    timezone: string | null;
+    read_only: boolean;
+    missing: string[];
+    correction: number | null;
+    since: string | null;
+  };
 
 export type ServiceEvent = Omit<Rule, "id" | "measure"> & {
   id: number;
@@ -130,12 +137,20 @@ export type Recording = {
   settings: AnalysisSettings;
 };
 export type Mark = { time: number; direction: Direction; line: string | null };
-export type Tally = { crossings: Mark[]; until: number | null; finished: boolean };
+export type Tally = {
+  crossings: Mark[];
+  until: number | null;
+  watched: [number, number][] | null;
+  lines: string[] | null;
+  finished: boolean;
+};
 export type Mistakes = { right: number; false: number; missed: number };
 export type Disagreement = { kind: "false" | "missed"; pts: number; line: string; direction: Direction };
 export type Score = Mistakes &
   Record<Direction, { counted: number; tallied: number; error: number }> & {
     f1: number | null;
+    partial: boolean;
+    scored_s: number;
     f1_interval: [number, number];
     lines: Record<string, Score>;
     disagreements: Disagreement[];
@@ -143,6 +158,7 @@ export type Score = Mistakes &
 export type LastAudit = Score & {
   changed_settings: string[];
   model_changed: boolean;
+  finished: boolean;
   recorded: string;
   recording: string | null;
 };
@@ -153,6 +169,8 @@ export type Trial = {
   progress: number;
   error: string | null;
   score: Score | null;
+  baseline: Score | null;
+  camera_differs: string[];
 };
 export type StoredPictures = { items: { expires: string }[]; days: number; used_bytes: number; max_bytes: number };
 

@@ -3,6 +3,7 @@
 import { InputError, RequestError, statusOf } from "../logic/errors.js";
 import { newId } from "../logic/items.js";
 import { withoutNulls } from "../logic/lists.js";
+import { withNames } from "../logic/words.js";
 import { getUnless, parsed, request, send } from "./http.js";
 
 /** @import { Value, Values } from "../types.js" */
@@ -20,9 +21,14 @@ export async function change(path, bodyFor, method = "PATCH") {
   for (let tries = 1; ; tries++) {
     const { headers, blob } = await request(path);
     const version = headers.get("ETag");
+    const stored = await parsed(blob);
+    const body = bodyFor(stored);
     try {
-      return await send(method, path, bodyFor(await parsed(blob)), version ? { "If-Match": version } : {});
+      return await send(method, path, body, version ? { "If-Match": version } : {});
     } catch (error) {
+      for (const objection of error instanceof RequestError ? error.objections : []) {
+        objection.msg = withNames(objection.msg, { ...stored, ...body });
+      }
       if (statusOf(error) !== 412 || tries === TRIES) throw error;
     }
   }

@@ -2,9 +2,12 @@
 
 import { mergedMarks } from "../logic/audit.js";
 import { same } from "../logic/lists.js";
+import { spansOf, united } from "../logic/spans.js";
 import { change } from "./save.js";
 
 /** @import { Mark, Tally } from "../types.js" */
+/** @import { Player } from "../logic/player.js" */
+/** @import { Span } from "../logic/spans.js" */
 
 const RETRY_MS = 2000;
 
@@ -13,6 +16,8 @@ export class TallyDraft {
   error = "";
   /** Whether another window's changes have been taken in. */
   merged = false;
+  /** The line that is being tallied. @type {string | null} */
+  line = null;
   /** What is stored, as far as this window knows. */
   #base;
   /** What was last sent. If the reply was lost, this is what is stored. @type {Mark[] | null} */
@@ -20,20 +25,20 @@ export class TallyDraft {
   #saving = Promise.resolve();
   #ended = false;
   #path;
-  #until;
+  #player;
   #changed;
 
   /**
    * @param {string} path
    * @param {Mark[]} marks
-   * @param {() => number | null} until how much has been watched, or null for all
+   * @param {Player} player knows what has been watched
    * @param {() => void} changed
    */
-  constructor(path, marks, until, changed) {
+  constructor(path, marks, player, changed) {
     this.marks = marks;
     this.#base = marks;
     this.#path = path;
-    this.#until = until;
+    this.#player = player;
     this.#changed = changed;
   }
 
@@ -73,14 +78,17 @@ export class TallyDraft {
    * @param {boolean} finished
    * @returns {Tally}
    */
-  #over({ crossings, until: theirUntil, finished: wasFinished }, finished) {
+  #over(stored, finished) {
+    const { crossings } = stored;
     if (!same(crossings, this.#base) && !same(crossings, this.#sent)) {
       [this.marks, this.merged] = [mergedMarks(this.#base, this.marks, crossings), true];
     }
     [this.#base, this.#sent] = [crossings, this.marks];
-    const [mine, isBegun] = [this.#until(), wasFinished || crossings.length > 0];
-    const until = mine === null || (isBegun && theirUntil === null) ? null : Math.max(mine, theirUntil ?? 0);
-    return { crossings: this.marks, until, finished };
+    const marked = this.marks.map(({ time }) => /** @type {Span} */ ([time, time]));
+    const watched = united([...spansOf(stored, this.#player.lengthS), ...this.#player.watched, ...marked]);
+    // The service scores the lines that have a mark, and all if none has. But only one was on show.
+    const lines = this.marks.length || !this.line ? null : [this.line];
+    return { crossings: this.marks, until: null, watched, lines, finished };
   }
 
   #keep() {

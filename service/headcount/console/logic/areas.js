@@ -72,15 +72,14 @@ export function areasAffected(areas, isLost) {
 
 /**
  * Why the number inside is not those who came in less those who went out, or "" if it is.
- * @param {Pick<Area, "count" | "in" | "out" | "zones" | "doors">} area
+ * @param {Pick<Area, "count" | "in" | "out" | "correction" | "zones" | "doors">} area
  */
-export function explainCount({ count, in: came, out, zones, doors }) {
+export function explainCount({ count, in: came, out, correction, zones, doors }) {
   if (!doors.length || typeof count !== "number") return "";
   if (zones.length)
     return `The number inside is counted in its ${counted(zones.length, "zone")}, and not at its doors.`;
-  const correction = count - (came - out);
   if (!correction) return "";
-  const sum = `${came} in − ${out} out ${correction > 0 ? "+" : "−"} ${Math.abs(correction)} = ${count} inside.`;
+  const sum = `${came} in − ${out} out + ${correction} = ${count} inside.`;
   const who = `${correction} ${people(correction)} ${correction === 1 ? "was" : "were"}`;
   return `${sum} ${who} not seen coming in: either given at the last reset, or seen leaving when the count stood at 0.`;
 }

@@ -2,19 +2,22 @@
 
 import { InputError } from "./errors.js";
 import { groupBy, same } from "./lists.js";
-import { percent } from "./words.js";
+import { duration, percent } from "./words.js";
 
-/** @import { AnalysisSettings, Mark, Score, Shape, Values } from "../types.js" */
+/** @import { AnalysisSettings, Mark, Score, Shape } from "../types.js" */
 
 /** The settings that a trial's form offers, apart from the lines. */
 export const TRIED = ["threshold", "max_side", "fps", "model", "economy", "carry", "reid"];
 
 /** @param {Score} score */
-export function describeScore({ right, false: invented, missed, f1, f1_interval }) {
+export function describeScore({ right, false: invented, missed, f1, f1_interval, partial, scored_s }) {
   if (f1 === null) return "Nobody crossed and nobody was counted, so this proves nothing.";
   const [low, high] = f1_interval.map(percent);
+  const part = partial
+    ? `This is a partial audit, of the lines that were tallied in ${duration(scored_s)} of watching. `
+    : "";
   return (
-    `${right} right, ${invented} false and ${missed} missed. ` +
+    `${part}${right} right, ${invented} false and ${missed} missed. ` +
     `Over a much longer time, the agreement would likely be from ${low} to ${high}.`
   );
 }
@@ -59,16 +62,4 @@ export function trialChanges(camera, recorded, { lines = [], ...others }) {
     throw new InputError({ "": "The camera no longer has that line." });
   }
   return { ...others, lines: camera.lines.map((line) => ({ ...line, ...moved.find(({ id }) => id === line.id) })) };
-}
-
-/**
- * The settings in which a camera differs from those that were scored, so that it may count otherwise.
- * @type {(camera: Values, scored: Values) => string[]}
- */
-export function differences(camera, scored) {
-  /** @type {(settings: Values, name: string) => unknown} */
-  const read = (settings, name) =>
-    name === "lines" || name === "masks" ? settings[name].map(placeOf) : settings[name];
-  const names = [...TRIED, "aspect", "crop", "masks", "lines"];
-  return names.filter((name) => !same(read(camera, name), read(scored, name)));
 }

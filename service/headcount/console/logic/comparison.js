@@ -16,7 +16,7 @@ export function comparisonOf({ old, new: now, apart_frames, audit }) {
   const onFrames = {
     title: `On ${counted(apart_frames, "frame")} kept apart, with ${counted(old.right + old.missed, "head")}`,
     rows: [
-      row("Mean error of the count", old.mae, now.mae, 2),
+      row("Mean error of the count", old.mae, now.mae, 3),
       row("Missed heads", old.missed, now.missed),
       row("False heads", old.false, now.false),
     ],

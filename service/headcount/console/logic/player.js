@@ -1,5 +1,7 @@
 // A player of a recording's frames. If they come too slowly it slows down, so nobody slips by unseen.
 
+import { united } from "./spans.js";
+
 export const SKIP_S = 2;
 const MOST_FPS = 20;
 const FRAMES_AHEAD = 4;
@@ -16,8 +18,8 @@ export class Player {
   frame = 0;
   /** The frame that was last asked for. */
   wanted = 0;
-  /** The latest time that has been shown. */
-  reachedS = 0;
+  /** What has been played, or stepped through frame by frame. @type {import("./spans.js").Span[]} */
+  watched = [];
   speed = 1;
   playing = false;
   error = "";
@@ -168,7 +170,9 @@ export class Player {
       this.pause();
       return false;
     }
-    [this.frame, this.wanted, this.reachedS] = [frame, frame, Math.max(this.reachedS, this.times[frame])];
+    if (this.playing || frame === this.frame + 1)
+      this.watched = united([...this.watched, [this.nowS, this.times[frame]]]);
+    [this.frame, this.wanted] = [frame, frame];
     this.#changed();
     return true;
   }

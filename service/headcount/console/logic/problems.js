@@ -29,6 +29,11 @@ const WORDINGS = [
     "The address has no valid host and port. If it holds a password, put that in the Password field.",
   ],
   [/allowed_hosts/, "This service may not connect to that host. Whoever runs it can add the host to the allowed ones."],
+  [
+    /where its password ends/,
+    "It is not clear where the password ends. Take the login out of the address, and put it into User and Password.",
+  ],
+  [/stored one goes to another host/, "Type the password again for this address, or press “Use the stored login”."],
   [/holds \*\*\*/, "The stars stand for a hidden part of the address. Type that part again."],
   [/must fit (\d+) characters/, "The user and the password together are too long for RTSP.", "password"],
   [/must be a width and a height/, "Enter a width and a height, such as 16:9."],
@@ -36,6 +41,7 @@ const WORDINGS = [
   [/must not be more than `above`/, "Enter a level that is not over the one at which it fires."],
   [/must not be less than `below`/, "Enter a level that is not under the one at which it fires."],
   [/give either `above` or `below`/, "Fill in either this or “Or under”. For both, make two alerts."],
+  [/`for_s` is as long as/, "This is as long as the alert's hours, so it could never fire.", "for_s"],
   [/must be two times/, "Give both times, or neither."],
   [/must not end when it begins/, "Give two different times, or none for the whole day."],
   [/at least 1 item/, "Choose at least one."],
@@ -77,7 +83,8 @@ function placed(error) {
     return [[[], sentence(error instanceof Error ? error.message : String(error))]];
   }
   return error.objections.map(({ loc, msg }) => {
-    const known = WORDINGS.find(([pattern]) => pattern.test(msg));
+    // A name is the user's own text, and may hold any of the patterns.
+    const known = WORDINGS.find(([pattern]) => pattern.test(msg.replace(/“.*”/, "")));
     if (!known) return [loc, sentence(msg.replace(/^(?=(must|is|has|cannot)\b)/, "this "))];
     const [pattern, wording, field] = known;
     return [[...loc, field], wording.replace("$1", msg.match(pattern)?.[1] ?? "")];

@@ -6,10 +6,13 @@ export const OVERLOADED = "The machine is overloaded and skips frames, so people
 
 /** @type {Record<string, string>} */
 const SETTING_LABELS = {
+  url: "Address",
   transport: "Transport",
   tls_verify: "Check its certificate",
   above: "Over",
   below: "Or under",
+  for_s: "For seconds",
+  hours: "Hours",
   fps: "Frames a second",
   max_side: "Longest side",
   rotate: "Turn the picture",
@@ -91,6 +94,20 @@ export const settingName = (name) =>
  * @param {string} message
  */
 export function sentence(message) {
-  const text = message.replace(/`(\w+)`/g, (_, name) => quoted(SETTING_LABELS[name] ?? name)).replaceAll("`", "");
+  const text = message
+    .replace(/setting (`\w+`) to false/, "switching off $1")
+    .replace(/`(\w+)`/g, (_, name) => quoted(SETTING_LABELS[name] ?? name))
+    .replaceAll("`", "");
   return text.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.…])$/, ".");
 }
+
+/**
+ * A message of the service, with the names of zones, lines and alerts in place of their ids.
+ * @param {string} message
+ * @param {import("../types.js").Values} owner the camera or area that has them
+ */
+export const withNames = (message, owner) =>
+  message.replace(/\bthe (zone|line|alert) ([\w.-]*\w)/g, (words, noun, id) => {
+    const name = owner[`${noun}s`]?.find((/** @type {Named} */ each) => each.id === id)?.name;
+    return name ? `the ${noun} ${quoted(name)}` : words;
+  });

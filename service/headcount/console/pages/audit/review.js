@@ -23,6 +23,7 @@ export function Review({ replay, score, onCorrect }) {
   const root = useRef(null);
   const trying = useTrial(replay);
   const tried = trying.trial?.state === "done" ? trying.trial.score : null;
+  const baseline = tried && trying.trial?.baseline;
 
   const { disagreements } = tried ?? score;
   const [steps, setSteps] = useState(0);
@@ -52,7 +53,8 @@ export function Review({ replay, score, onCorrect }) {
   const which = shown ? `Disagreement ${place + 1} of ${disagreements.length}` : "No disagreements";
   const ofLines = lines.length > 1 && !tried ? lines.filter(({ id }) => score.lines[id]) : [];
   const columns = [
-    [ofLines.length ? "All lines" : "As recorded", score],
+    // Stored frames count a little otherwise than live ones, so a trial is set beside a count of the same frames.
+    baseline ? ["Unchanged", baseline] : [ofLines.length ? "All lines" : "As recorded", score],
     ...ofLines.map(({ id }) => [titleIn(lines, id), score.lines[id]]),
     ...(tried ? [["Trial", tried]] : []),
   ];

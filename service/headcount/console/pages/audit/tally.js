@@ -5,11 +5,13 @@ import { session } from "../../data/session.js";
 import { useInstance } from "../../data/store.js";
 import { TallyDraft } from "../../data/tally.js";
 import { InputError } from "../../logic/errors.js";
-import { clock, sentence, title, titleIn } from "../../logic/words.js";
+import { total } from "../../logic/lists.js";
+import { spansOf } from "../../logic/spans.js";
+import { clock, joined, sentence, title, titleIn } from "../../logic/words.js";
 import { Button, Figure, Notice } from "../../ui/basics.js";
 import { isShortcut } from "../../ui/crosshair.js";
 import { Choice } from "../../ui/fields.js";
-import { Form, Submit, useForm } from "../../ui/form.js";
+import { Action, Form, Submit, useForm } from "../../ui/form.js";
 import { html } from "../../ui/html.js";
 import { ReplayControls, ReplayPicture } from "./replay.js";
 
@@ -22,12 +24,13 @@ export function Tallying({ replay, stored, onDone }) {
   const { lines } = replay.recording.settings;
   const [lineId, setLineId] = useState(lines[0]?.id ?? null);
   const draft = useInstance((changed) => {
-    player.reachedS = stored.until ?? (stored.finished || stored.crossings.length ? player.lengthS : 0);
-    const until = () => (player.reachedS < player.lengthS ? player.reachedS : null);
-    return new TallyDraft(`${path}/tally`, stored.crossings, until, changed);
+    player.watched = spansOf(stored, player.lengthS);
+    return new TallyDraft(`${path}/tally`, stored.crossings, player, changed);
   });
+  draft.line = lineId;
   useLayoutEffect(() => {
-    player.seek(player.reachedS < player.lengthS ? player.reachedS : 0);
+    const reachedS = player.watched.at(-1)?.[1] ?? 0;
+    player.seek(reachedS < player.lengthS ? reachedS : 0);
     return () => draft.end();
   }, [player, draft]);
 
@@ -95,9 +98,10 @@ function useKeys(actions) {
 function Marks({ replay: { player, recording }, draft, onDone }) {
   const { lines } = recording.settings;
   const form = useForm();
+  const watchedS = total(player.watched, ([from, to]) => to - from);
   async function finish() {
     player.pause();
-    if (!player.reachedS) throw new InputError({ "": "Play the recording first." });
+    if (!watchedS) throw new InputError({ "": "Play the recording first." });
     await draft.save(true);
     onDone();
   }
@@ -106,16 +110,21 @@ function Marks({ replay: { player, recording }, draft, onDone }) {
     <div class="row">
       <${Button} onClick=${() => player.seek(mark.time)}>${clock(mark.time, 1)}<//>
       <span class="grow">${mark.direction === "in" ? "In" : "Out"}${lines.length > 1 && ` at ${titleIn(lines, mark.line ?? "")}`}</span>
-      <${Button} onClick=${(/** @type {MouseEvent} */ event) => event.detail < 2 && draft.edit((marks) => marks.filter((each) => each !== mark))}>Remove<//>
+      <${Action} run=${() => draft.edit((marks) => marks.filter((each) => each !== mark))}>Remove<//>
     </div>
   `;
   const totals = ["in", "out"].map(
     (way) => html`<${Figure} value=${draft.marks.filter((mark) => mark.direction === way).length} unit=${way} />`,
   );
-  const progress =
-    player.reachedS < player.lengthS
-      ? `You have come to ${clock(player.reachedS)} of ${clock(player.lengthS)}. The score covers only that much.`
-      : "You have come to the end.";
+  const isWhole = watchedS >= player.lengthS - 1e-6;
+  const progress = joined(
+    [
+      player.watched.at(-1)?.[1] === player.lengthS && "You have come to the end.",
+      !isWhole &&
+        `You have watched ${clock(watchedS)} of ${clock(player.lengthS)}. The score leaves out what you skip.`,
+    ],
+    " ",
+  );
   return html`
     <${Form} form=${form} onSubmit=${finish} unsaved=${draft.isUnsaved}>
       <h2>Your tally</h2>

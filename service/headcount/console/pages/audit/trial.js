@@ -1,13 +1,12 @@
 // Trying a moved line or other settings on a recording, and giving them to the camera.
 
-import { useRef, useState } from "preact/hooks";
-import { getUnless, send } from "../../data/http.js";
+import { useState } from "preact/hooks";
+import { get, getUnless, send } from "../../data/http.js";
 import { useLoad } from "../../data/load.js";
 import { change } from "../../data/save.js";
 import { useAccess } from "../../data/session.js";
-import { differences, TRIED, trialChanges } from "../../logic/audit.js";
+import { TRIED, trialChanges } from "../../logic/audit.js";
 import { InputError } from "../../logic/errors.js";
-import { same } from "../../logic/lists.js";
 import { listed, quoted, sentence, settingName, title } from "../../logic/words.js";
 import { Button, Card, Folded } from "../../ui/basics.js";
 import { Choice, HeldField } from "../../ui/fields.js";
@@ -60,15 +59,11 @@ export function useTrial({ path, recording: { settings } }) {
     setMoving(null);
     form.reset();
   }
-  // A service that is restarted forgets its trial.
-  const wasRunning = useRef(false);
-  if (trial) wasRunning.current = trial.state === "running";
-  const isLost = !trial && wasRunning.current && !same(sent, {});
-  return { trial, isLost, form, lines, editing, move: setMoving, settle };
+  return { trial, form, lines, editing, move: setMoving, settle };
 }
 
 /** @param {{ replay: Replay, trying: ReturnType<typeof useTrial> }} props */
-export function TrialCard({ replay, trying: { trial, isLost, form, lines, editing, move, settle } }) {
+export function TrialCard({ replay, trying: { trial, form, lines, editing, move, settle } }) {
   const path = `${replay.path}/trial`;
   const isOnly = lines.length === 1;
 
@@ -106,14 +101,13 @@ export function TrialCard({ replay, trying: { trial, isLost, form, lines, editin
         <//>
         <div class="row"><${Submit}>Try<//><${Action} run=${startOver}>Start over<//></div>
         ${trial && html`<${Progress} replay=${replay} trial=${trial} />`}
-        <p class="problem">${isLost && "The trial failed: it was stopped, or the service was restarted."}</p>
       <//>
     <//>
   `;
 }
 
 /** @param {{ replay: Replay, trial: Trial }} props */
-function Progress({ replay: { camera, recording }, trial }) {
+function Progress({ replay: { path, camera, recording }, trial }) {
   const { mayChange } = useAccess();
   if (trial.state === "running") {
     return html`
@@ -126,10 +120,8 @@ function Progress({ replay: { camera, recording }, trial }) {
   if (!changed.length) return html`<p>The trial changes nothing.</p>`;
 
   async function adopt() {
-    const now = await change(`cameras/${camera.id}`, (stored) =>
-      trialChanges(stored, recording.settings, trial.changes),
-    );
-    const others = differences(now, { ...recording.settings, ...trial.changes }).map(settingName);
+    await change(`cameras/${camera.id}`, (stored) => trialChanges(stored, recording.settings, trial.changes));
+    const others = (await get(`${path}/trial`)).camera_differs.map(settingName);
     const what = others.length
       ? `The camera has the trial's changes now, but it differs from what was scored in ${listed(others)}.`
       : "The camera has these settings now.";

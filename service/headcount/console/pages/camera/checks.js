@@ -1,5 +1,6 @@
 // The cards on a camera's page that tell how far to trust its count: its placement, and its last audit.
 
+import { request, saveFile } from "../../data/http.js";
 import { useLoad } from "../../data/load.js";
 import { change } from "../../data/save.js";
 import { useAccess } from "../../data/session.js";
@@ -82,6 +83,8 @@ export function LastAuditCard({ id }) {
 
 /** @param {{ id: string, audit: LastAudit, write: boolean }} props */
 function AuditFigures({ id, audit, write }) {
+  const form = useForm();
+  const download = async () => saveFile((await request(`cameras/${id}/audit.html`)).blob, `${id}-audit.html`);
   const changed = [...audit.changed_settings.map(settingName), ...(audit.model_changed ? ["the model"] : [])];
   const validity = changed.length
     ? html`<${Notice} kind="warn">This has changed since, so the score may no longer hold: ${listed(changed)}.<//>`
@@ -91,6 +94,11 @@ function AuditFigures({ id, audit, write }) {
     <div class="row figures"><${Figure} value=${percent(audit.f1)} unit="agreement (F1)" /></div>
     <p>${describeScore(audit)}</p>
     ${validity}
-    <p class="quiet">Recorded on ${moment(audit.recorded)}. ${details}</p>
+    ${!audit.finished && html`<${Notice} kind="warn">Its tally is being corrected, so the score may change.<//>`}
+    <div class="row">
+      <p class="quiet grow">Recorded on ${moment(audit.recorded)}. ${details}</p>
+      <${Action} form=${form} run=${download}>Download as a page<//>
+    </div>
+    <${Outcome} form=${form} />
   `;
 }

@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import { send } from "../../data/http.js";
 import { useList } from "../../data/load.js";
-import { splitLogin } from "../../logic/address.js";
+import { keepingLogin, splitLogin } from "../../logic/address.js";
 import { InputError } from "../../logic/errors.js";
 import { moment, sentence } from "../../logic/words.js";
 import { Choice, NumberField, TextField, Toggle } from "../../ui/fields.js";
@@ -43,15 +43,15 @@ export function ConnectionFields({ form, isStored }) {
 
 /**
  * The button that tries a form's connection, and the offer to trust a certificate that was refused.
- * @param {{ form: FormState, path: string, body: () => Values }} props
+ * @param {{ form: FormState, path: string, body: () => Values, isStored?: boolean }} props
  */
-export function ConnectionTest({ form, path, body }) {
+export function ConnectionTest({ form, path, body, isStored }) {
   const [untrustedUrl, setUntrustedUrl] = useState(null);
 
-  async function test() {
+  async function test(changes = body()) {
     if (!form.get("url")) throw new InputError({ url: "Fill this in." });
     form.tell("Connecting…");
-    const { error, untrusted, width, height } = await send("POST", path, body());
+    const { error, untrusted, width, height } = await send("POST", path, changes);
     setUntrustedUrl(untrusted ? form.get("url") : null);
     if (error) throw new InputError({ [/\b40[13]\b/.test(error) ? "password" : "url"]: sentence(error) });
     return `Connected: ${width}×${height}.`;
@@ -60,6 +60,9 @@ export function ConnectionTest({ form, path, body }) {
     form.set("tls_verify", false);
     return test();
   }
+  // The service sends a stored password to another host only if it is asked to.
+  const lacksLogin = isStored && form.problems.password && form.edits.url && !form.edits.password;
+  const withStoredLogin = () => test({ ...body(), url: keepingLogin(form.get("url")) });
   const offer = html`
     <div class="notice warn row whole">
       <p class="grow">${TRUST_WARNING}</p>
@@ -68,6 +71,7 @@ export function ConnectionTest({ form, path, body }) {
   `;
   return html`
     <${Action} run=${test}>Test connection<//>
+    ${lacksLogin && html`<${Action} run=${withStoredLogin}>Use the stored login<//>`}
     ${untrustedUrl && untrustedUrl === form.get("url") && form.get("tls_verify") && offer}
   `;
 }

@@ -8,7 +8,7 @@ import { useAccess } from "../../data/session.js";
 import { statusOf } from "../../logic/errors.js";
 import { clamp } from "../../logic/lists.js";
 import { describeShape, isSingle, shapesOf } from "../../logic/shapes.js";
-import { counted, people, sentence, title } from "../../logic/words.js";
+import { counted, people, sentence, title, withNames } from "../../logic/words.js";
 import { Button, Figure, Status } from "../../ui/basics.js";
 import { Toggle } from "../../ui/fields.js";
 import { Slot, useSlot } from "../../ui/form.js";
@@ -88,8 +88,8 @@ function Figures({ camera, result, onEdit }) {
   /** @param {import("../../logic/shapes.js").ListedShape} shape */
   function whyNoDensity({ kind, id }) {
     if (kind === "floor" && !camera.zones.length) return "People a m² are given for zones, so draw a zone too.";
-    const cause = kind === "zones" && camera.density_errors?.[id];
-    return cause && `No density. ${sentence(cause)}`;
+    const cause = kind === "zones" && camera.density_errors[id];
+    return cause && `No density. ${sentence(withNames(cause, camera))}`;
   }
   const rows = shapes.map(
     (shape) => html`

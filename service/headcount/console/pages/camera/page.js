@@ -58,7 +58,7 @@ function Troubles({ camera }) {
     await change(`cameras/${camera.id}`, () => ({ tls_verify: false }));
   }
   // A camera's status tells its cause only in words.
-  const mayTrust = camera.tls_verify && mayChange(camera) && /certificate/i.test(error ?? "");
+  const mayTrust = camera.tls_verify && mayChange(camera) && /certificate is not trusted/.test(error ?? "");
   const failure = html`
     <div class="notice bad row">
       <p class="grow">${sentence(error ?? "")}</p>

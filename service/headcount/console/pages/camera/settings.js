@@ -16,14 +16,10 @@ import * as fields from "./fields.js";
 /** @import { Camera, Values } from "../../types.js" */
 
 /**
- * A password is never shown, so it cannot be emptied: it goes when its user does. A new address keeps the login.
- * @param {Values} edits
+ * A password is never shown, so it cannot be emptied. It goes when its user does.
+ * @type {(edits: Values) => Values}
  */
-const withLogin = (edits) => ({
-  ...(edits.username === null && { password: null }),
-  ...edits,
-  ...(edits.url && { url: keepingLogin(edits.url) }),
-});
+const withPassword = (edits) => (edits.username === null ? { password: null, ...edits } : edits);
 
 /** @param {{ camera: Camera }} props */
 export function Settings({ camera }) {
@@ -31,7 +27,10 @@ export function Settings({ camera }) {
   const path = `cameras/${camera.id}`;
 
   async function save() {
-    await change(path, (stored) => withLogin(form.changesTo(stored)));
+    await change(path, (stored) => {
+      const edits = withPassword(form.changesTo(stored));
+      return edits.url ? { ...edits, url: keepingLogin(edits.url) } : edits;
+    });
     form.reset();
     return "Saved.";
   }
@@ -72,7 +71,7 @@ export function Settings({ camera }) {
         </div>
         <div class="row">
           <${Submit}>Save settings<//>
-          <${fields.ConnectionTest} form=${form} path="${path}/probe" body=${() => withLogin(form.edits)} />
+          <${fields.ConnectionTest} form=${form} path="${path}/probe" body=${() => withPassword(form.edits)} isStored />
           <${IdNote} id=${camera.id} />
           <${Action} class="danger" run=${remove}>Delete camera<//>
         </div>
