@@ -1,9 +1,11 @@
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 
 from tests.rig import media
-from tests.rig.browser import chromium, console
+from tests.rig.browser import Tabs, chromium
+from tests.rig.servers import free_port
 
 
 @pytest.fixture(scope="module")
@@ -22,10 +24,29 @@ def walkers(mediamtx, tmp_path_factory):
         yield url
 
 
+@pytest.fixture(scope="module")
+def tabs(browser):
+    with Tabs(browser) as tabs:
+        yield tabs
+
+
 @pytest.fixture
-def tab(browser, service):
-    """Opens a page of the shared service's console."""
+def tab_on(tabs):
+    """Opens a page of any service's console, until the test ends."""
     with ExitStack() as stack:
-        yield lambda *path, **more: stack.enter_context(console(browser, service, *path, **more))
+        yield lambda *where, **options: stack.enter_context(tabs.lent(*where, **options))
+
+
+@pytest.fixture
+def tab(service, tab_on):
+    """Opens a page of the shared service's console."""
+    yield partial(tab_on, service)
     for area in service.http.get("/v1/areas").json()["items"]:
         service.http.delete(f"/v1/areas/{area['id']}")
+
+
+@pytest.fixture
+def gate(service):
+    """Adds a camera that never connects, and so costs nothing."""
+    url = f"rtsp://127.0.0.1:{free_port()}/live"
+    return lambda **settings: service.add("gate", url, name="Gate", **settings)

@@ -1,8 +1,7 @@
-"""The Reports page, on made-up history whose sums are known."""
+"""Reports, charts and events, on a made-up past whose sums are known."""
 
 import csv
 import re
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -10,12 +9,14 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
+from headcount.events import new_event
 from headcount.history.stays import Stay
 from headcount.history.tally import Series
-from tests.rig.browser import WATCH_CANVASES, console, enter, field, press, problem_at
+from tests.rig.browser import enter, expect_accessible, field, press, problem_at, visit
 from tests.rig.footfall import quarter, write_footfall
 from tests.rig.servers import free_port
 from tests.rig.service import Service
+from tests.rig.site import Site
 
 # It has no clock changes, and its hours begin at half past those of UTC.
 ZONE = ZoneInfo("Asia/Kolkata")
@@ -40,6 +41,18 @@ def footfall(moment):
     return quarter(came, coverage=0.5 if (number, hour) == (4, 15) else 1)
 
 
+def write_events(folder):
+    """One a minute from Monday on. The oldest is an alert, and every tenth is of another camera."""
+    rule = {"alert": "full", "name": "Full", "measure": "count", "above": 5, "below": None}
+    start_s = MONDAY.timestamp()
+    events = [new_event(1, "alert", start_s, camera="gate", state="firing", value=9, **rule)]
+    for n in range(1, 260):
+        about = {"camera": "gate" if n % 10 else "yard", "status": "offline", "error": f"cause {n}"}
+        events.append(new_event(n + 1, "status", start_s + 60 * n, **about))
+    with Site(folder).store() as store:
+        store.events.append(events, {}, {})
+
+
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
@@ -48,23 +61,23 @@ def shop(tmp_path_factory):
     write_footfall(folder, [("gate", "zone", "till")], NOW - timedelta(1), NOW, lambda _: waiting)
     # The area is newer than its door.
     write_footfall(folder, [Series.of_area("shop")], NOW - timedelta(1), NOW, footfall)
+    write_events(folder)
     with Service(folder) as service:
         door = {"id": "door", "name": "=1+1", "points": [(0, 0.5), (1, 0.5)]}
         till = {"id": "till", "name": "Till", "points": [(0, 0), (1, 0), (1, 1)]}
         url = f"rtsp://127.0.0.1:{free_port()}/live"
         service.add("gate", url, name="Gate", lines=[door], zones=[till])
+        service.add("yard", url, name="Yard")
         area = {"id": "shop", "name": "Shop", "doors": [{"camera": "gate", "line": "door"}]}
         assert service.http.post("/v1/areas", json=area).is_success
         yield service
 
 
-@contextmanager
-def report(browser, shop, query):
-    options = {"timezone_id": ZONE.key, "locale": "en-GB", "script": WATCH_CANVASES}
-    with console(browser, shop, "add", **options) as page:
-        page.clock.set_fixed_time(NOW)
-        page.goto(f"{shop.url}/#/reports?{query}")
-        yield page
+@pytest.fixture
+def page(shop, tab_on):
+    page = tab_on(shop, "add", timezone_id=ZONE.key, locale="en-GB", now=NOW)
+    page.clock.set_system_time(NOW)
+    return page
 
 
 def tile(page, label):
@@ -82,75 +95,128 @@ def downloaded(page, button):
 
 
 @pytest.mark.parametrize("subject", ["areas/shop", "cameras/gate"])
-def test_a_week_has_its_total_its_busiest_hour_and_its_doubts(browser, shop, subject):
-    with report(browser, shop, f"of={subject}&from={day(0)}&to={day(6)}") as page:
-        expect(tile(page, "People in")).to_have_text(f"{7 * 68 - 8 + 32}‡")
-        expect(tile(page, "Busiest hour")).to_have_text("11:00")
-        expect(tile(page, "Busiest day")).to_contain_text("Sat")
-        expect(grid_row(page, "11:00")).to_have_text(["8", "8", "8", "8", "8", "40", "8"])
-        expect(grid_row(page, "10:00").nth(3)).to_have_text("\N{EN DASH}")
-        expect(grid_row(page, "15:00").nth(4)).to_have_text("8‡")
-        expect(page.locator(".notice.gap")).to_contain_text("Results are missing for 60 min")
-        expect(page.locator(".notice.warn")).to_contain_text("Coverage was low for 60 min")
-        expect(page.locator(".days tr", has_text="Thu")).to_contain_text("60 min not observed")
-        assert page.evaluate("[...filled].some((each) => each.includes('240, 160, 50'))")
+def test_a_week_has_its_total_its_busiest_hour_and_its_doubts(page, subject):
+    visit(page, f"reports?of={subject}&from={day(0)}&to={day(6)}")
+    expect(tile(page, "People in")).to_have_text(f"{7 * 68 - 8 + 32}‡")
+    expect(tile(page, "Busiest hour")).to_have_text("11:00")
+    expect(tile(page, "Busiest day")).to_contain_text("Sat")
+    expect(grid_row(page, "11:00")).to_have_text(["8", "8", "8", "8", "8", "40", "8"])
+    expect(grid_row(page, "10:00").nth(3)).to_have_text("\N{EN DASH}")
+    expect(grid_row(page, "15:00").nth(4)).to_have_text("8‡")
+    expect(page.locator(".notice.gap")).to_contain_text("Results are missing for 60 min")
+    expect(page.locator(".notice.warn")).to_contain_text("Coverage was low for 60 min")
+    expect(page.locator(".days tr", has_text="Thu")).to_contain_text("60 min not observed")
+    assert page.evaluate("[...filled].some((each) => each.includes('240, 160, 50'))")
 
 
-def test_today_is_compared_with_a_week_before_up_to_the_same_time(browser, shop):
-    with report(browser, shop, "of=areas/shop&period=Today") as page:
-        card = page.locator("section", has_text="Today against Wed")
-        expect(card).to_contain_text(f"{4 + 21 * 3} against {4 + 21 * 2} (+46%) until 14:15")
-        # A week before this day, nothing was observed.
-        enter(page, {"From": day(2), "To": day(2)})
-        expect(page.locator("main")).to_contain_text(re.compile("68 against .*cannot be compared"))
+def test_today_is_compared_with_a_week_before_up_to_the_same_time(page):
+    visit(page, "reports?of=areas/shop&period=Today")
+    card = page.locator("section", has_text="Today against Wed")
+    expect(card).to_contain_text(f"{4 + 21 * 3} against {4 + 21 * 2} (+46%) until 14:15")
+    # A week before this day, nothing was observed.
+    enter(page, {"From": day(2), "To": day(2)})
+    expect(page.locator("main")).to_contain_text(re.compile("68 against .*cannot be compared"))
 
 
-def test_opening_hours_bound_the_figures_and_the_csv_and_are_remembered(browser, shop):
-    with report(browser, shop, f"of=areas/shop&from={day(0)}&to={day(2)}") as page:
-        enter(page, {"Opens": "09:30", "Closes": "12:00"})
-        field(page, "Tue").uncheck()
-        expect(tile(page, "People in")).to_have_text("40")
-        rows = downloaded(page, "Download CSV")
-        assert (rows[0]["start"], len(rows)) == (f"{day(0)}T09:30:00+05:30", 20)
-        assert sum(int(row["in"]) for row in rows) == 40
-        assert "Shop" in {
-            cell for row in downloaded(page, "CSV of all, by day") for cell in row.values()
-        }
+def test_opening_hours_bound_the_figures_and_the_csv_and_are_remembered(page):
+    visit(page, f"reports?of=areas/shop&from={day(0)}&to={day(2)}")
+    enter(page, {"Opens": "09:30", "Closes": "12:00"})
+    field(page, "Tue").uncheck()
+    expect(tile(page, "People in")).to_have_text("40")
+    rows = downloaded(page, "Download CSV")
+    assert (rows[0]["start"], len(rows)) == (f"{day(0)}T09:30:00+05:30", 20)
+    assert sum(int(row["in"]) for row in rows) == 40
+    assert "Shop" in {
+        cell for row in downloaded(page, "CSV of all, by day") for cell in row.values()
+    }
 
-        page.get_by_role("link", name="Reports").click()
-        expect(field(page, "Period")).to_have_value("Last 7 days")
-        expect(field(page, "Opens")).to_have_value("09:30")
-        # The night belongs to the day on which it began.
-        enter(page, {"From": day(0), "To": day(0), "Opens": "16:00", "Closes": "02:00"})
-        expect(tile(page, "People in")).to_have_text("12")
-        expect(page.locator(".week tbody tr").last).to_have_text(re.compile(r"^0?1:004$"))
+    page.get_by_role("link", name="Reports").click()
+    expect(field(page, "Period")).to_have_value("Last 7 days")
+    expect(field(page, "Opens")).to_have_value("09:30")
+    # The night belongs to the day on which it began.
+    enter(page, {"From": day(0), "To": day(0), "Opens": "16:00", "Closes": "02:00"})
+    expect(tile(page, "People in")).to_have_text("12")
+    expect(page.locator(".week tbody tr").last).to_have_text(re.compile(r"^0?1:004$"))
 
-        field(page, "From").fill(day(1))
-        expect(problem_at(page, "To")).to_contain_text("not before")
-        expect(page.locator(".week")).to_be_hidden()
-
-
-def test_a_report_prints_without_its_controls_and_fits_a_phone(browser, shop):
-    with report(browser, shop, f"of=cameras/gate/line/door&from={day(0)}&to={day(9)}") as page:
-        expect(page.locator(".days tbody tr")).to_have_count(10)
-        page.emulate_media(media="print")
-        expect(page.locator(":is(nav, input, select, button):visible")).to_have_count(0)
-        expect(page.get_by_role("heading", name="Gate: =1+1")).to_be_visible()
-        page.emulate_media(media="screen")
-        page.set_viewport_size({"width": 390, "height": 760})
-        page.wait_for_function("() => document.documentElement.scrollWidth <= 390")
+    field(page, "From").fill(day(1))
+    expect(problem_at(page, "To")).to_contain_text("not before")
+    expect(page.locator(".week")).to_be_hidden()
 
 
-def test_an_area_charts_its_history_and_a_zone_the_length_of_its_visits(browser, shop):
-    with console(browser, shop, "areas/shop") as page:
-        field(page, "Period").select_option("Last 30 days")
-        expect(page.locator("main")).to_contain_text(re.compile(r"[1-9]\d\d in, [1-9]\d\d out"))
-        expect(page.locator("main")).not_to_contain_text("at once")
-        page.get_by_role("link", name="Report", exact=True).click()
-        expect(field(page, "Report on")).to_have_value("areas/shop")
+def test_a_report_prints_without_its_controls_and_fits_a_phone(page):
+    visit(page, f"reports?of=cameras/gate/line/door&from={day(0)}&to={day(9)}")
+    expect(page.locator(".days tbody tr")).to_have_count(10)
+    page.emulate_media(media="print")
+    expect(page.locator(":is(nav, input, select, button):visible")).to_have_count(0)
+    expect(page.get_by_role("heading", name="Gate: =1+1")).to_be_visible()
+    page.emulate_media(media="screen")
+    size = page.viewport_size
+    page.set_viewport_size({"width": 390, "height": 760})
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 390")
+    expect_accessible(page)
+    page.set_viewport_size(size)
 
-        page.goto(f"{shop.url}/#/cameras/gate")
-        field(page, "Of").select_option(label="Till")
-        expect(page.get_by_text("Median")).to_be_hidden()
-        field(page, "Period").select_option("Last 30 days")
-        expect(page.get_by_text("Median")).to_be_visible()
+
+def test_an_area_charts_its_history_and_a_zone_the_length_of_its_visits(page):
+    visit(page, "areas/shop")
+    field(page, "Period").select_option("Last 30 days")
+    expect(page.locator("main")).to_contain_text(re.compile(r"[1-9]\d\d in, [1-9]\d\d out"))
+    expect(page.locator("main")).not_to_contain_text("at once")
+    page.get_by_role("link", name="Report", exact=True).click()
+    expect(field(page, "Report on")).to_have_value("areas/shop")
+
+    visit(page, "cameras/gate")
+    field(page, "Of").select_option(label="Till")
+    expect(page.get_by_text("Median")).to_be_hidden()
+    field(page, "Period").select_option("Last 30 days")
+    expect(page.get_by_text("Median")).to_be_visible()
+
+
+def test_today_moves_on_at_midnight(page):
+    visit(page, "reports?of=areas/shop&period=Today")
+    expect(page.locator(".days tbody th")).to_contain_text(["Wed"])
+    page.clock.set_system_time(MONDAY + timedelta(days=10, minutes=20))
+    expect(field(page, "From")).to_have_value(day(10))
+    expect(page.locator(".days tbody th")).to_contain_text(["Thu"])
+    expect(page.get_by_role("heading", name="Today against Thu")).to_be_visible()
+
+
+def test_a_history_chart_marks_an_outage_and_nothing_else(page):
+    is_shaded = "[...filled].some((each) => each.includes('124, 138, 156'))"
+    page.clock.set_system_time(MONDAY + timedelta(days=3, hours=9))
+    visit(page, "cameras/gate")
+    field(page, "Period").select_option("Last day")
+    history = page.locator("section", has=field(page, "Period"))
+    expect(history).to_contain_text(re.compile(r"\d in, \d+ out"))
+    expect(history).not_to_contain_text("results are missing")
+    page.evaluate("filled.clear()")
+    press(page, "Zoom in")
+    page.wait_for_function("() => filled.size > 0 || written.has('Time')")
+    assert not page.evaluate(is_shaded)
+
+    page.clock.set_system_time(MONDAY + timedelta(days=3, hours=13))
+    press(page, "Reset zoom")
+    expect(history).to_contain_text("In the grey periods, results are missing for 60 min")
+    assert page.evaluate(is_shaded)
+
+
+def test_old_events_are_reached_by_pages_and_by_camera_kind_and_time(page):
+    visit(page, "events")
+    rows = page.locator(".past .event")
+    for number in range(2, 7):
+        press(page, "Older")
+        expect(page.locator(".past")).to_contain_text(f"Page {number}")
+    expect(rows.last).to_contain_text("Gate had 9 people")
+    expect(page.get_by_role("button", name="Older")).to_be_disabled()
+    press(page, "Newer")
+    expect(rows).to_have_count(50)
+
+    field(page, "Show").select_option("Alerts")
+    expect(rows).to_contain_text(["Gate had 9 people"])
+    expect(rows).to_have_count(1)
+    field(page, "Show").select_option("Everything")
+    field(page, "Camera or area").select_option(label="Yard")
+    enter(page, {"From": f"{day(0)}T00:15", "To": f"{day(0)}T00:35"})
+    expect(rows).to_have_text([re.compile(f"Yard is offline. Cause {n}") for n in (30, 20)])
+    field(page, "To").fill(f"{day(0)}T00:10")
+    expect(problem_at(page, "To")).to_contain_text("after “From”")

@@ -3,14 +3,14 @@
 import re
 import signal
 from contextlib import ExitStack
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from tests.rig import media
-from tests.rig.browser import WATCH_CANVASES, field, press
-from tests.rig.servers import free_port
+from tests.rig.browser import console, field, press
 from tests.rig.web_camera import under_path
 
 ALL = [(0, 0), (1, 0), (1, 1), (0, 1)]
@@ -74,32 +74,39 @@ def test_blur_covers_what_moves_although_it_is_not_taken_for_a_head(
         expect(page.locator(".count")).to_have_text("0")
 
 
-def test_within_ten_seconds_of_losing_the_service_no_figure_is_live(service, tab, walkers):
+@pytest.mark.usefixtures("tab")
+def test_within_ten_seconds_of_losing_the_service_no_figure_is_live(service, browser, walkers):
     service.add("gate", walkers, fps=2, zones=[{"id": "all", "points": ALL}])
     add_hall(service)
-    pages = [tab(path) for path in ("", "cameras/gate", "areas", "areas/hall")]
-    for page in pages:
-        expect(page.locator(".count")).to_have_text(FIGURE)
-    service.process.send_signal(signal.SIGSTOP)
-    try:
-        pages[0].wait_for_timeout(9500)
+    with console(browser, service, now=datetime.now(UTC)) as first:
+        pages = [first]
+        for path in "cameras/gate", "areas", "areas/hall":
+            pages.append(first.context.new_page())
+            pages[-1].goto(f"{service.url}/#/{path}")
         for page in pages:
-            expect(page.locator("#lost")).to_contain_text("lost the service", timeout=500)
-            assert page.locator(".count").inner_text() == "\N{EN DASH}"
-            assert not re.search(r"online|\d inside", page.locator("main").inner_text())
-        assert pages[0].evaluate(PAINTED) == 0
-    finally:
-        service.process.send_signal(signal.SIGCONT)
-    for page in pages:
-        expect(page.locator(".count")).to_have_text(FIGURE)
-        expect(page.locator("#lost")).to_be_empty()
+            expect(page.locator(".count")).to_have_text(FIGURE)
+        service.process.send_signal(signal.SIGSTOP)
+        try:
+            # The first second is a real one, for the replies that were on their way.
+            first.wait_for_timeout(1000)
+            first.clock.run_for(8500)
+            for page in pages:
+                expect(page.locator("#lost")).to_contain_text("lost the service", timeout=500)
+                assert page.locator(".count").inner_text() == "\N{EN DASH}"
+                assert not re.search(r"online|\d inside", page.locator("main").inner_text())
+            assert first.evaluate(PAINTED) == 0
+        finally:
+            service.process.send_signal(signal.SIGCONT)
+        for page in pages:
+            expect(page.locator(".count")).to_have_text(FIGURE)
+            expect(page.locator("#lost")).to_be_empty()
 
 
 def test_overload_shows_on_the_pages_and_in_the_charts(service, tab, mediamtx, sample_clip):
     with mediamtx.publishing("console-heavy", sample_clip) as url:
         service.add("gate", url, name="Gate", fps=25, counter="density", privacy="no_pictures")
         add_hall(service)
-        page = tab("areas/hall", script=WATCH_CANVASES)
+        page = tab("areas/hall")
         expect(page.locator(".notice.warn")).to_contain_text("Gate: The machine is overloaded")
         page.get_by_role("link", name="Gate: Whole picture").click()
         expect(page.locator(".notice.warn")).to_contain_text("Lower “Frames a second”")
@@ -117,8 +124,8 @@ def test_an_alerts_banner_has_names_and_the_count_now(service, tab, walkers):
     expect(banner).to_contain_text(re.compile(r"^Busy · Front, Till: [1-9] (person|people) now"))
     expect(page.locator("main")).to_contain_text(re.compile(r"Front, Till had \d \w+ \(Busy: over"))
     # It goes on firing while nobody is in view, as it now takes an hour to clear.
-    changes = {"alerts": [rule | {"for_s": 3600}], "masks": [{"id": "all", "points": ALL}]}
-    service.http.patch("/v1/cameras/gate", json=changes)
+    changes = {"alerts": [rule | {"for_s": 3600}], "crop": [0, 0, 0.05, 0.05], "threshold": 0.99}
+    assert service.http.patch("/v1/cameras/gate", json=changes).is_success
     expect(banner).to_contain_text("0 people now")
 
 
@@ -126,17 +133,17 @@ def test_an_alerts_banner_has_names_and_the_count_now(service, tab, walkers):
     ("locale", "time", "day"),
     [("de-DE", r"\d\d:\d\d", r"\d+\. \w+\.?"), ("en-US", r"\d+:\d\d\s[AP]M", r"\w+ \d+")],
 )
-def test_charts_label_their_axes_in_the_browsers_locale(service, tab, locale, time, day):
-    service.add("gate", f"rtsp://127.0.0.1:{free_port()}/live")
-    page = tab("cameras/gate", script=WATCH_CANVASES, locale=locale)
+def test_charts_label_their_axes_in_the_browsers_locale(gate, tab, locale, time, day):
+    gate()
+    page = tab("cameras/gate", locale=locale)
     for text in "People", "Time", time, day:
         page.wait_for_function(
             "(text) => [...written].some((each) => each.match(`^${text}$`))", arg=text
         )
 
 
-def test_zooming_into_a_chart_opens_days_into_hours_and_minutes(service, tab):
-    service.add("gate", f"rtsp://127.0.0.1:{free_port()}/live")
+def test_zooming_into_a_chart_opens_days_into_hours_and_minutes(gate, tab):
+    gate()
     page = tab("cameras/gate")
     with page.expect_response(re.compile("step=day")):
         field(page, "Period").select_option("Last 30 days")
@@ -153,17 +160,24 @@ def test_zooming_into_a_chart_opens_days_into_hours_and_minutes(service, tab):
         press(page, "Reset zoom")
 
 
-def test_the_console_and_the_apis_reference_work_under_a_proxys_path(service, browser):
-    service.add("gate", f"rtsp://127.0.0.1:{free_port()}/live", name="Gate")
-    with under_path("/headcount", service) as url, browser.new_context() as context:
-        page, refused = context.new_page(), []
+def test_the_console_and_the_apis_reference_work_under_a_proxys_path(service, gate, browser):
+    gate()
+    with under_path("/headcount", service) as url, browser.new_page() as page:
+        asked, refused = [], []
+        page.on("request", lambda request: asked.append(request.url))
         page.on("response", lambda reply: reply.status == 404 and refused.append(reply.url))
         page.goto(url)
-        page.locator("a.card").click()
+        page.locator("a.card", has_text="Gate").click()
         expect(page.locator("h1")).to_have_text("Gate")
         page.get_by_role("link", name="API").click()
         expect(page.get_by_text("List Cameras")).to_be_visible()
         page.goto(f"{url}docs")
         expect(page.get_by_text("List Cameras")).to_be_visible()
+        page.get_by_text("/healthz", exact=True).click()
+        press(page, "Try it out")
+        with page.expect_response(f"{url}healthz") as reply:
+            press(page, "Execute")
+        assert reply.value.ok
+    assert [each for each in asked if each.startswith("http") and url not in each] == []
     # That a camera has had no audit is the service's own answer, and not the proxy's.
     assert [each for each in refused if each != f"{url}v1/cameras/gate/audit"] == []

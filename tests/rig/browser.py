@@ -1,11 +1,17 @@
 """Drives real Chromium on the console."""
 
+import re
 import shutil
-from contextlib import contextmanager
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
 _QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# The shell is the same engine without a window around it, and takes far less computing.
+_PROGRAMS = "chromium-headless-shell", "chromium", "chromium-browser"
+_AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 expect.set_options(timeout=20_000)
 PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
 # Keeps each text that is drawn on a canvas in `written`, and each colour filled in `filled`.
@@ -15,11 +21,23 @@ WATCH_CANVASES = """
     pen.fillText = function (...all) { written.add(all[0]); fillText.apply(this, all); };
     pen.fillRect = function (...all) { filled.add(this.fillStyle); fillRect.apply(this, all); };
 """
+# Leaves a page for one that asks nothing of the service, and that no test opens.
+_PARK = """() => {
+    document.querySelector("dialog")?.close();
+    for (const form of document.forms) delete form.dataset.unsaved;
+    localStorage.clear();
+    scrollTo(0, 0);
+    location.hash = "#/add?parked";
+    return new Promise((parked) => addEventListener("hashchange", () => setTimeout(parked)));
+}"""
+_VIOLATIONS = """async () => (await axe.run({resultTypes: ["violations"]})).violations.flatMap(
+    ({id, nodes}) => nodes.map((node) => `${id}: ${node.target}: ${node.failureSummary}`)
+)"""
 
 
 @contextmanager
 def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    path = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     assert path, "chromium is missing; run `make browser`"
     with (
         sync_playwright() as playwright,
@@ -29,17 +47,21 @@ def chromium():
 
 
 @contextmanager
-def console(browser, service, path="", *, token=None, script=None, **options):
-    """Give a page. It must ask no other host, and raise no error and no dialog."""
-    faults = []
+def console(browser, service, path="", *, token=None, script=None, now=None, **options):
+    """Give a page. It must ask no other host, and raise no error and no dialog.
+
+    With `now`, the browser's clock starts there, and `page.clock` moves it.
+    """
 
     def is_own(url):
         return service.address in url or url.startswith("data:")
 
     with browser.new_context(**options) as context:
-        if script:
-            context.add_init_script(script)
+        if now:
+            context.clock.install(time=now)
+        context.add_init_script(WATCH_CANVASES + (script or ""))
         page = context.new_page()
+        faults = page.faults = []
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
@@ -49,6 +71,63 @@ def console(browser, service, path="", *, token=None, script=None, **options):
             sign_in(page, token)
         yield page
     assert faults == []
+
+
+class Tabs(ExitStack):
+    """Consoles that tests share, as loading one costs more than most tests do.
+
+    A page of the console keeps nothing once it is left, so each test starts afresh.
+    """
+
+    def __init__(self, browser):
+        super().__init__()
+        self._browser, self._free = browser, defaultdict(list)
+
+    @contextmanager
+    def lent(self, service, path="", **options):
+        """Takes the arguments of `console`."""
+        free = self._free[service.url, repr(options)]
+        if free:
+            page = free.pop()
+            page.evaluate("written.clear(), filled.clear()")
+            visit(page, path)
+        else:
+            page = self.enter_context(console(self._browser, service, path, **options))
+        yield page
+        page.unroute_all(behavior="ignoreErrors")
+        page.evaluate(_PARK)
+        faults, page.faults[:] = [*page.faults], []
+        assert faults == []
+        free.append(page)
+
+
+def visit(page, path):
+    page.goto(f"{page.url.partition('#')[0]}#/{path}")
+
+
+def expect_accessible(page):
+    """The page as it is now must pass axe-core's checks, and fit its width."""
+    assert _AXE.exists(), "axe-core is missing; run `make node_modules`"
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(_AXE.read_text() + ";null")
+    assert page.evaluate(_VIOLATIONS) == [], page.url
+    width = page.viewport_size["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
+
+
+def lose_reply(page, method):
+    """The next request of this method reaches the service, but its reply does not come back."""
+    waiting = [method]
+
+    def forward(route):
+        if route.request.method in waiting:
+            waiting.clear()
+            route.fetch()
+            route.abort()
+        else:
+            route.fallback()
+
+    page.route(re.compile(r"/v1/(cameras|areas)(/[^/]+)?$"), forward)
 
 
 def press(within, name):
@@ -108,14 +187,16 @@ def record(page, minutes):
 
 
 def tally(page, keys):
-    """From the list of recordings: press each key at its frame of the newest, and see the score."""
+    """From the list of recordings: play the newest, press each key at its frame, and score it."""
     page.get_by_role("link", name="Tally", exact=True).first.click()
     page.wait_for_selector("canvas[data-frame]")
-    for frame, key in (keys | {field(page, "Time").get_attribute("max"): None}).items():
+    field(page, "Speed").select_option("16")
+    press(page, "Play")
+    expect(page.locator("main")).to_contain_text("You have come to the end")
+    for frame, key in keys.items():
         field(page, "Time").fill(str(frame))
         page.wait_for_selector(f'canvas[data-frame="{frame}"]')
-        if key:
-            page.keyboard.press(key)
+        page.keyboard.press(key)
     press(page, "Show the score")
     expect(page.locator(".score")).to_be_visible()
 
