@@ -3,11 +3,11 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 DATA ?= ../shared/data
 BIN := .venv/bin
 SERVERS := mediamtx mosquitto prometheus redis-server etcd kube-apiserver kustomize docker-compose
-export PATH := $(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin
+export PATH := $(CURDIR)/.node/bin:$(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin
 # Many images set this, and then each process that a test starts would compile its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test suite lint bench servers browser rules
+.PHONY: demo quick test suite lint bench unit servers browser rules
 
 demo: .venv/.plain
 	$(BIN)/headcount demo
@@ -16,18 +16,23 @@ quick: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -m 'not slow'
 
 test:
-	$(MAKE) -j3 --no-print-directory lint suite
+	$(MAKE) -j3 --no-print-directory lint unit suite
 
 # Many tests wait on live streams, so two cores keep three workers busy. Each takes whole files, which
 # share their servers and exports, in the order that tests/conftest.py gives.
-suite: .venv/.dev servers browser
+suite: .venv/.dev servers browser node_modules
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder --durations 20
 
-lint: .venv/.dev
+unit: node_modules
+	node --test --test-reporter=dot tests/console/unit/*.test.js
+
+lint: .venv/.dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc --checkJs
 
 bench: .venv/.dev servers
 	$(BIN)/pip install -q -c constraints.txt -e '.[bench]'
@@ -50,10 +55,18 @@ servers:
 	$(CONDA) $$action -q -y -p $(CURDIR)/.tools --override-channels -c conda-forge \
 		$$(echo $$missing | sed s/kube-apiserver/kubernetes-server/)
 
+# The headless shell takes less than half the computing of the whole browser, which serves too.
 browser:
-	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || { \
-	[ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } || { \
-	echo "Install chromium, for the console's tests" >&2; exit 1; }
+	@command -v chromium-headless-shell >/dev/null || { [ "$$(id -u)" = 0 ] && apt-get update -qq && \
+	apt-get install -y -qq chromium-headless-shell fonts-liberation >/dev/null; } || \
+	command -v chromium >/dev/null || command -v chromium-browser >/dev/null || { \
+	echo "Install chromium-headless-shell or chromium, for the console's tests" >&2; exit 1; }
+
+node_modules: package.json package-lock.json
+	@command -v npm >/dev/null && node -e 'process.exit(+(parseInt(process.versions.node) < 20))' || { \
+	if [ -z "$(CONDA)" ]; then echo "Install micromamba, or Node.js 20 or later with npm" >&2; exit 1; fi; \
+	$(CONDA) create -q -y -p $(CURDIR)/.node --override-channels -c conda-forge 'nodejs=22'; }
+	npm ci && touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

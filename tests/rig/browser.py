@@ -9,6 +9,8 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 _QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# With no GPU, imitating one only costs time.
+_PLAIN = ["--disable-gpu", "--disable-software-rasterizer"]
 # The shell is the same engine without a window around it, and takes far less computing.
 _PROGRAMS = "chromium-headless-shell", "chromium", "chromium-browser"
 _AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
@@ -41,7 +43,7 @@ def chromium():
     assert path, "chromium is missing; run `make browser`"
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=_QUIET) as browser,
+        playwright.chromium.launch(executable_path=path, args=_QUIET + _PLAIN) as browser,
     ):
         yield browser
 
