@@ -385,17 +385,14 @@ def test_a_wrong_aspect_ratio_gets_an_example_that_works(service, gate, tab):
 
 def test_a_password_with_an_at_and_a_hash_connects_and_is_not_on_show(tab, locked):
     page = tab("add")
-    field(page, "Address").fill(locked.replace("://", f"://{USER}:{PASSWORD}@"))
+    field(page, "Address").fill("rtsp://admin:p@ss/1#@127.0.0.1:1/live")
     press(page, "Test connection")
     expect(problem_at(page, "Address")).to_contain_text("put it into User and Password")
-    field(page, "Address").fill("rtsp://admin:p@ss#1@127.0.0.1:1/live")
-    field(page, "Name").focus()
-    parts = {"Address": "rtsp://127.0.0.1:1/live", "User": "admin", "Password": "p@ss#1"}
-    for label, part in parts.items():
-        expect(field(page, label)).to_have_value(part)
-    enter(page, {"Address": locked, "User": USER, "Password": PASSWORD})
+    field(page, "Address").fill(locked.replace("://", f"://{USER}:{PASSWORD}@"))
     press(page, "Test connection")
     expect(page.get_by_text("Connected: 256×192.")).to_be_visible()
+    for label, part in {"Address": locked, "User": USER, "Password": PASSWORD}.items():
+        expect(field(page, label)).to_have_value(part)
 
 
 @pytest.mark.parametrize(

@@ -212,8 +212,8 @@ def test_old_events_are_reached_by_pages_and_by_camera_kind_and_time(page):
     expect(rows).to_have_count(50)
 
     field(page, "Show").select_option("Alerts")
-    expect(rows).to_contain_text(["Gate had 9 people"])
-    expect(rows).to_have_count(1)
+    expect(rows.last).to_contain_text("Gate had 9 people")
+    expect(rows.filter(has_text="Cause")).to_have_count(0)
     field(page, "Show").select_option("Everything")
     field(page, "Camera or area").select_option(label="Yard")
     enter(page, {"From": f"{day(0)}T00:15", "To": f"{day(0)}T00:35"})

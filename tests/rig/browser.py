@@ -17,7 +17,7 @@ _AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 expect.set_options(timeout=20_000)
 PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
 # Keeps each text that is drawn on a canvas in `written`, and each colour filled in `filled`.
-WATCH_CANVASES = """
+_WATCH_CANVASES = """
     Object.assign(window, {written: new Set(), filled: new Set()});
     const pen = CanvasRenderingContext2D.prototype, {fillText, fillRect} = pen;
     pen.fillText = function (...all) { written.add(all[0]); fillText.apply(this, all); };
@@ -61,7 +61,8 @@ def console(browser, service, path="", *, token=None, script=None, now=None, **o
     with browser.new_context(**options) as context:
         if now:
             context.clock.install(time=now)
-        context.add_init_script(WATCH_CANVASES + (script or ""))
+        for each in filter(None, (_WATCH_CANVASES, script)):
+            context.add_init_script(each)
         page = context.new_page()
         faults = page.faults = []
         page.on("pageerror", faults.append)
@@ -72,7 +73,7 @@ def console(browser, service, path="", *, token=None, script=None, now=None, **o
         if token:
             sign_in(page, token)
         yield page
-    assert faults == []
+    assert not faults, faults
 
 
 class Tabs(ExitStack):
@@ -99,7 +100,7 @@ class Tabs(ExitStack):
         page.unroute_all(behavior="ignoreErrors")
         page.evaluate(_PARK)
         faults, page.faults[:] = [*page.faults], []
-        assert faults == []
+        assert not faults, faults
         free.append(page)
 
 
@@ -112,7 +113,8 @@ def expect_accessible(page):
     assert _AXE.exists(), "axe-core is missing; run `make node_modules`"
     if not page.evaluate("'axe' in window"):
         page.evaluate(_AXE.read_text() + ";null")
-    assert page.evaluate(_VIOLATIONS) == [], page.url
+    violations = page.evaluate(_VIOLATIONS)
+    assert not violations, "\n".join([page.url, *violations])
     width = page.viewport_size["width"]
     assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
 
