@@ -24,6 +24,17 @@ async function loadSwagger() {
   await added("script", { src: "console/swagger/swagger-ui-bundle.js" });
 }
 
+/**
+ * A plugin of Swagger UI, whose headings would otherwise skip a level.
+ * @param {Values} system
+ */
+function routesHeading({ React: { createElement } }) {
+  /** @param {unknown} Original */
+  const operations = (Original) => (/** @type {Values} */ props) =>
+    createElement("div", null, createElement("h2", { className: "routes" }, "Routes"), createElement(Original, props));
+  return { wrapComponents: { operations } };
+}
+
 export function ReferencePage() {
   const root = useRef(null);
   const { last: spec, error } = useLoad("reference", {
@@ -35,6 +46,8 @@ export function ReferencePage() {
       domNode: root.current,
       spec: { ...spec, servers: [{ url: new URL(".", location.href).href.slice(0, -1) }] },
       validatorUrl: null,
+      defaultModelsExpandDepth: 0,
+      plugins: [routesHeading],
       // The command that it shows would put the token on the screen.
       showMutatedRequest: false,
       requestInterceptor: (/** @type {Values} */ request) => ({

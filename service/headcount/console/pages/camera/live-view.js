@@ -59,7 +59,7 @@ export function LiveView({ camera, live, findings, action, notices, children }) 
     <div class="row">
       <h1>${title(camera)}</h1>
       <${Status} word=${live?.status ?? "unknown"} />
-      <span class="quiet grow">${pace}</span>
+      <span class="quiet grow pace">${pace}</span>
       ${action}
     </div>
     <div class="stack">${notices}</div>
