@@ -60,7 +60,9 @@ def test_the_picture_goes_with_privacy_the_stream_or_the_camera(
 def test_blur_covers_what_moves_although_it_is_not_taken_for_a_head(
     service, tab, mediamtx, tmp_path
 ):
-    frames = np.tile(np.linspace(110, 200, 256, dtype=np.uint8)[:, None], (20, 192, 1, 3))
+    # Rows that are all alike would be taken for a smeared picture.
+    floor = np.linspace(110, 180, 256) + np.linspace(0, 60, 192)[:, None]
+    frames = np.tile(floor.astype(np.uint8)[..., None], (20, 1, 1, 3))
     stripes = np.where(np.arange(40) // 4 % 2, 255, 0)[:, None]
     for number, frame in enumerate(frames):
         frame[70:110, 10 + 10 * number : 50 + 10 * number] = stripes
@@ -124,7 +126,7 @@ def test_an_alerts_banner_has_names_and_the_count_now(service, tab, walkers):
     expect(banner).to_contain_text(re.compile(r"^Busy · Front, Till: [1-9] (person|people) now"))
     expect(page.locator("main")).to_contain_text(re.compile(r"Front, Till had \d \w+ \(Busy: over"))
     # It goes on firing while nobody is in view, as it now takes an hour to clear.
-    changes = {"alerts": [rule | {"for_s": 3600}], "crop": [0, 0, 0.05, 0.05], "threshold": 0.99}
+    changes = {"alerts": [rule | {"for_s": 3600}], "threshold": 0.99}
     assert service.http.patch("/v1/cameras/gate", json=changes).is_success
     expect(banner).to_contain_text("0 people now")
 

@@ -126,7 +126,11 @@ def under_path(prefix, service):
             kind = reply.headers.get("content-type", "text/plain")
             return self.reply(reply.status_code, reply.content, Content_Type=kind)
 
-    with _serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as port:
+    class Server(ThreadingHTTPServer):
+        # A browser opens more connections at once than the default of 5, and would wait for each.
+        request_queue_size = 64
+
+    with _serving(Server(("127.0.0.1", 0), Handler)) as port:
         yield f"http://127.0.0.1:{port}{prefix}/"
 
 
