@@ -134,7 +134,7 @@ def test_a_camera_is_recorded_tallied_scored_and_mended(door, tab):
     expect(page.locator(".audit .warn")).to_contain_text("“Longest side” and the lines")
     with page.expect_download() as download:
         press(page, "Download as a page")
-    assert "40%" in download.value.path().read_text()
+    assert "F1 is 0.40" in download.value.path().read_text()
 
 
 def test_a_phone_tallies_with_buttons_and_loses_nothing_on_the_way(door, tab):

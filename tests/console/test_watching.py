@@ -126,7 +126,8 @@ def test_an_alerts_banner_has_names_and_the_count_now(service, tab, walkers):
     expect(banner).to_contain_text(re.compile(r"^Busy · Front, Till: [1-9] (person|people) now"))
     expect(page.locator("main")).to_contain_text(re.compile(r"Front, Till had \d \w+ \(Busy: over"))
     # It goes on firing while nobody is in view, as it now takes an hour to clear.
-    changes = {"alerts": [rule | {"for_s": 3600}], "threshold": 0.99}
+    nearly_all = {"id": "most", "points": [(0, 0), (1, 0), (1, 0.99), (0, 0.99)]}
+    changes = {"alerts": [rule | {"for_s": 3600}], "masks": [nearly_all]}
     assert service.http.patch("/v1/cameras/gate", json=changes).is_success
     expect(banner).to_contain_text("0 people now")
 
