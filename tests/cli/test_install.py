@@ -54,7 +54,8 @@ def test_analyze_and_demo_run_without_torch(tmp_path, wheel, environment, sample
     with Service(tmp_path, command=[*command, "demo"]) as service:
         assert service.frames("demo", 3)[-1]["count"] >= 2
         assert f"{service.url}/v1/cameras/demo/snapshot.jpg" in service.log()
-        assert service.http.get("/console/uplot/uPlot.min.css").is_success
+        for file in "uplot/uPlot.min.css", "preact/preact.mjs":
+            assert service.http.get(f"/console/vendor/{file}").is_success
 
     run = headcount("train", "--data", ".", "--out", "model", command=command, cwd=tmp_path)
     assert "pip install '.[train]'" in run.stderr
