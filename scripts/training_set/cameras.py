@@ -22,6 +22,8 @@ from headcount_models.data.labels import LabelledPicture, Labels, read_rgb
 from headcount_models.folder import replacing
 from headcount_models.gnanet.config import CLIP_INTERVAL_S
 from headcount_models.gnanet.counting import SURE_SCORE
+from headcount_models.metrics.points import outside
+from headcount_models.teacher.fusion import DOUBTFUL, labels_of
 from scripts.training_set import sheets
 
 LIST = Path(__file__).with_name("cameras.jsonl")
@@ -77,10 +79,12 @@ def labelled(job):
 
 
 def _label(teacher, small, picture):
-    """A sure head of the small model that the teacher lacks is ignored, never background."""
+    """Where the small model is sure of a head on a body and the teacher is not, it is ignored."""
     picture = brightened_picture(picture)
-    labels = teacher.labels(picture)
+    found, bodies = teacher.heads(picture)
+    labels = labels_of(found, bodies)
     peaks = small.locate([small.encode(picture)] * 3, picture.shape[1::-1], SURE_SCORE)
+    peaks = peaks.select(~outside(peaks.xy, bodies.boxes[bodies.score > DOUBTFUL]))
     peaks = peaks.select((cdist(peaks.xy, labels.xy) > 0.7 * labels.size).all(1))
     disputed = np.hstack([peaks.xy - peaks.size[:, None], peaks.xy + peaks.size[:, None]])
     heads = np.column_stack([labels.xy, labels.size, labels.feet]).round(1).tolist()

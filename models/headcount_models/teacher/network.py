@@ -9,14 +9,13 @@ import cv2
 import numpy as np
 import torch
 
-from headcount_models.data.labels import Labels
 from headcount_models.folder import TeacherManifest
 from headcount_models.gnanet.peaks import Peaks, find_heads
 from headcount_models.hardware import Hardware
 from headcount_models.patches import Picture
 from headcount_models.teacher.config import PATCH_PX
 from headcount_models.teacher.decoder import Decoder
-from headcount_models.teacher.fusion import MIN_SCORE, Bodies, joined, labels_of, with_bodies
+from headcount_models.teacher.fusion import MIN_SCORE, Bodies, joined, with_bodies
 from headcount_models.teacher.pretrained import Detr, Dinov2
 from headcount_models.weights import load_weights
 
@@ -46,10 +45,6 @@ class Teacher:
         bodies = self.bodies(picture)
         size = picture.shape[1], picture.shape[0]
         return with_bodies(self.peaks(picture), bodies, size), bodies
-
-    def labels(self, picture: Picture) -> Labels:
-        """Give the sure heads, and the doubtful places for training to ignore."""
-        return labels_of(*self.heads(picture))
 
     def bodies(self, picture: Picture) -> Bodies:
         found = self._detr.bodies(_resized(picture, _scale(picture, _BODIES_AREA), 1))
