@@ -12,7 +12,7 @@ TRIANGLE = [[0, 0], [1, 0], [1, 1]]
 
 def test_a_camera_is_added_listed_changed_and_deleted(service):
     added = service.add("gate", URL, name="Gate <1>")
-    assert (added["url"], added["fps"], added["max_side"]) == (URL, 5, 1280)
+    assert (added["url"], added["fps"], added["max_side"]) == (URL, 5, None)
     assert service.http.post("/v1/cameras", json={"id": "gate", "url": URL}).status_code == 409
     assert [each["id"] for each in service.http.get("/v1/cameras").json()["items"]] == ["gate"]
 

@@ -171,3 +171,20 @@ def test_the_networks_view_covers_the_crop_within_max_side(width, height, max_si
     assert (
         abs(seen - np.transpose([xs, ys]) * (width, height)) <= 1.5 * np.array(frame.scale)
     ).all()
+
+
+@pytest.mark.parametrize(
+    ("size", "max_side", "seen"),
+    [
+        ((1920, 1080), None, (1280, 720)),
+        ((2560, 1920), None, (1280, 960)),
+        ((3840, 1080), None, (2560, 720)),
+        ((1080, 3840), None, (720, 2560)),
+        ((12800, 900), None, (5120, 360)),
+        ((3840, 1080), 1280, (1280, 360)),
+    ],
+)
+def test_a_wide_picture_keeps_its_heads_size_unless_max_side_is_given(size, max_side, seen):
+    assert np.multiply(size, AnalysisSettings(max_side=max_side).seen_scale(size)) == pytest.approx(
+        seen
+    )

@@ -31,7 +31,9 @@ from headcount_models.reid.config import ReidConfig
 from headcount_models.reid.people import crops_in
 
 
-def export_folder(folder: Path, data: Sequence[Path], max_side: int, precision: Precision) -> None:
+def export_folder(
+    folder: Path, data: Sequence[Path], max_side: int | None, precision: Precision
+) -> None:
     if architecture_of(folder) == "gnanet":
         with training_sets(data, max_side) as sets:
             export_gnanet(folder, sets, precision)

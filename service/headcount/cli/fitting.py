@@ -68,7 +68,7 @@ class Request:
     batch: int | None
     rate: float | None
     validate_every: int | None
-    max_side: int
+    max_side: int | None
     name: str
     export: bool
     seed: int

@@ -18,7 +18,7 @@ _QUALITY = 95
 
 
 @contextmanager
-def training_sets(paths: Sequence[Path], max_side: int) -> Iterator[list[LabelledSet]]:
+def training_sets(paths: Sequence[Path], max_side: int | None) -> Iterator[list[LabelledSet]]:
     """Scale frames from a label file, and all validation pictures, down to `max_side`.
 
     A published set's training pictures stay as they are, since crops come at many scales. At full

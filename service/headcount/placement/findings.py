@@ -116,7 +116,8 @@ def _head_size(seen: Seen, settings: AnalysisSettings) -> Iterator[Finding]:
         advice = "Use the camera's stream of a higher resolution, zoom in, or mount it closer."
         if seen.scale < 1:
             # Small heads are taken for larger than they are, so this asks for a good deal more.
-            side = min(4096, round(settings.max_side * min(_GOOD_PX / size_px, 1 / seen.scale)))
+            seen_px = seen.scale * max(settings.cropped(seen.size))
+            side = min(4096, round(seen_px * min(_GOOD_PX / size_px, 1 / seen.scale)))
             advice = f"Raise `max_side` to {side}, or crop the picture to the part that matters."
         problem = f"Heads are at most about {size_px:.0f} pixels across, so many are missed."
         yield Finding("small_heads", problem, advice)

@@ -21,13 +21,6 @@ _MOVED_LEVELS, _MIN_BODY_CELLS = 15, 12
 _MAX_MOVED_SHARE = 0.6
 
 
-def seen_scale(analysed: Analysed) -> float:
-    """Give the factor from the displayed picture to the one that the model gets."""
-    crop = np.reshape(analysed.settings.crop or (0, 0, 1, 1), (2, 2))
-    longest = ((crop[1] - crop[0]) * analysed.source.display.size).max()
-    return float(min(1, analysed.settings.max_side / longest))
-
-
 class Thumbnails:
     def __init__(self) -> None:
         self._lights: deque[float] = deque(maxlen=_KEPT_LIGHTS)
@@ -75,7 +68,9 @@ def _cutout(analysed: Analysed, moved: NDArray[np.uint8], moved_scale: float) ->
         return None
     largest = 1 + int(areas.argmax())
     body_px = boxes[largest, 2:4].max() / moved_scale
-    scale = min(seen_scale(analysed), _LARGEST_BODY_PX / body_px)
+    scale = min(
+        analysed.settings.seen_scale(analysed.source.display.size), _LARGEST_BODY_PX / body_px
+    )
     picture = _cropped(analysed, scale, VideoReformatter())
     size = picture.shape[1::-1]
     centre = centres[largest] / moved.shape[::-1] * size

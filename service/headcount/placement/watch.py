@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from headcount.pipeline import Analysed
 from headcount.placement.paths import WINDOW_S, Path, Paths, paths_of
 from headcount.placement.spots import Spots
-from headcount.placement.thumbnails import Thumbnails, seen_scale
+from headcount.placement.thumbnails import Thumbnails
 from headcount.placement.upright import Cutout
 from headcount.settings.camera import AnalysisSettings, Stage, settings_up_to
 from headcount_models.gnanet.counting import SURE_SCORE
@@ -82,7 +82,7 @@ class Watch:
         view = source.display.size, analysed.result["model"], _view_of(settings)
         if view != self._view:
             self._view = view
-            self._start(source.display.size, seen_scale(analysed))
+            self._start(source.display.size, analysed.settings.seen_scale(source.display.size))
         step_s, self._pts_s = source.pts_s - self._pts_s, source.pts_s
         if 0 < step_s <= _MAX_STEP_S:
             self._steps_s.append(step_s)

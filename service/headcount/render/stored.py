@@ -29,8 +29,7 @@ def store_frame(
     """
     require_pictures(settings)
     displayed = np.array(analysed.source.display.size)
-    crop = np.reshape(analysed.settings.crop or (0, 0, 1, 1), (2, 2))
-    seen_scale = analysed.settings.max_side / ((crop[1] - crop[0]) * displayed).max()
+    seen_scale = analysed.settings.seen_scale(analysed.source.display.size)
     scale = min(1, max(seen_scale, DEFAULT_MAX_SIDE / displayed.max()))
     width, height = np.rint(displayed * scale).clip(1).astype(int).tolist()
     # The copy comes first, so that a crash leaves no frame without it.

@@ -1,6 +1,7 @@
 """The settings of one camera or file."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum, auto
 from typing import Annotated, Literal, Self
 
@@ -28,7 +29,9 @@ from headcount.settings.picture import Aspect, Crop, Rotation
 from headcount.settings.shapes import Floor, Line, Mask, Zone
 
 DEFAULT_FPS = 5.0
-DEFAULT_MAX_SIDE = 1280
+# Without a `max_side`, a picture is scaled to the longer side. One wider than 16:9 keeps the
+# shorter side instead, up to the area.
+DEFAULT_MAX_SIDE, _DEFAULT_MIN_SIDE, _DEFAULT_MAX_AREA = 1280, 720, 2560 * 720
 GALLERY_MINUTES = 30.0
 GALLERY_LIKENESS = 0.5
 # FFmpeg silently cuts an RTSP user name and password that together are longer.
@@ -58,8 +61,8 @@ class AnalysisSettings(Strict):
 
     fps: Annotated[Number, Field(ge=0, le=60), Stage.DETECTION] = DEFAULT_FPS
     """Frames kept a second; 0 keeps all."""
-    max_side: Annotated[int, Field(ge=64, le=4096), Stage.FRAMING] = DEFAULT_MAX_SIDE
-    """Larger pictures are scaled down to this."""
+    max_side: Annotated[Annotated[int, Field(ge=64, le=4096)] | None, Stage.FRAMING] = None
+    """Larger pictures are scaled down to this; by default 1280, and more for wide ones."""
     model: Annotated[_ModelName | None, Stage.CROSSINGS] = None
     """A bundled or taught model's name; by default the service's."""
     threshold: Annotated[Annotated[Number, Field(ge=0.05, lt=1)] | None, Stage.DETECTION] = None
@@ -93,6 +96,19 @@ class AnalysisSettings(Strict):
     """Cameras of one group recognise the same people."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
+
+    def cropped(self, displayed: Sequence[int]) -> tuple[float, float]:
+        """The width and height of the crop, given those of the displayed picture."""
+        left, top, right, bottom = self.crop or (0, 0, 1, 1)
+        return (right - left) * displayed[0], (bottom - top) * displayed[1]
+
+    def seen_scale(self, displayed: Sequence[int]) -> float:
+        """The factor from the displayed picture to the one that the model gets."""
+        short, long = sorted(self.cropped(displayed))
+        if self.max_side:
+            return min(1, self.max_side / long)
+        if_wide = min(_DEFAULT_MIN_SIDE / short, (_DEFAULT_MAX_AREA / short / long) ** 0.5)
+        return min(1, max(DEFAULT_MAX_SIDE / long, if_wide))
 
     @field_validator("alerts")
     @classmethod

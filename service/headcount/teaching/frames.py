@@ -40,7 +40,7 @@ class Contents(BaseModel):
     version: Literal[1] = 1
     crop: Crop
     masks: list[list[Point]]
-    max_side: int
+    max_side: int | None
     frames: dict[int, Picked] = {}
 
 
@@ -137,7 +137,8 @@ class FrameSet:
         start = np.minimum(start, size - 1)
         end = np.maximum(end, start + 1)
         cropped = picture[start[1] : end[1], start[0] : end[0]]
-        return scaled(cropped, min(1, self._contents.max_side / max(end - start)))
+        limits = AnalysisSettings(max_side=self._contents.max_side)
+        return scaled(cropped, limits.seen_scale(cropped.shape[1::-1]))
 
     def _save(self, frames: dict[int, Picked]) -> None:
         contents = self._contents.model_copy(update={"frames": frames})
