@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import redis
 
+from headcount.events import Update
 from headcount.history.crossings import LAST_ID, Crossing, first_id_at
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S
@@ -31,6 +32,7 @@ def cross(ledger, camera):
     gains.note(time_s := TODAY + 20 * came, {Series(camera, *DOOR): Tally(1, came=1)})
     gains.crossings[camera].append(Crossing(first_id_at(time_s), came, "door", "in"))
     ledger.save({DOOR: {"in": came, "out": 0, "since": None}}, gains)
+    ledger.publish(Update(camera))
 
 
 def stored(site, store, camera):

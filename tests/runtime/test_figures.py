@@ -2,13 +2,16 @@
 
 import time
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 import pytest
 
 from headcount.pipeline import Pipeline
+from headcount.results import ShapeKey
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
+from headcount.store.protocols import Edit
 from tests.rig import media
 from tests.rig.site import SetClock
 from tests.rig.waiting import eventually
@@ -103,6 +106,25 @@ def test_visits_that_a_restart_cut_off_are_ended(site, model, no_readers, people
         empty = service.results("gate")[-1]["zones"]["all"]
     assert (full["in"] > 0, full["out"]) == (True, 0)
     assert (empty["count"], empty["in"], empty["out"]) == (0, full["in"], full["in"])
+
+
+def test_a_lines_totals_swap_with_it_while_it_runs_and_while_it_does_not(site, model, no_readers):
+    def ways():
+        metric = partial(service.metric, "headcount_line_crossings_total")
+        return metric(direction="in"), metric(direction="out")
+
+    with site.store() as store:
+        store.catalogue.change(lambda: Edit([GATE]))
+        counted = {"in": 7, "out": 2, "since": "monday", "heading_deg": 90}
+        store.ledger("gate").save({ShapeKey("line", "door"): counted})
+    with site.running(model) as service:
+        service.running("gate")
+        assert ways() == (7, 2)
+        swapped = DOOR | {"points": DOOR["points"][::-1]}
+        assert service.http.patch("/v1/cameras/gate", json={"lines": [swapped]}).is_success
+        eventually(lambda: ways() == (2, 7))
+    with site.running(model, cameras=[GATE]) as service:
+        eventually(lambda: ways() == (7, 2))
 
 
 def test_a_reset_can_say_how_many_are_inside(site, model, no_readers, lawn):

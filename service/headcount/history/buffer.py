@@ -30,10 +30,6 @@ class HistoryBuffer:
         with self._noting:
             self._waiting.note(time_s, tallies)
 
-    def note_gains(self, gains: HistoryBatch) -> None:
-        with self._noting:
-            self._waiting.add(gains)
-
     def note_totals(
         self, camera: str, before: CameraTotals, totals: CameraTotals, gains: HistoryBatch | None
     ) -> None:

@@ -93,6 +93,8 @@ class Camera:
         self._latest: tuple[Analysed, float] | None = None
         self._moved_view: Decoded | None = None
         self._previous: tuple[Connection, int, float] | None = None
+        # Its shapes may have been edited while it did not run.
+        ledger.save(self._pipeline.shapes.totals)
         self._recorder = Recorder(ledger.history, shared.clock)
         self._frames, self._occupied, self._errors_in_a_row = 0, False, 0
         self.pace = Pace(time.monotonic)
@@ -226,7 +228,7 @@ class Camera:
     def _tell(self, update: Update) -> None:
         if update.crossings:
             self._ledger.release(update.crossings, self._tell_crossings)
-        self._ledger.save(self._pipeline.shapes.totals, update)
+        self._ledger.publish(update)
         for sink in self._shared.sinks:
             sink.on_result(update)
 
@@ -252,10 +254,12 @@ class Camera:
             try:
                 if (sheds := self._shared.shedding.level > 0) != self._sheds:
                     self._configure(sheds=sheds)
-                for analysed in (yield from self._results(connection, session, decoded)):
+                results = yield from self._results(connection, session, decoded)
+                with timed("analytics"):
+                    gains = self._recorder.gains(results, self.settings, self._fresh_s)
+                    self._ledger.save(self._pipeline.shapes.totals, gains)
+                for analysed in results:
                     self._errors_in_a_row = 0
-                    with timed("analytics"):
-                        self._recorder.record(analysed, self.settings, self._fresh_s)
                     with timed("publish"):
                         self._publish(analysed)
                     inference.succeeded()

@@ -23,9 +23,6 @@ class Recorder:
         self._dropped, self._missed = Counter[str](), 0.0
         self._crossing_id = 0
 
-    def record(self, analysed: Analysed, settings: CameraSettings, longest_s: float) -> None:
-        self._history.note_gains(self.gains([analysed], settings, longest_s))
-
     def gains(
         self, results: Iterable[Analysed], settings: CameraSettings, longest_s: float
     ) -> HistoryBatch:

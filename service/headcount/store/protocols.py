@@ -83,7 +83,7 @@ class Ledger(Protocol):
     totals: CameraTotals
     history: HistoryBuffer
 
-    def save(self, totals: CameraTotals, gains: HistoryBatch | Update | None = None) -> None:
+    def save(self, totals: CameraTotals, gains: HistoryBatch | None = None) -> None:
         """Take totals, which must not be changed afterwards, with the history that led to them."""
 
     def publish(self, update: Update) -> None: ...

@@ -90,25 +90,22 @@ class RedisLedger:
         fence: Fence | None,
         history: HistoryBuffer,
     ) -> None:
-        self._published, self._publisher = client.published, publisher
+        self._client, self._publisher = client, publisher
         self._camera, self._fence, self._stored = camera, fence, RedisTotals(client)
         client.call("PERSIST", client.key("numbers", camera))
         self.frames, self.tracks = map(Counter, self._stored.counters(camera))
         (self.totals,) = self._stored.of_cameras([camera])
         self.history, self._held_back = history, HeldBack()
 
-    def save(self, totals: CameraTotals, gains: HistoryBatch | Update | None = None) -> None:
-        if isinstance(gains, Update):
-            self.save(totals)
-            self.publish(gains)
-            return
+    def save(self, totals: CameraTotals, gains: HistoryBatch | None = None) -> None:
         before, self.totals = self.totals, totals
         self.history.note_totals(self._camera, before, totals, gains)
-        if totals != before:
+        # Gains are followed by their result, with which the next numbers must be written.
+        if totals != before and not gains:
             self._submit([])
 
     def publish(self, update: Update) -> None:
-        self._submit(self._published.update(update))
+        self._submit(self._client.published.update(update))
 
     def release(self, crossings: Sequence[Event], publish: Publish) -> None:
         self._held_back.add(crossings, publish)

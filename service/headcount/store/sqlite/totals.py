@@ -27,9 +27,7 @@ class SqliteLedger:
         self.history, self._camera = history, camera
         self._deleted, self._lock = False, threading.Lock()
 
-    def save(self, totals: CameraTotals, gains: HistoryBatch | Update | None = None) -> None:
-        if isinstance(gains, Update):
-            gains = None
+    def save(self, totals: CameraTotals, gains: HistoryBatch | None = None) -> None:
         with self._lock:
             before, self.totals = self.totals, {} if self._deleted else totals
             self.history.note_totals(self._camera, before, self.totals, gains)
