@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from headcount.analytics.recorded_alerts import RecordedAlerts
+from headcount.analytics.validation import camera_faults
 from headcount.inference.backend import Model
 from headcount.inference.loading import load_model
 from headcount.ingest.condition import Condition
@@ -113,7 +114,10 @@ def read_settings(config: Config | None, **given: object) -> SourceSettings:
     # A camera's entry from the service's config file should work as it is.
     stored = {key: value for key, value in stored.items() if key not in ("id", "url")}
     with explaining_settings():
-        return SourceSettings.model_validate(_not_none(stored) | _not_none(given))
+        settings = SourceSettings.model_validate(_not_none(stored) | _not_none(given))
+    if faults := camera_faults(settings):
+        raise HeadcountError("; ".join(fault.message for fault in faults))
+    return settings
 
 
 def _not_none(values: Mapping[str, object]) -> dict[str, object]:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from headcount import HeadcountError, analyze
 from headcount.analytics.geometry import unmasked
 from headcount.analytics.visibility import hidden_share
 from headcount.settings.camera import AnalysisSettings
@@ -46,3 +47,9 @@ def test_the_hidden_share_is_that_of_the_heads_which_are_left_out():
         settings = AnalysisSettings(crop=crop.ravel().tolist(), masks=masks)
         kept = unmasked(settings.masks, heads) & ((crop[0] < heads) & (heads < crop[1])).all(1)
         assert hidden_share(zone, settings) == pytest.approx(1 - kept.mean(), abs=0.02)
+
+
+def test_a_recording_is_not_counted_with_a_line_that_cannot_be_seen():
+    config = {"lines": [{"id": "door", "points": [(0, 0.2), (1, 0.2)]}], "crop": (0, 0.5, 1, 1)}
+    with pytest.raises(HeadcountError, match="the line door cannot be seen"):
+        next(analyze([np.zeros((64, 64, 3), np.uint8)], config=config))
