@@ -78,11 +78,12 @@ def recount(
     recording: Recording, model: Model, settings: AnalysisSettings, report: Callable[[float], None]
 ) -> list[Crossing]:
     """Analyse the stored frames, and `report` before each what share of them is done."""
-    # The frames were chosen, turned and stretched before they were stored.
-    done: dict[str, object] = {"rotate": 0, "aspect": None}
+    # The frames were chosen, turned, stretched and found unfrozen before they were stored.
+    done: dict[str, object] = {"rotate": 0, "aspect": None, "frozen_after_s": 0}
     if settings.fps == recording.settings.fps:
         done["fps"] = 0
-    source = sources.Recording(recording.files.camera, None, _decoded(recording, report))
+    frames = _decoded(recording, report)
+    source = sources.Recording(recording.files.camera, None, frames, is_footage=True)
     results = offline.run(source, model, settings.model_copy(update=done))
     return counted_crossings(analysed.result for analysed in results)
 
