@@ -11,6 +11,7 @@ from headcount.teaching.picking import picking
 from headcount_models.data.labels import read_rgb
 from headcount_models.data.layouts import read_pictures
 from tests.rig import media
+from tests.rig.painted import scene
 from tests.rig.site import Site
 from tests.rig.waiting import eventually
 
@@ -107,10 +108,9 @@ def test_frames_obey_the_token_and_the_cameras_privacy_and_go_with_it(service, w
 
 
 def test_a_frame_that_loses_its_place_leaves_the_disk(service, tmp_path):
-    noise = np.random.default_rng(0).integers(40, 220, (36, 8, 8, 3), dtype=np.uint8)
-    service.add("gate", URL, reid=False, carry=False)
+    service.add("gate", URL, reid=False, carry=False, max_side=64)
     service.http.post(f"{ROUTE}/picking", json={"frames": 30})
-    show(service, noise.repeat(8, 1).repeat(8, 2))
+    show(service, [scene((x, y)) for y in range(30, 240, 60) for x in range(20, 320, 35)])
     service.http.delete(f"{ROUTE}/picking")
     frames = service.http.get(ROUTE).json()["frames"]
     assert (len(frames), sum(each["apart"] for each in frames)) == (30, 6)
