@@ -12,7 +12,6 @@ from prometheus_client.core import Metric
 
 from headcount.auditing.recorder import recording
 from headcount.auditing.trials import trial
-from headcount.events import Update
 from headcount.fleet.leader import Leader
 from headcount.fleet.worker import Worker
 from headcount.fleet.workers import FleetWorkers
@@ -26,7 +25,6 @@ from headcount.outputs.mqtt.sink import Mqtt
 from headcount.outputs.redis_streams import RedisStreams
 from headcount.outputs.sink import Sink
 from headcount.outputs.webhook import Webhook
-from headcount.pipeline import Analysed
 from headcount.placement.monitor import PlacementMonitor
 from headcount.runtime.analyser import Analyser
 from headcount.runtime.camera import Resources
@@ -268,13 +266,6 @@ class _Parts:
             process.supervisor.repeat("jobs", _WRITE_S, jobs.tend)
         placement = process.parts[PlacementMonitor] = PlacementMonitor(analyser, self._clock)
         self._sinks.append(placement)
-        watching = [each for each in self._sinks if isinstance(each, Jobs | PlacementMonitor)]
-
-        def observe_frame(camera: str, analysed: Analysed) -> None:
-            for sink in watching:
-                sink.on_result(Update(camera, analysed=analysed))
-
-        resources.observers.append(observe_frame)
         process.supervisor.repeat("placement", _WRITE_S, placement.forget)
         if sheds:
             process.supervisor.repeat("shedding", _WRITE_S, analyser.shed)

@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from av.codec.hwaccel import HWAccel
 
@@ -52,12 +52,7 @@ _FRAMING = settings_up_to(Stage.FRAMING)
 
 @dataclass(frozen=True)
 class Resources:
-    """What all cameras use.
-
-    Attributes:
-        observers: Each gets a camera's id and every frame that it has analysed. They are called in
-            the camera's turn, so they must be quick and must not wait for a disk.
-    """
+    """What all cameras use."""
 
     model: Model
     groups: Groups
@@ -70,7 +65,6 @@ class Resources:
     clock: Clock
     shedding: Shedding
     models: Models
-    observers: list[Callable[[str, Analysed], None]] = field(default_factory=list)
 
 
 class Camera:
@@ -304,8 +298,8 @@ class Camera:
         ]
         age_s = max(time.time() - (analysed.source.arrival_s or math.inf), 0)
         # This comes first, so that whoever has a snapshot finds its result among the recent ones.
-        self._tell(Update(camera, result, to_json(result), self._fresh_s - age_s, crossings))
+        self._tell(
+            Update(camera, result, to_json(result), self._fresh_s - age_s, crossings, analysed)
+        )
         self._latest = analysed, time.monotonic() + self._fresh_s - age_s
         self._shared.observe_latency(age_s)
-        for observe in self._shared.observers:
-            observe(camera, analysed)
