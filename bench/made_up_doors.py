@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.tracks import scenes_of
 from headcount import offline
-from headcount.analytics.lines import LineWatch
+from headcount.analytics.lines import LineCounter
 from headcount.evaluation.crossings import Crossing, score_crossings
 from headcount.settings.shapes import Line
 from headcount_models.data.harsh_effects import HarshEffects
@@ -34,7 +34,7 @@ class DoorClip(NamedTuple):
 
     def score(self, tracked):
         """`tracked` has each scene's detections with their tracks."""
-        watch, size, counted = LineWatch(self.line), self.scenes[0].picture.shape[1::-1], []
+        watch, size, counted = LineCounter(self.line), self.scenes[0].picture.shape[1::-1], []
         for scene, found in zip(self.scenes, tracked, strict=True):
             ways = watch.update(found.people, size, scene.pts_s)
             counted += [Crossing(scene.pts_s, "door", way) for way in ways]

@@ -13,9 +13,11 @@ ROOM = {"id": "room", "points": [[0, 0], [1, 0], [1, 1], [0, 1]]}
 SEEN = painted.scene((100, 100))
 
 
-def analysed(model, path, pictures):
+def analysed(model, path, pictures, **encoding):
     settings = SourceSettings(**painted.PLAIN, zones=[ROOM])
-    with offline.open_source(media.write_video(path, pictures, fps=5), settings) as recording:
+    with offline.open_source(
+        media.write_video(path, pictures, fps=5, **encoding), settings
+    ) as recording:
         return list(offline.run(recording, painted.square_finder(model), settings))
 
 
@@ -46,3 +48,11 @@ def test_the_summary_covers_neither_a_blind_start_nor_a_blind_end(command, tmp_p
     refused = command("analyze", media.write_video(clip, [black] * 10, fps=5))
     assert refused.status == 1
     assert "of no use from start to end" in refused.stderr
+
+
+def test_a_visit_outlasts_a_smart_codecs_few_frames(model, tmp_path):
+    times_s = [0, 0.2, 0.4, 0.6, 4.6, 8.6, 12.6, 16.6, 16.8]
+    room = analysed(model, tmp_path / "a.mp4", [SEEN] * 9, times_s=times_s)[-1].result["zones"][
+        "room"
+    ]
+    assert (room["in"], room["out"], room["dwell_s"]) == (1, 0, 16.4)

@@ -14,7 +14,7 @@ from headcount.analytics.recorded_alerts import RecordedAlerts
 from headcount.analytics.validation import camera_faults
 from headcount.inference.backend import Model
 from headcount.inference.loading import load_model
-from headcount.ingest.condition import Condition
+from headcount.ingest.faults import PictureMonitor
 from headcount.ingest.frames import Decoded, Frame, FrameShaper
 from headcount.ingest.recordings import Recording, Warn
 from headcount.ingest.sampling import Sampler
@@ -207,18 +207,18 @@ class _Gaps:
     def __init__(
         self, settings: AnalysisSettings, warn: Warn, on_skip: Callable[[Decoded], None]
     ) -> None:
-        self._condition, self._warn, self._on_skip = Condition(settings), warn, on_skip
+        self._monitor, self._warn, self._on_skip = PictureMonitor(settings), warn, on_skip
         self._length_s, self._warned = 0.0, False
         self._first: Decoded | None = None
 
     def usable(self, frame: Frame, *, people: bool) -> Frame | None:
         """Give a frame that can be counted, with the gaps so far in its `missing_s`."""
-        frame = self._condition.inspect(frame, people=people)
+        frame = self._monitor.inspect(frame, people=people)
         source, first = frame.source, self._first or frame.source
-        if self._condition.fault:
+        if self._monitor.fault:
             self._first = first
             self._on_skip(source)
-            if (fault := self._condition.lasting_fault) and not self._warned:
+            if (fault := self._monitor.lasting_fault) and not self._warned:
                 self._warned = True
                 self._warn(f"from {elapsed(first.pts_s)}, nothing is counted while it is {fault}")
             return None

@@ -7,7 +7,7 @@ import pytest
 
 from headcount import offline
 from headcount.ingest.camera_motion import CameraMotion
-from headcount.ingest.condition import MOVED
+from headcount.ingest.faults import Fault
 from headcount.ingest.frames import UNMOVED, Decoded, Display
 from headcount.ingest.recordings import Recording
 from headcount.settings.camera import CameraSettings, SourceSettings
@@ -99,7 +99,7 @@ def test_a_recording_has_a_gap_while_its_camera_stays_turned(model, caplog):
     assert not [each for each in results if 8 < each["pts"] < 11]
     assert results[-1]["pts"] == 11.8
     (warning,) = caplog.messages
-    assert warning.endswith(MOVED)
+    assert warning.endswith(Fault.MOVED)
     assert len(analysed(model, [view(left) for left in lefts], moved_after_s=0)) == len(lefts)
 
 
@@ -110,7 +110,7 @@ def test_a_camera_that_stays_turned_is_degraded_until_its_shapes_are_redrawn(sit
         service.add("gate", gate.url, lines=[ACROSS])
         service.show("gate", view(200), 0, 0.2)
         service.show("gate", view(260), *range(1, 10))
-        assert service.wait_for("gate", "degraded")["error"] == MOVED
+        assert service.wait_for("gate", "degraded")["error"] == Fault.MOVED
         assert service.http.get("/v1/cameras/gate/heads").status_code == 503
         assert service.worker.http.get("/v1/cameras/gate/snapshot.jpg").status_code == 200
         redrawn = [ACROSS | {"points": [[0.3, 0], [0.3, 1]]}]

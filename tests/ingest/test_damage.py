@@ -2,8 +2,8 @@ import av
 import numpy as np
 import pytest
 
+from headcount.ingest.corruption import CorruptionDetector
 from headcount.ingest.decoding import VideoTrack
-from headcount.ingest.garbling import Garbling
 from headcount.ingest.opening import open_url
 from headcount.settings.camera import SourceSettings
 from tests.rig import media
@@ -29,10 +29,10 @@ def noise_below(picture, seed):
 def test_only_a_sudden_change_below_an_unchanged_top_is_garbled(scene, garbled):
     pictures = scene(*media.sample_at_25_fps(1, (256, 192))[::10])
     *before, key = (av.VideoFrame.from_ndarray(picture, "rgb24") for picture in pictures)
-    garbling = Garbling()
+    corruption = CorruptionDetector()
     for picture in before:
-        garbling.note_sound(picture)
-    assert garbling.is_garbled(key) == garbled
+        corruption.note_sound(picture)
+    assert corruption.is_garbled(key) == garbled
 
 
 def test_a_camera_with_no_i_frames_recovers_from_a_loss():

@@ -8,7 +8,7 @@ import pytest
 
 from headcount.ingest.decoding import VideoTrack
 from headcount.ingest.opening import open_url
-from headcount.ingest.watch import NO_PICTURES, stream_frames
+from headcount.ingest.streams import NO_PICTURES, stream_frames
 from headcount.settings.camera import SourceSettings
 from headcount_models.errors import HeadcountError
 from tests.rig import media
@@ -101,7 +101,7 @@ class ReportingCamera(ScriptedCamera):
 
 
 def test_a_server_that_sends_reports_and_no_video_is_left(clip, monkeypatch):
-    monkeypatch.setattr("headcount.ingest.watch._NO_VIDEO_S", 1)
+    monkeypatch.setattr("headcount.ingest.streams._NO_VIDEO_S", 1)
     with ReportingCamera(clip, seconds=0.5) as camera:
         with (
             open_url(camera.url, SourceSettings()) as container,

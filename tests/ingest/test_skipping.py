@@ -13,7 +13,7 @@ from headcount.ingest.camera_reader import CameraReader
 from headcount.ingest.decoding import VideoTrack
 from headcount.ingest.frames import Decoded
 from headcount.ingest.sampling import Sampler
-from headcount.ingest.skipping import Skipping
+from headcount.ingest.skipping import PacketSkipper
 from headcount.settings.camera import CameraSettings
 from tests.rig import media, stream_faults
 from tests.rig.scripted import ScriptedCamera
@@ -23,7 +23,7 @@ from tests.rig.waiting import eventually
 def simulate(*, decode_s=0.002, sent_s=None, stamp_s=None, key_every=25, within_s=0, seconds=30):
     """Read 25 frames a second. Give, for those decoded, their true and their claimed age."""
     missed, now_s, frames, sampler = [], 0.0, [], Sampler(5)
-    skipping = Skipping(Sampler(5), lambda: missed.append(1), lambda: within_s)
+    skipping = PacketSkipper(Sampler(5), lambda: missed.append(1), lambda: within_s)
     for number in range(25 * seconds):
         at_s = number / 25
         stamp, came_s = (stamp_s or float)(at_s), (sent_s or float)(at_s)
@@ -92,7 +92,7 @@ def kept_of(path, monkeypatch, *, skips, within_s=0):
 
     with av.open(path) as container:
         track = VideoTrack(container)
-        skipping = Skipping(sampler, lambda: None, lambda: within_s) if skips else None
+        skipping = PacketSkipper(sampler, lambda: None, lambda: within_s) if skips else None
         for frame in track.frames(live=True, on_packet=arrive, skipping=skipping):
             decoded += 1
             if sampler.keep(frame.pts_s):
@@ -140,7 +140,7 @@ def test_a_paced_source_is_late_only_by_this_machines_fault(monkeypatch, source,
     monkeypatch.setattr(camera_reader, "time", SimpleNamespace(monotonic=now, time=now))
     listener = SimpleNamespace(on_video=lambda: None, on_missed=lambda: misses.append(1))
     reader = CameraReader(CameraSettings(id="a", url="unused"), listener, None)
-    skipping = None if source == "file" else Skipping(Sampler(5), listener.on_missed, float)
+    skipping = None if source == "file" else PacketSkipper(Sampler(5), listener.on_missed, float)
 
     def frames():
         """Each second of video takes two to get."""

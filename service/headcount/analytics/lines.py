@@ -28,7 +28,9 @@ class _Side(NamedTuple):
     latest: float
 
 
-class LineWatch:
+class LineCounter:
+    """One line's crossings, from the side on which each track last stood."""
+
     def __init__(self, line: Line) -> None:
         self._line = line
         self._sides: dict[int, _Side] = {}

@@ -6,7 +6,7 @@ from headcount.analytics.crowd import Crowd
 from headcount.analytics.floor import FloorPlan
 from headcount.analytics.geometry import inside
 from headcount.analytics.heading import heading_deg, turned
-from headcount.analytics.lines import LineWatch
+from headcount.analytics.lines import LineCounter
 from headcount.analytics.zones import Visits
 from headcount.detections import Detections
 from headcount.results import CameraTotals, Direction, ShapeKey, Totals, ZoneCount
@@ -41,7 +41,7 @@ class Shapes:
     def __init__(self, totals: CameraTotals) -> None:
         self.totals = dict(totals)
         self._visits: dict[str, Visits] = {}
-        self._watches: dict[Line, LineWatch] = {}
+        self._counters: dict[Line, LineCounter] = {}
         self._plan: FloorPlan | None = None
 
     def configure(self, settings: AnalysisSettings) -> None:
@@ -56,8 +56,8 @@ class Shapes:
             if key in keys
         }
         self._visits = {zone.id: self._visits.get(zone.id) or self._resumed(zone) for zone in zones}
-        self._watches = {
-            each: self._watches.get(each) or LineWatch(each) for each in settings.lines
+        self._counters = {
+            each: self._counters.get(each) or LineCounter(each) for each in settings.lines
         }
         self._plan = FloorPlan(floor) if floor and zones else None
 
@@ -66,7 +66,7 @@ class Shapes:
         return Visits(max(totals["in"] - totals["out"], 0) if totals else 0)
 
     def forget_tracks(self) -> None:
-        self._watches = {line: LineWatch(line) for line in self._watches}
+        self._counters = {line: LineCounter(line) for line in self._counters}
         for visits in self._visits.values():
             visits.forget_tracks()
 
@@ -91,8 +91,8 @@ class Shapes:
                 figures.moves.append(Move(key, direction, stay_s))
             return {"in": sums["in"], "out": sums["out"], "since": sums["since"]}
 
-        for line, watch in self._watches.items():
-            crossings = watch.update(people, size, pts_s)
+        for line, counter in self._counters.items():
+            crossings = counter.update(people, size, pts_s)
             figures.lines[line.id] = add(line, [(direction, None) for direction in crossings])
         if self._plan:
             self._plan.update(people, size)

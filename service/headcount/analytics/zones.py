@@ -60,7 +60,7 @@ class QueuePace:
 
 
 class Visits:
-    """`longest_s` is the longest of the stays that go on."""
+    """One zone's open and recent visits. `longest_s` is the longest of those that go on."""
 
     def __init__(self, unfinished: int = 0) -> None:
         """`unfinished` visits were going on when the last run ended. They end at once."""

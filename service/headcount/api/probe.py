@@ -13,7 +13,7 @@ from headcount.api.dependencies import TheAnalyser, TheCamera, TheSettings
 from headcount.api.patching import invalid
 from headcount.ingest.certificates import handshake_error
 from headcount.ingest.frames import Display
-from headcount.ingest.watch import NO_PICTURES
+from headcount.ingest.streams import NO_PICTURES
 from headcount.runtime.connection import Connection
 from headcount.runtime.errors import ConflictError
 from headcount.settings.addresses import MASK, split_url

@@ -8,7 +8,7 @@ from typing import Any
 import av
 
 from headcount import offline
-from headcount.analytics.lines import LineWatch
+from headcount.analytics.lines import LineCounter
 from headcount.auditing.recordings import Recording, Tally
 from headcount.evaluation.audit import audit_figures
 from headcount.evaluation.crossings import Crossing, counted_crossings, score_crossings
@@ -66,7 +66,7 @@ def with_lines(recording: Recording, lines: Sequence[Line]) -> list[Crossing]:
     had = {(line.id, line.points, line.anchor) for line in recording.settings.lines}
     same = {line.id for line in lines if (line.id, line.points, line.anchor) in had}
     crossings = [each for each in recording.counted() if each.line in same]
-    watches = {line.id: LineWatch(line) for line in lines if line.id not in same}
+    watches = {line.id: LineCounter(line) for line in lines if line.id not in same}
     for frame, people in zip(recording.frames(), recording.people(), strict=False):
         for line, watch in watches.items():
             ways = watch.update(people, frame.size, frame.time_s)

@@ -27,7 +27,7 @@ class _Window:
 
 
 class Backlog:
-    """Its times are those of a steady clock.
+    """An estimate of one stream's lag. Its times are those of a steady clock.
 
     Attributes:
         lag_s: How long the newest packet had waited when it was read.

@@ -17,8 +17,8 @@ from headcount.ingest.opening import open_url
 from headcount.ingest.polling import polled_if_single
 from headcount.ingest.recordings import open_recording
 from headcount.ingest.sampling import Sampler
-from headcount.ingest.skipping import Skipping
-from headcount.ingest.watch import stream_frames
+from headcount.ingest.skipping import PacketSkipper
+from headcount.ingest.streams import stream_frames
 from headcount.settings.addresses import is_url
 from headcount.settings.camera import DEFAULT_FPS, CameraSettings
 from headcount.settings.hosts import ANY_HOST, AllowedHosts
@@ -128,7 +128,7 @@ class CameraReader:
             # Segments and files come faster than they play.
             in_bursts = container.format.name == "hls" or track.duration_s is not None
             on_missed = self._listener.on_missed
-            skipping = Skipping(self._sampler, on_missed, lambda: self.key_frames_within_s)
+            skipping = PacketSkipper(self._sampler, on_missed, lambda: self.key_frames_within_s)
             frames = stream_frames(track, self._on_packet, live=not in_bursts, skipping=skipping)
             frames = self._paced(frames, skipping) if in_bursts else frames
             on_damage = self._listener.on_damage
@@ -143,7 +143,9 @@ class CameraReader:
         if is_video:
             self._listener.on_video()
 
-    def _paced(self, frames: Iterator[Decoded], skipping: Skipping | None) -> Iterator[Decoded]:
+    def _paced(
+        self, frames: Iterator[Decoded], skipping: PacketSkipper | None
+    ) -> Iterator[Decoded]:
         """A network source that falls behind skips ahead. A local one plays on from there."""
         start_s, read_s = None, 0.0
         for decoded in frames:

@@ -5,18 +5,18 @@ from collections.abc import Callable
 import av
 from av.video.frame import PictureType
 
-from headcount.ingest.garbling import Garbling
+from headcount.ingest.corruption import CorruptionDetector
 
 
-class Damage:
-    """The decoder marks a damaged picture, but not those that are predicted from it.
+class DamageTracker:
+    """Which pictures of a stream are spoilt. The decoder marks only the first of them.
 
     `on_skip` hears of each picture that is lost. Those before a stream's first key frame are not:
     whoever joins midway gets them.
     """
 
-    def __init__(self, on_skip: Callable[[], None], garbling: Garbling | None) -> None:
-        self._on_skip, self._garbling = on_skip, garbling
+    def __init__(self, on_skip: Callable[[], None], corruption: CorruptionDetector | None) -> None:
+        self._on_skip, self._corruption = on_skip, corruption
         self._joined = self._spoilt = self._holed = False
         self._key_stamp: int | None = None
 
@@ -44,18 +44,18 @@ class Damage:
             self._spoil()
         elif self._starts_afresh(picture):
             self._joined, self._spoilt = True, False
-            if self._garbling and self._garbling.is_garbled(picture):
+            if self._corruption and self._corruption.is_garbled(picture):
                 self._spoil()
         if self._spoilt and self._joined:
             self._on_skip()
-        if self._garbling and not self._spoilt:
-            self._garbling.note_sound(picture)
+        if self._corruption and not self._spoilt:
+            self._corruption.note_sound(picture)
         return not self._spoilt
 
     def _spoil(self) -> None:
         self._spoilt, self._key_stamp = True, None
-        if self._garbling:
-            self._garbling.forget()
+        if self._corruption:
+            self._corruption.forget()
 
     def _starts_afresh(self, picture: av.VideoFrame) -> bool:
         # A camera that refreshes strip by strip has no I-frames, and marks only the packet.

@@ -12,13 +12,13 @@ from av.format import Flags
 
 from headcount.ingest import ffmpeg_log
 from headcount.ingest.causes import NO_VIDEO
-from headcount.ingest.damage import Damage
+from headcount.ingest.corruption import CorruptionDetector
+from headcount.ingest.damage import DamageTracker
 from headcount.ingest.downloads import await_packet
 from headcount.ingest.frames import DECODER_OPTIONS, Decoded, Display, check_pixels
-from headcount.ingest.garbling import Garbling
 from headcount.ingest.opening import IMAGE_FORMATS
 from headcount.ingest.sampling import Timeline, without_strays
-from headcount.ingest.skipping import Skipping
+from headcount.ingest.skipping import PacketSkipper
 from headcount.stages import timed
 from headcount_models.cores import usable_cores
 from headcount_models.errors import HeadcountError
@@ -105,7 +105,7 @@ class VideoTrack:
         max_step_s: float = math.inf,
         untimed_fps: float = ASSUMED_FPS,
         on_packet: Callable[[bool], None] = lambda is_video: None,
-        skipping: Skipping | None = None,
+        skipping: PacketSkipper | None = None,
     ) -> Iterator[Decoded]:
         """Yield the pictures. A failure to read on is raised as FFmpeg's error.
 
@@ -148,12 +148,12 @@ class VideoTrack:
             else:
                 yield Decoded(stored, self._display(stored), pts_s, source_frame=position)
 
-    def _watch_for_damage(self) -> Damage:
+    def _watch_for_damage(self) -> DamageTracker:
         if self.stream.codec_context.name != "hevc":
-            return Damage(self._note_damage, None)
+            return DamageTracker(self._note_damage, None)
         # Pictures whose reference is lost would otherwise vanish uncounted.
         self.stream.codec_context.options["flags"] = "+output_corrupt"
-        return Damage(self._note_damage, Garbling())
+        return DamageTracker(self._note_damage, CorruptionDetector())
 
     def _stamp_s(self, stored: "av.VideoFrame | Packet") -> float | None:
         # AVI stores the order of decoding alone, which B-frames make differ from that of display.
@@ -172,7 +172,12 @@ class VideoTrack:
                 await_packet()
 
     def _chosen_pictures(
-        self, packets: Iterator[Packet], damage: Damage, skipping: Skipping, *, stamped: bool
+        self,
+        packets: Iterator[Packet],
+        damage: DamageTracker,
+        skipping: PacketSkipper,
+        *,
+        stamped: bool,
     ) -> Iterator[av.VideoFrame]:
         decoder, skipped, done_s = self.stream.codec_context, False, time.monotonic()
         for packet in packets:
@@ -194,7 +199,7 @@ class VideoTrack:
             skipped, done_s = skips, time.monotonic()
 
     def _to_the_end(
-        self, pictures: Iterator[av.VideoFrame], damage: Damage | None
+        self, pictures: Iterator[av.VideoFrame], damage: DamageTracker | None
     ) -> Iterator[av.VideoFrame]:
         """Add those that the decoder still holds when reading ends or fails."""
         try:
@@ -204,7 +209,7 @@ class VideoTrack:
             raise
         yield from self._decode(None, damage)
 
-    def _decode(self, packet: "Packet | None", damage: Damage | None) -> list[av.VideoFrame]:
+    def _decode(self, packet: "Packet | None", damage: DamageTracker | None) -> list[av.VideoFrame]:
         if damage and packet is not None:
             damage.note_packet(packet, after_loss=ffmpeg_log.take_loss())
         try:

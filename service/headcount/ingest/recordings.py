@@ -11,7 +11,7 @@ from headcount.ingest import ffmpeg_log
 from headcount.ingest.decoding import ASSUMED_FPS, VideoTrack
 from headcount.ingest.frames import Decoded, TooLargeError, check_pixels
 from headcount.ingest.opening import open_path, open_url
-from headcount.ingest.watch import stream_frames
+from headcount.ingest.streams import stream_frames
 from headcount.settings.addresses import displayed, is_url
 from headcount.settings.camera import SourceSettings
 from headcount_models.data.labels import IMAGE_SUFFIXES, is_image, number_order

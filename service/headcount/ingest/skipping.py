@@ -15,8 +15,8 @@ _MIN_KEY_GAP_S = 0.4
 _CATCH_UP_S = 5.0
 
 
-class Skipping:
-    """A reader that is late, or is told to save time, goes from one key frame to the next.
+class PacketSkipper:
+    """A filter of packets. A reader that is late, or must save time, decodes only key frames.
 
     Attributes:
         read_s: The time spent waiting for packets, in all.

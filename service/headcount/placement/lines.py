@@ -41,7 +41,7 @@ def _fates(
     if began := bool(np.isfinite(path.origin[0])):
         anchors = np.vstack([anchors[0] + path.origin - heads[0], anchors])
         heads, sizes = np.vstack([path.origin, heads]), np.append(sizes[0], sizes)
-    # As in `LineWatch`, this makes the line the segment from 0 to 1.
+    # As in `LineCounter`, this makes the line the segment from 0 to 1.
     places = (anchors @ (1, 1j) - start) / (end - start)
     across, along = places.imag * abs(end - start) / sizes, places.real
     clear = np.flatnonzero(abs(across) >= CLEARANCE_SIZES)

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass, field
 
 from headcount.events import Update
-from headcount.ingest.condition import BLACK
+from headcount.ingest.faults import Fault
 from headcount.outputs.sink import Sink
 from headcount.placement.findings import DARK, Finding, findings, hidden_shapes
 from headcount.placement.paths import WINDOW_S
@@ -58,7 +58,7 @@ class PlacementMonitor(Sink):
     def check(self, camera_id: str) -> Placement:
         camera, settings = self._analyser.pictured(camera_id)
         # Pictures that are black all over are never analysed.
-        if camera.health().error == BLACK:
+        if camera.health().error is Fault.BLACK:
             return Placement(0, 0, [*hidden_shapes(settings, None), DARK])
         watched = self._current(camera_id) or _Watched(None, 0)
         with self._checking:

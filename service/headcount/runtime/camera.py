@@ -12,7 +12,7 @@ from headcount.events import Event, Update, crossing
 from headcount.inference.backend import Model
 from headcount.inference.detector import MAX_CLIP_GAP_S
 from headcount.inference.jobs import Inferred, Job
-from headcount.ingest.condition import MOVED
+from headcount.ingest.faults import Fault
 from headcount.ingest.frames import Decoded, FrameShaper
 from headcount.outputs.sink import Sink
 from headcount.pipeline import Analysed, Pipeline
@@ -105,7 +105,7 @@ class Camera:
             if any(getattr(self.settings, name) != getattr(settings, name) for name in _FRAMING):
                 self._connection.shaper = FrameShaper(settings)
                 self._pipeline.restart()
-            if self._connection.condition.configure(settings):
+            if self._connection.monitor.configure(settings):
                 self._pipeline.restart()
             self.settings = settings
             self._configure(sheds=self._sheds)
@@ -144,7 +144,7 @@ class Camera:
 
     def moved_view(self) -> Decoded | None:
         """Give the newest picture of a camera that has moved, on which to redraw its shapes."""
-        return self._moved_view if self.health().error == MOVED else None
+        return self._moved_view if self.health().error is Fault.MOVED else None
 
     def entry(self) -> CameraEntry:
         fresh, choice = self.fresh(), self._shared.models.choice(self.settings.model)
@@ -274,9 +274,9 @@ class Camera:
         # Scaling waits until now, so that a dropped frame costs only its decoding.
         frame = connection.shaper.shape(decoded)
         with timed("analytics"):
-            frame = connection.condition.inspect(frame, people=self._occupied)
-        usable, finished = connection.condition.fault is None, []
-        self._moved_view = frame.source if connection.condition.fault == MOVED else None
+            frame = connection.monitor.inspect(frame, people=self._occupied)
+        usable, finished = connection.monitor.fault is None, []
+        self._moved_view = frame.source if connection.monitor.fault is Fault.MOVED else None
         if usable:
             job = self._pipeline.prepare(frame)
             finished = self._pipeline.finish(job, (yield self._model, job))

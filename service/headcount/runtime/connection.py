@@ -6,9 +6,9 @@ from collections.abc import Callable
 from av.codec.hwaccel import HWAccel
 
 from headcount.ingest.camera_reader import CameraReader
-from headcount.ingest.condition import Condition
+from headcount.ingest.faults import PictureMonitor
 from headcount.ingest.frames import Decoded, FrameShaper
-from headcount.ingest.watch import NO_PICTURES
+from headcount.ingest.streams import NO_PICTURES
 from headcount.settings.camera import CameraSettings
 from headcount.settings.hosts import AllowedHosts
 from headcount.status import Health
@@ -18,7 +18,7 @@ _WATCHDOG_S = 13.0
 
 
 class Connection:
-    """A `Listener`. A change of settings makes a new one, and the old reader then goes unheard.
+    """A camera's reader and its `Listener`. New settings make a new one, and mute the old.
 
     Attributes:
         session: Goes up at each failure. Frames of different sessions share no clip.
@@ -36,7 +36,7 @@ class Connection:
         self._on_frame, self._on_drop = on_frame, on_drop
         self._health = Health("connecting")
         self._heard_s = time.monotonic()
-        self.shaper, self.condition = FrameShaper(settings), Condition(settings)
+        self.shaper, self.monitor = FrameShaper(settings), PictureMonitor(settings)
         self.reader = CameraReader(settings, self, hardware, hosts)
 
     def close(self) -> None:
@@ -47,7 +47,7 @@ class Connection:
     def health(self) -> Health:
         if self._health.status != "offline" and time.monotonic() - self._heard_s > _WATCHDOG_S:
             return Health("offline", NO_PICTURES)
-        if self._health.status == "online" and (fault := self.condition.lasting_fault):
+        if self._health.status == "online" and (fault := self.monitor.lasting_fault):
             return Health("degraded", fault)
         return self._health
 

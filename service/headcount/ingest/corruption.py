@@ -13,9 +13,10 @@ _MIN_ROW_SHARE = 0.6
 _TIMES_THE_MOTION = 4
 
 
-class Garbling:
-    """A picture is decoded from the top, so it is right down to the wrong byte and noise below.
+class CorruptionDetector:
+    """A test of key frames against the pictures before them.
 
+    A picture is decoded from the top, so it is right down to the wrong byte and noise below.
     A change of light also changes the top, a cut in a looping clip moves people but no whole row,
     and a crowd moved as much in the step before.
     """

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import replace
+from enum import StrEnum
 
 import cv2
 import numpy as np
@@ -10,13 +11,6 @@ from headcount.ingest.camera_motion import CameraMotion, has_moved
 from headcount.ingest.frames import Frame, Picture, without_captions
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.patches import halved
-
-BLACK = "black: the picture is too dark to show anything"
-COVERED = "covered: the picture shows no detail"
-NOISE = "noise: the picture shows only static"
-SMEARED = "smeared: one row of the picture is drawn down over the rest"
-FROZEN = "frozen: the picture has stopped changing"
-MOVED = "moved: the camera has turned, so its shapes no longer fit; turn it back or redraw them"
 
 # A flash or a passing hand costs its frames, and is not reported.
 _REPORT_AFTER_S = 1.0
@@ -37,8 +31,17 @@ _MAX_STEP_S = 10.0
 _EMPTY_PATIENCE = 3
 
 
-class Condition:
-    """The state of one source's picture, whether that is a camera or a recording.
+class Fault(StrEnum):
+    BLACK = "black: the picture is too dark to show anything"
+    COVERED = "covered: the picture shows no detail"
+    NOISE = "noise: the picture shows only static"
+    SMEARED = "smeared: one row of the picture is drawn down over the rest"
+    FROZEN = "frozen: the picture has stopped changing"
+    MOVED = "moved: the camera has turned, and its shapes do not fit; turn it back or redraw them"
+
+
+class PictureMonitor:
+    """Fault detection for one source, whether that is a camera or a recording.
 
     Attributes:
         fault: Why the last frame cannot be counted, if it cannot.
@@ -46,9 +49,9 @@ class Condition:
     """
 
     def __init__(self, settings: AnalysisSettings) -> None:
-        self.fault: str | None = None
-        self.lasting_fault: str | None = None
-        self._settings, self._motion, self._freeze = settings, CameraMotion(), _Freeze()
+        self.fault: Fault | None = None
+        self.lasting_fault: Fault | None = None
+        self._settings, self._motion, self._freeze = settings, CameraMotion(), _FreezeDetector()
         self._blocks: Picture | None = None
         self._usable_s: float | None = None
         self._in_place_s = 0.0
@@ -71,10 +74,10 @@ class Condition:
                 frame = replace(frame, pose=pose)
                 self._in_place_s = self._in_place_s if has_moved(pose) else pts_s
             if not pose or pts_s - self._in_place_s >= settings.moved_after_s:
-                fault = MOVED
+                fault = Fault.MOVED
         if not fault and (wait_s := settings.frozen_after_s):
             is_frozen = self._freeze.update(frame.picture, self._blocks, pts_s, wait_s, people)
-            fault = FROZEN if is_frozen else None
+            fault = Fault.FROZEN if is_frozen else None
         if not fault or self._usable_s is None:
             self._usable_s = pts_s
         self.fault = fault
@@ -91,22 +94,22 @@ def _drawn(settings: AnalysisSettings) -> tuple[object, ...]:
     return _shapes(settings), settings.rotate, settings.aspect, settings.moved_after_s
 
 
-def _blindness(blocks: Picture, before: Picture | None) -> str | None:
+def _blindness(blocks: Picture, before: Picture | None) -> Fault | None:
     middle = without_captions(blocks)
     detailed = cv2.absdiff(middle, cv2.blur(middle, (3, 3))) >= _DETAIL_LEVELS
     if np.count_nonzero(detailed) < _MIN_DETAILED_SHARE * detailed.size:
-        return BLACK if middle.mean() < _DARK_LEVEL else COVERED
+        return Fault.BLACK if middle.mean() < _DARK_LEVEL else Fault.COVERED
     if min(middle.shape) < 2 * _SMEARED_PART:
         return None
     if before is not None and before.shape == blocks.shape:
         pairs = (middle, without_captions(before)), (middle[1:], middle[:-1])
         if all(_correlation(*pair) < _MAX_STATIC_CORRELATION for pair in pairs):
-            return NOISE
+            return Fault.NOISE
     lowest = middle[-(len(middle) // _SMEARED_PART) :]
     streaks = np.ptp(lowest, axis=0) <= _STREAK_LEVELS
     edges = cv2.absdiff(lowest[:1, 1:], lowest[:1, :-1]) >= _DETAIL_LEVELS
     is_smeared = streaks.mean() >= _MIN_STREAK_SHARE and edges.mean() >= _MIN_EDGE_SHARE
-    return SMEARED if is_smeared else None
+    return Fault.SMEARED if is_smeared else None
 
 
 def _correlation(one: Picture, other: Picture) -> float:
@@ -114,7 +117,7 @@ def _correlation(one: Picture, other: Picture) -> float:
     return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
 
 
-class _Freeze:
+class _FreezeDetector:
     """Tells a frozen picture from a still scene: nothing moves, and even its noise repeats."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ import av
 from headcount.ingest.causes import SILENCE_S, network_cause
 from headcount.ingest.decoding import VideoTrack
 from headcount.ingest.frames import Decoded
-from headcount.ingest.skipping import Skipping
+from headcount.ingest.skipping import PacketSkipper
 from headcount.ingest.watchdog import watchdog
 from headcount_models.errors import HeadcountError
 
@@ -26,7 +26,7 @@ def stream_frames(
     on_packet: Callable[[bool], None] = lambda is_video: None,
     *,
     live: bool = True,
-    skipping: Skipping | None = None,
+    skipping: PacketSkipper | None = None,
 ) -> Iterator[Decoded]:
     """Yield a network source's pictures until it ends. A failure is raised with its cause."""
     last_packet = last_video = last_picture = time.monotonic()
