@@ -8,7 +8,7 @@ import redis
 from headcount.history.periods import DAY_S
 from headcount.history.tally import Series
 from headcount.settings.camera import CameraSettings
-from headcount.store.protocols import Edit, StoreError
+from headcount.store.protocols import Edit, StoreError, UnsavedError
 from tests.rig import media
 from tests.rig.faulty import one_address
 from tests.rig.servers import free_port, redis_server
@@ -101,7 +101,8 @@ def test_one_cameras_failed_hand_over_keeps_the_others_history(own_redis, model,
     (site, client), day = own_redis, int(time.time()) // DAY_S * DAY_S
     cameras = [GATE.model_copy(update={"id": name}) for name in "abc"]
     client.lpush(f"{site.given['redis_prefix']}:fleet:tallies:a::60:{day}", "of another type")
-    with site.running(model, cameras=cameras) as service:
+    unsaved = pytest.raises(UnsavedError, match=r"history and totals of camera a \(")
+    with unsaved, site.running(model, cameras=cameras) as service:
         for name in "abc":
             service.show(name, people, *TIMES_S[:4])
     assert "camera a: Redis refuses a command" in caplog.text

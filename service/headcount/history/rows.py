@@ -31,7 +31,10 @@ class Period(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """What is stored of a span. A row of `numbers` is a start, and then a tally's `FIELDS`."""
+    """What is stored of a span. A row of `numbers` is a start, and then a tally's `FIELDS`.
+
+    `stays` may reach beyond the span.
+    """
 
     numbers: Floats
     stays: StayRecords

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 
 from headcount.analytics.geometry import Floats
 from headcount.history.crossings import Crossing
-from headcount.history.periods import DAY_S, HOUR_S, LONGEST_DAYS, MINUTE_S
+from headcount.history.periods import DAY_S, HOUR_S, LONGEST_DAYS
 from headcount.history.rows import Deletion, Period, Rows, Span, Write
 from headcount.history.stays import STAY, StayRecords
 from headcount.history.tally import FIELDS, Heat, Series, Tally, values_of
@@ -61,7 +60,7 @@ class RedisRows:
         return [
             Rows(
                 self._numbers(span, found.get((span, "tallies"), [])),
-                self._stays(span, found.get((span, "stays"), [])),
+                self._stays(found.get((span, "stays"), [])),
             )
             for span in spans
         ]
@@ -160,25 +159,29 @@ class RedisRows:
                     yield "HSET", self._key("stays", series, step_s, day), index, blob
 
     def _numbers(self, span: Span, days: list[tuple[str, int, bytes]]) -> Floats:
-        found = [np.empty((0, 1 + len(FIELDS)))]
+        starts, blobs = [np.empty(0, int)], []
         for key, day, blob in days:
-            with self._damaged.skipping(f"the key {key}"):
-                starts = np.arange(day, day + DAY_S, span.step_s)[: len(blob) // RECORD.itemsize]
-                within = slice(*starts.searchsorted((span.first_s, span.last_s)))
-                numbers = structured_to_unstructured(np.frombuffer(blob, RECORD)[within], float)
-                if not np.isfinite(numbers).all():
-                    raise ValueError
-                found.append(np.column_stack((starts[within], numbers)))
-        return np.concatenate(found)
+            count, rest = divmod(len(blob), RECORD.itemsize)
+            if rest or count * span.step_s > DAY_S:
+                self._damaged.note(f"the key {key}")
+            else:
+                starts.append(np.arange(day, day + count * span.step_s, span.step_s))
+                blobs.append(blob)
+        within = slice(*(all_starts := np.concatenate(starts)).searchsorted(span[2:]))
+        stored = np.frombuffer(b"".join(blobs), RECORD)[within]
+        numbers: Floats = np.array([all_starts[within], *(stored[n] for n in FIELDS)], float).T
+        sound = np.isfinite(numbers.sum(1))
+        for day in {int(start) // DAY_S * DAY_S for start in numbers[~sound, 0]}:
+            self._damaged.note(f"the key {self._key('tallies', span.series, span.step_s, day)}")
+        return numbers if sound.all() else numbers[sound]
 
-    def _stays(self, span: Span, days: list[tuple[str, int, bytes]]) -> StayRecords:
-        found = [np.empty(0, STAY)]
+    def _stays(self, days: list[tuple[str, int, bytes]]) -> StayRecords:
+        found = [b""]
         for key, _, blob in days:
             with self._damaged.skipping(f"the key {key}"):
-                found.append(records.unpacked_stays(blob))
-        minutes = (stays := np.concatenate(found))["at"]
-        within = (minutes >= span.first_s // MINUTE_S) & (minutes < span.last_s // MINUTE_S)
-        return stays.compress(within)
+                records.unpacked_stays(blob)
+                found.append(blob)
+        return np.frombuffer(b"".join(found), STAY)
 
 
 def saving_totals(client: Client, camera: str, totals: CameraTotals) -> Command:
