@@ -153,6 +153,11 @@ def test_zooming_into_a_chart_opens_days_into_hours_and_minutes(gate, tab):
     chart = page.locator(".u-over").first
     chart.hover()
     expect(page.locator(".u-legend .u-value").first).to_have_text(re.compile(r"^\w+ \d+, \d+$"))
+    pointed = page.locator(".u-legend .u-value").first.inner_text()
+    page.locator(".chart").first.press("ArrowRight")
+    expect(page.locator(".u-legend .u-value").first).not_to_have_text(pointed)
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".u-legend .u-value").first).to_have_text(pointed)
     with page.expect_request(re.compile("step=hour.*&to=")):
         start, end = ({"x": x, "y": 40} for x in (200, 206 + chart.bounding_box()["width"] / 30))
         chart.drag_to(chart, source_position=start, target_position=end)

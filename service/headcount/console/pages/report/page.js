@@ -70,7 +70,7 @@ const recalled = (of) => ({
 
 /** @type {(subjects: Subject[], query: URLSearchParams) => Values} */
 function firstChoice(subjects, query) {
-  const { of, period, weekdays, ...given } = Object.fromEntries(query);
+  const { of, period, weekdays, ...given } = Object.fromEntries([...query].filter(([, value]) => value));
   return {
     ...recalled((subjects.find((each) => each.of === of) ?? subjects[0]).of),
     ...given,
