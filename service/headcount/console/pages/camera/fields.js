@@ -100,7 +100,7 @@ export const MountingFields = () => html`
 export const SamplingFields = ({ mostFps = 60 }) => html`
   <${NumberField} label="Frames a second" name="fps" max=${mostFps} placeholder="5"
     hint="Fewer cost less, but quick walkers may be missed." />
-  <${NumberField} label="Longest side, px" name="max_side" min="64" max="4096" step="1" placeholder="1280"
+  <${NumberField} label="Longest side, px" name="max_side" min="64" max="4096" step="1" placeholder="automatic"
     hint="Raise it to find smaller heads, or lower it for speed." />
 `;
 
