@@ -13,7 +13,7 @@ from headcount.inference.loading import load_model, model_folder
 from headcount.inference.torch_loading import in_float
 from headcount.ingest.nvdec import nvdec
 from headcount_models.gnanet.counting import MIN_SCORE
-from headcount_models.patches import similarity, resized
+from headcount_models.patches import resized, similarity
 from tests.rig import media
 from tests.rig.heads import agreement, peaks, sample_clips
 from tests.rig.service import Service

@@ -85,7 +85,7 @@ def labels_of(peaks: Peaks, bodies: Bodies) -> Labels:
     headless = boxes[~(_fit(sure, boxes) > 0.5).any(0)]
     feet = None
     if sure.foot is not None:
-        guessed = np.isclose(sure.foot, sure.xy + sure.size[:, None] * USUAL_FOOT).all(1)
+        guessed = abs(sure.foot - sure.xy - sure.size[:, None] * USUAL_FOOT).max(1) < 1e-6
         feet = np.where(guessed[:, None], np.nan, sure.foot)
     return Labels(sure.xy, sure.size, np.vstack([around, headless]), feet=feet)
 

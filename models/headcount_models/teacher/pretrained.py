@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -39,7 +40,7 @@ class Dinov2:
         """Give (1, channels, rows, columns) for an RGB picture whose sides are whole patches."""
         states = self._network(_pixels(picture, self._hardware), output_hidden_states=True)
         patches = torch.cat([self._norm(states.hidden_states[at][:, 1:]) for at in self._layers], 2)
-        return patches.unflatten(1, (len(picture) // PATCH_PX, -1)).permute(0, 3, 1, 2)
+        return patches.reshape(1, len(picture) // PATCH_PX, -1, patches.shape[2]).movedim(3, 1)
 
 
 class Detr:
@@ -48,13 +49,16 @@ class Detr:
     def __init__(self, name: str, hardware: Hardware) -> None:
         weights = load_file(_folder_of(name) / _WEIGHTS)
         self._hardware = hardware
-        self._network, report = DetrForObjectDetection.from_pretrained(
+        config = DetrConfig(backbone_config=ResNetConfig())
+        config.num_labels = _COCO_CLASSES
+        loaded: Any = DetrForObjectDetection.from_pretrained(
             None,
-            config=DetrConfig(backbone_config=ResNetConfig(), num_labels=_COCO_CLASSES),
+            config=config,
             state_dict={_without_timm(key): tensor for key, tensor in weights.items()},
             output_loading_info=True,
             use_kernels=False,
         )
+        self._network, report = loaded
         if report["missing_keys"]:
             raise HeadcountError(f"{name}: these are not the weights of a DETR on ResNet-50")
         hardware.place(self._network)
@@ -73,7 +77,7 @@ class Detr:
 
 
 def _pixels(picture: NDArray[np.uint8], hardware: Hardware) -> Tensor:
-    normalised = (picture[None] - np.float32(_MEAN)) / np.float32(_DEVIATION)
+    normalised = (picture[None] - np.array(_MEAN, np.float32)) / np.array(_DEVIATION, np.float32)
     return hardware.tensor(normalised).permute(0, 3, 1, 2).to(hardware.dtype)
 
 

@@ -37,8 +37,8 @@ def runs(pictures: Sequence[LabelledPicture]) -> Iterator[Run]:
     index_of = {picture.path: index for index, picture in waiting.items()}
     for first in list(waiting):
         chain, index = [], first
-        while picture := waiting.pop(index, None):
-            chain.append((picture, index))
+        while index in waiting:
+            chain.append((picture := waiting.pop(index), index))
             index = index_of.get(picture.neighbours[1], index) if picture.neighbours else index
         if chain:
             yield _of_images(chain)

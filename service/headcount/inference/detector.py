@@ -35,6 +35,7 @@ class Detector:
 
     def __init__(self, model: Model, settings: AnalysisSettings) -> None:
         self.model, self._settings = model, settings
+        self._planner: Planner | None = None
         self.restart()
 
     def configure(self, settings: AnalysisSettings) -> None:
@@ -44,8 +45,7 @@ class Detector:
     def restart(self) -> None:
         """Drop the waiting frame, and all that is known of the scene."""
         self._pending: Pending | None = None
-        self._planner: Planner | None = None
-        self._dense = False
+        self._planner, self._dense = None, False
         self.configure(self._settings)
 
     def prepare(self, frame: Frame | None) -> Job:
