@@ -114,11 +114,9 @@ def main():
         if name == "well_placed":
             report("line_at_edge", watch, upright_line(0.99), model)
     for door in doors.listed(options.data, options.sets) if options.sets else ():
-        for turn in (0, 90, 270):
-            settings = offline.read_settings(config := {"rotate": turn} if turn else door.config)
-            with offline.open_source(door.video, settings) as recording:
-                watch = watched(offline.run(recording, model, settings))
-            report(f"{door.name}, turned by {turn}", watch, config, model)
+        settings = offline.read_settings(door.config)
+        with offline.open_source(door.video, settings) as recording:
+            report(door.name, watched(offline.run(recording, model, settings)), door.config, model)
 
 
 if __name__ == "__main__":

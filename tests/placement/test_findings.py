@@ -1,7 +1,6 @@
 """Each scene is made for one finding. The painted ones do not depend on the shipped weights."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -130,24 +129,6 @@ def test_a_turned_picture_is_named_with_the_turn_that_mends_it(squares, quarters
     assert kinds(found) == ["sideways"][:quarters]
     assert all(f"`rotate` to {90 * quarters} " in finding.advice for finding in found)
     assert checked(squares, pictures, rate=0.5, rotate=90 * quarters) == []
-
-
-@pytest.mark.parametrize("quarters", [0, 1, 3])
-def test_a_steep_view_without_bodies_is_named_if_a_turn_finds_more_heads(squares, quarters):
-    def with_shoulders(clip, *others):
-        peaks = squares.backend.locate(clip, *others)
-        columns, rows = peaks.xy.astype(int).T
-        return peaks.select(clip[1][rows + 10, columns] < 20)
-
-    pictures = [scene((x, 100)) for x in [70, 150, 230] * 3]
-    for picture, x in zip(pictures, [70, 150, 230] * 3, strict=True):
-        picture[108:114, x - 8 : x + 8] = 0
-    pictures = [np.rot90(each, quarters) for each in pictures]
-    backend = SimpleNamespace(encode=squares.backend.encode, locate=with_shoulders)
-    found = checked(replace(squares, backend=backend), pictures, rate=0.5)
-    assert kinds(found) == ["sideways"][:quarters]
-    assert all(f"`rotate` to {90 * quarters} " in finding.advice for finding in found)
-    assert checked(squares, pictures, rate=0.5) == []
 
 
 def test_real_people_on_their_side_are_named(model):

@@ -14,7 +14,7 @@ from headcount.placement.upright import Cutout
 _SMALL_PX = 192
 _EVERY_S, _KEPT_LIGHTS = 2.0, 30
 # Once there are enough cutouts, a new one is needed only now and then.
-_KEPT_CUTOUTS, _SETTLED_EVERY_S = 24, 120.0
+_KEPT_CUTOUTS, _SETTLED_EVERY_S = 8, 120.0
 _CUTOUT_PX, _LARGEST_BODY_PX = 320, 200
 _MOVED_LEVELS, _MIN_BODY_CELLS = 15, 12
 # More than this is a change of the light, or of the camera's aim.
