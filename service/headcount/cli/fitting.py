@@ -1,6 +1,7 @@
 """What `headcount train` does for each architecture. Importing it imports torch."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -175,7 +176,10 @@ def fit_teacher(request: Request) -> None:
         raise HeadcountError("a teacher takes no --from, and its presets are compact and light")
     config, plan = teacher_config.PRESETS[request.preset], request.plan(task.BATCH)
     seen = request.steps * plan.batch if request.steps else task.CROPS
-    count, folder = max(seen // task.EPOCHS, _MIN_TEACHER_CROPS), request.out / "crops"
+    count = max(seen // task.EPOCHS, _MIN_TEACHER_CROPS)
+    # A run with another backbone or other data must not take these crops for its own.
+    drawn_from = config.backbone, [*map(Path.resolve, request.data)], request.shares
+    folder = request.out / "crops" / f"{zlib.crc32(repr(drawn_from).encode()):08x}"
     with training_sets(request.data, request.max_side) as sets:
         require_validation(sets)
         encoding = features.encode_crops(

@@ -1,5 +1,6 @@
 """The two sources of heads to score: a model, and a file."""
 
+import itertools
 import logging
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
@@ -82,7 +83,10 @@ def of_model(
             yield shaper.shape(decoded)
 
     for run in runs([case.picture for case in cases if case.picture]):
-        for analysed in Pipeline("", model, settings).run(frames(run)):
+        first = list(itertools.islice(run, 2))
+        # As in `analyze`, a picture that stands alone is computed whole.
+        own = settings if first[1:] else settings.model_copy(update={"economy": False})
+        for analysed in Pipeline("", model, own).run(frames(itertools.chain(first, run))):
             if (index := indexes.popleft()) is not None:
                 case, heads, count = cases[index], analysed.detections.heads, None
                 if crowd := analysed.crowd:
