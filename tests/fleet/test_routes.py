@@ -171,7 +171,11 @@ def test_a_camera_is_audited_through_any_api_and_any_worker_has_its_recording(fl
     path, picture = f"{camera}/recordings/{name}", f"{camera}/pictures/{name}/0.jpg"
     eventually(lambda: other.http.get(path).json()["frames"], 60)
     assert other.http.post(f"{path}/stop").json()["state"] == "done"
-    assert one.http.put(f"{path}/tally", json={"crossings": []}).is_success
+    seen = {"If-Match": one.http.get(f"{path}/tally").headers["ETag"]}
+    puts = [
+        api.http.put(f"{path}/tally", json={"crossings": []}, headers=seen) for api in fleet.apis
+    ]
+    assert [reply.status_code for reply in puts] == [200, 412]
     assert {each.http.get(picture).content[:2] for each in (other, *fleet.workers)} == {b"\xff\xd8"}
     read = {each: other.http.get(each, headers=READER) for each in (path, picture)}
     assert {reply.status_code for reply in read.values()} == {403}

@@ -28,6 +28,7 @@ _PICTURE_S = 5.0
 _ANALYSIS_S = 600.0
 _STORED_S = 60.0
 _IN_MEMORY_BYTES = 1 << 20
+_PASSED_ON = b"content-type", b"if-match"
 _OWN_HEADERS = {"content-length", "date", "server", "connection", "transfer-encoding"}
 
 
@@ -55,7 +56,7 @@ class Forwarder:
                 request.method,
                 url,
                 content=body,
-                headers=[each for each in request.headers.raw if each[0] == b"content-type"],
+                headers=[each for each in request.headers.raw if each[0] in _PASSED_ON],
                 timeout=httpx.Timeout(patience_s, connect=_CONNECT_S),
                 # As a part of the URL, a `..` in it would be resolved into another route.
                 extensions={"target": httpx.URL(url).raw_path.rstrip(b"/") + target},
