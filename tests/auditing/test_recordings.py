@@ -165,6 +165,13 @@ def test_only_what_was_watched_and_tallied_is_scored(start):
     assert {put(lines=["gate"]).status_code, put(watched=[[2, 1]]).status_code} == {422}
 
 
+def test_a_trial_knows_that_the_camera_is_meant_to_move(start):
+    door = start().add(moved_after_s=0).tallied()
+    assert door.tried()["settings"]["moved_after_s"] == 0
+    door.http.patch(CAMERA, json={"moved_after_s": 6})
+    assert door.http.get(f"{CAMERA}/audit").json()["changed_settings"] == ["moved_after_s"]
+
+
 def test_of_two_windows_that_tally_the_second_is_told(start):
     door = start().add().tallied()
     route = f"{door.path}/tally"

@@ -86,7 +86,7 @@ class AnalysisSettings(Strict):
     """For pictures that leave."""
     frozen_after_s: Annotated[Number, Field(ge=0, le=86_400), Stage.REPORTING] = 20
     """With no change; 0 never takes it as frozen."""
-    moved_after_s: Annotated[Number, Field(ge=0, le=86_400), Stage.REPORTING] = 6
+    moved_after_s: Annotated[Number, Field(ge=0, le=86_400), Stage.CROSSINGS] = 6
     """Turned away from its shapes; 0 is for a camera that is meant to move."""
     reid: Annotated[bool, Stage.CROSSINGS, PROTECTIVE] = True
     """Tell people apart by their looks."""
