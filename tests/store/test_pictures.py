@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import time
 from types import SimpleNamespace
@@ -89,6 +90,10 @@ def test_a_tally_whose_manifest_is_damaged_stays_until_it_expires(store):
     (folder := store.create("door", "recording", 1.0).folder).joinpath("album.json").write_text("")
     store.expire(time.time() + 6 * DAY_S)
     assert folder.exists()
+    store.kept_before_s = math.inf
+    store.expire(time.time() + 8 * DAY_S)
+    assert folder.exists()
+    store.kept_before_s = -math.inf
     store.expire(time.time() + 8 * DAY_S)
     assert not folder.exists()
 

@@ -200,8 +200,9 @@ class PictureStore:
         # A folder with no readable manifest expires by the time of its last change.
         for name in set(self._names()) - self._manifests.keys():
             with suppress(FileNotFoundError):
-                idle_s = (now_s or 0) - (self._folder / name).stat().st_mtime
-                if name.endswith(_DELETED) or idle_s > self.days * _DAY_S:
+                changed_s = (self._folder / name).stat().st_mtime
+                is_due = self.kept_before_s <= changed_s < (now_s or 0) - self.days * _DAY_S
+                if name.endswith(_DELETED) or is_due:
                     shutil.rmtree(self._folder / name, ignore_errors=True)
 
     def delete_camera(self, camera: str, deleted_s: float | None = None) -> None:
