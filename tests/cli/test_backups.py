@@ -360,3 +360,6 @@ def test_tallies_corrections_and_audits_come_back_without_their_pictures(
         assert http.get(f"{camera}/teaching/labels.zip").status_code < 500
     shutil.rmtree(pictures)
     assert "holds no tallies" in command("backup", tmp_path / "other", *site.flags).stdout
+    good = file.read_bytes()
+    assert "their folder is not there" in command("backup", file, *site.flags).stderr
+    assert file.read_bytes() == good

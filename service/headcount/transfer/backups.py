@@ -43,7 +43,7 @@ def back_up(settings: ServerSettings, file: Path, *, fleet: bool) -> Saved:
     )
     with backup_file.writing(file) as backup:
         cameras = of_fleet.back_up(client, backup) if client else of_folder.back_up(folder, backup)
-        _require_no_loss(backup, file)
+        _require_no_loss(backup, file, has_pictures=bool(pictures and pictures.is_dir()))
         if pictures:
             backup_file.add_annotations(backup, _store(pictures).records())
     is_unreached = pictures and pictures != folder / "pictures" and not pictures.is_dir()
@@ -104,7 +104,7 @@ def _fleet_to_save(settings: ServerSettings, file: Path) -> Client:
     return client
 
 
-def _require_no_loss(new: sqlite3.Connection, file: Path) -> None:
+def _require_no_loss(new: sqlite3.Connection, file: Path, *, has_pictures: bool) -> None:
     """A file that is absent or damaged has nothing to lose."""
     with suppress(sqlite3.Error), closing(backup_file.open_read_only(file)) as old:
         fleets = [backup_file.is_of_fleet(each) for each in (old, new)]
@@ -118,6 +118,11 @@ def _require_no_loss(new: sqlite3.Connection, file: Path) -> None:
             raise HeadcountError(
                 f"{file}: is kept, because the store lacks what it holds, and must have been "
                 f"emptied or set back; {_GO_ON}"
+            )
+        if not has_pictures and next(backup_file.annotations(old), None):
+            raise HeadcountError(
+                f"{file}: is kept, because it holds tallies, corrections or audits, and their "
+                "folder is not there; give --pictures-dir, or move the file away"
             )
 
 
