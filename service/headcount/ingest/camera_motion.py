@@ -125,7 +125,7 @@ class _Keyframe:
         )
         points = np.asarray(points, np.float32)
         good = self._matches(view, points)
-        least = _MIN_INLIER_SHARE * self.share(view.patches(guess).any(1))
+        least = _MIN_INLIER_SHARE * self.share(np.asarray(view.patches(guess).any(1)))
         if good.sum() < _MIN_INLIERS or self.share(good) < least:
             return None
         now, then = points[good], self._corners[good]
