@@ -12,6 +12,7 @@ ClientT = TypeVar("ClientT", httpx.Client, httpx.AsyncClient)
 
 # What a request may raise. Their texts may quote the URL, so only their types may be shown.
 FAILURES = httpx.HTTPError, httpx.InvalidURL, ValueError
+HEADERS = {b"User-Agent": b"headcount", b"Accept-Encoding": b"identity"}
 # A kept connection may be closed by the server just as it is used, and a POST cannot be repeated.
 _LIMITS = httpx.Limits(max_connections=256, max_keepalive_connections=0)
 
@@ -24,9 +25,7 @@ def new_client(
     kind: type[ClientT], timeout: float | httpx.Timeout, token: str | None = None
 ) -> ClientT:
     """It takes no proxy, and follows no redirect."""
-    headers = {b"User-Agent": b"headcount", b"Accept-Encoding": b"identity"}
-    if token:
-        headers[b"Authorization"] = f"Bearer {token}".encode()
+    headers = HEADERS | ({b"Authorization": f"Bearer {token}".encode()} if token else {})
     verify = verifying_context()
     return kind(headers=headers, timeout=timeout, verify=verify, limits=_LIMITS, trust_env=False)
 

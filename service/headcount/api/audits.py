@@ -39,6 +39,7 @@ _MAX_HEADS_S = 10.0
 # Frames are turned and stretched before they are stored.
 _TRIED = settings_up_to(Stage.CROSSINGS) - settings_up_to(Stage.ORIENTATION)
 
+_State = Literal["waiting", "recording", "done", "failed"]
 _tallying = threading.Lock()
 
 
@@ -67,7 +68,7 @@ class Order(Strict):
 
 class RecordingView(BaseModel):
     id: str
-    state: Literal["waiting", "recording", "done", "failed"]
+    state: _State
     error: str | None = Field(description="Why it failed, or ended early")
     start: str
     end: str = Field(description="As it was planned")
@@ -106,18 +107,18 @@ def _view(recording: Recording, jobs: Jobs) -> RecordingView:
     status = jobs.status(recorder.recording, recording.files) or Status(state="failed")
     (frames, last), tally = recording.extent(), recording.tally
     stopped_early = status.state == "cancelled" and not frames
-    is_due = status.start_s <= jobs.context.clock.wall_s()
+    state: _State
+    if status.ended:
+        state = "done" if frames else "failed"
+    else:
+        state = "recording" if status.start_s <= jobs.context.clock.wall_s() else "waiting"
     return RecordingView(
         id=recording.id,
-        state=("done" if frames else "failed")
-        if status.ended
-        else "recording"
-        if is_due
-        else "waiting",
+        state=state,
         error="it was stopped before its first frame" if stopped_early else status.error,
         start=timestamp(recording.start_s),
         end=timestamp(status.arguments.get("end_s", recording.start_s)),
-        expires=timestamp(ends_s) if (ends_s := recording.files.expires_s) else None,
+        expires=recording.files.expires,
         frames=frames,
         seconds=last.time_s if last else 0,
         missing_s=last.missing_s if last else 0,

@@ -1,4 +1,4 @@
-"""Lets a client change a camera or an area only if nobody else has since it looked."""
+"""ETags, by which a client changes something only if nobody else has since it was read."""
 
 import hashlib
 from typing import Annotated, Any

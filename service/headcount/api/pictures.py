@@ -76,7 +76,7 @@ def list_pictures(sets: ItsSets, pictures: ThePictures) -> PictureSetList:
             id=each.id,
             kind=each.kind,
             taken=timestamp(each.taken_s),
-            expires=timestamp(each.expires_s) if each.expires_s else None,
+            expires=each.expires,
             bytes=pictures.size_bytes(each.id),
         )
         for each in sets

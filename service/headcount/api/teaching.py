@@ -10,7 +10,6 @@ from headcount.api.snapshot import PRIVATE
 from headcount.jobs.status import Status
 from headcount.render.pictures import jpeg
 from headcount.render.privacy import require_pictures
-from headcount.results import timestamp
 from headcount.runtime.errors import ConflictError, UnknownError
 from headcount.settings.fields import Number, Point, Strict
 from headcount.teaching.frames import KIND, Frame, FrameSet
@@ -103,7 +102,7 @@ def get_teaching(camera: ItsSettings, jobs: TheJobs) -> TeachingView:
         left_s = round(max(picked.arguments["end_s"] - jobs.context.clock.wall_s(), 0), 1)
     return TeachingView(
         id=frames.files.id,
-        expires=timestamp(ends_s) if (ends_s := frames.files.expires_s) else None,
+        expires=frames.files.expires,
         picking_s=left_s,
         picking_error=picked.error if picked else None,
         frames=list(map(_view, frames.frames())),

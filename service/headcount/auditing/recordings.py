@@ -9,7 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from headcount.detections import Detections
-from headcount.evaluation.crossings import Crossing, Direction
+from headcount.evaluation.crossings import Crossing
+from headcount.results import Direction
 from headcount.settings.addresses import displayed
 from headcount.settings.camera import AnalysisSettings, CameraSettings, Stage, settings_up_to
 from headcount.settings.fields import Identifier, Number, Strict

@@ -3,11 +3,10 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from headcount.results import FrameResult
+from headcount.results import Direction, FrameResult
 
-Direction = Literal["in", "out"]
 DIRECTIONS: tuple[Direction, ...] = ("in", "out")
 PAIRING_S = 1.5
 _REACH_S = PAIRING_S + 1e-6

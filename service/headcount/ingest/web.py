@@ -14,7 +14,7 @@ from urllib.parse import SplitResult, quote, urljoin
 
 import httpx
 
-from headcount.http_client import FAILURES, system_error
+from headcount.http_client import FAILURES, HEADERS, system_error
 from headcount.ingest import causes
 from headcount.ingest.certificates import tls_cause, tls_context
 from headcount.ingest.proxy import proxy_for, through
@@ -23,7 +23,6 @@ from headcount.settings.camera import SourceSettings
 from headcount_models.errors import HeadcountError
 
 _MAX_REDIRECTS = 8
-_HEADERS = {"User-Agent": "headcount", "Accept-Encoding": "identity"}
 
 
 class WebClient:
@@ -90,7 +89,7 @@ class WebClient:
     def _client(self) -> httpx.Client:
         if self._proxy not in self._clients:
             self._clients[self._proxy] = httpx.Client(
-                headers=_HEADERS,
+                headers=HEADERS,
                 cookies=self._cookies,
                 verify=self._tls,
                 proxy=self._proxy,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum, auto
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
     ConfigDict,
@@ -38,7 +38,13 @@ GALLERY_LIKENESS = 0.5
 _MAX_RTSP_LOGIN = 127
 
 Counter = Literal["points", "density", "auto"]
+# From the weakest to the strictest.
+Privacy = Literal["off", "blur", "no_pictures"]
 _ModelName = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
+
+
+def strictness(privacy: str) -> int:
+    return get_args(Privacy).index(privacy)
 
 
 def is_model_name(model: str) -> bool:
@@ -82,7 +88,7 @@ class AnalysisSettings(Strict):
     masks: Annotated[list[Mask], Field(max_length=64), DISTINCT_IDS, Stage.CROSSINGS] = []
     floor: Annotated[Floor | None, Stage.REPORTING] = None
     alerts: Annotated[Rules, Stage.REPORTING] = []
-    privacy: Annotated[Literal["off", "blur", "no_pictures"], Stage.REPORTING, PROTECTIVE] = "off"
+    privacy: Annotated[Privacy, Stage.REPORTING, PROTECTIVE] = "off"
     """For pictures that leave."""
     frozen_after_s: Annotated[Number, Field(ge=0, le=86_400), Stage.REPORTING] = 20
     """With no change; 0 never takes it as frozen."""
@@ -126,7 +132,7 @@ class AnalysisSettings(Strict):
 
     @field_validator("group")
     @classmethod
-    def _has_looks(cls, group: str | None, info: ValidationInfo) -> str | None:
+    def _has_reid(cls, group: str | None, info: ValidationInfo) -> str | None:
         if group and info.data.get("reid") is False:
             raise ValueError("a group needs reid")
         return group

@@ -20,6 +20,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from headcount.history.periods import DAY_S
+from headcount.results import timestamp
+from headcount.settings.camera import strictness
 from headcount_models.errors import HeadcountError
 
 _log = logging.getLogger(__name__)
@@ -28,11 +31,9 @@ FORMAT_VERSION = 1
 MAX_SETS = 50
 # Pictures leave this much of their disk to the database.
 SPARE_BYTES = 256 << 20
-_DAY_S = 86_400
 _MANIFEST, _DELETED = "album.json", ".deleted"
 _OURS = re.compile(rf"[0-9a-f]{{16}}({re.escape(_DELETED)})?")
 _RECORD = re.compile(r"[0-9a-f]{16}/[\w-]+\.jsonl?")
-_STRICTNESS = ("off", "blur", "no_pictures").index
 
 
 class NoRoomError(HeadcountError):
@@ -78,7 +79,11 @@ class PictureSet:
     def expires_s(self) -> float | None:
         if self.taken_s is None or self.taken_s < self._store.kept_before_s:
             return None
-        return self.taken_s + self._store.days * _DAY_S
+        return self.taken_s + self._store.days * DAY_S
+
+    @property
+    def expires(self) -> str | None:
+        return timestamp(self.expires_s) if self.expires_s else None
 
     def write(self, name: str, data: bytes) -> None:
         """Replace a file whole or not at all. Raises `NoRoomError` at the cap."""
@@ -123,7 +128,7 @@ class PictureSet:
         the pictures keep what it had, until it has had at least as much again.
         """
         last = _LastPrivacy(**self.record("privacy"))
-        return max(of_camera, last.privacy, key=_STRICTNESS) if last.absent else of_camera
+        return max(of_camera, last.privacy, key=strictness) if last.absent else of_camera
 
     def delete(self) -> None:
         """The folder is renamed first, so that nobody can go on writing to it."""
@@ -201,7 +206,7 @@ class PictureStore:
         for name in set(self._names()) - self._manifests.keys():
             with suppress(FileNotFoundError):
                 changed_s = (self._folder / name).stat().st_mtime
-                is_due = self.kept_before_s <= changed_s < (now_s or 0) - self.days * _DAY_S
+                is_due = self.kept_before_s <= changed_s < (now_s or 0) - self.days * DAY_S
                 if name.endswith(_DELETED) or is_due:
                     shutil.rmtree(self._folder / name, ignore_errors=True)
 

@@ -16,6 +16,7 @@ from platformdirs import user_state_path
 from pydantic import TypeAdapter
 
 from headcount.events import new_event
+from headcount.settings.camera import strictness
 from headcount.settings.server import ServerSettings
 from headcount.store.counter import beyond_all
 from headcount.store.protocols import StoreError
@@ -31,7 +32,6 @@ HEARTBEAT_S = 1.0
 # Redis's own log and replication may lose a second or two, which the workers write again.
 _HEARTBEATS_FORGIVEN = 2
 _MAX_CAMERAS = 20_000
-_STRICTNESS = ("off", "blur", "no_pictures")
 _EMPTIED = (
     "Redis has lost the fleet's cameras, totals and history; restore them with `headcount restore`"
 )
@@ -116,7 +116,7 @@ class Witness:
             name: seen
             for name, seen in self._of(header).privacy.items()
             if (now := stored.get(name)) and seen.edit > max(now.edit, restored)
-            if _STRICTNESS.index(seen.level) > _STRICTNESS.index(now.level)
+            if strictness(seen.level) > strictness(now.level)
         }
 
     def note(self, header: Header, stored: Mapping[str, Privacy]) -> None:
