@@ -15,7 +15,7 @@ import yaml
 
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, MINUTE_S
-from headcount.history.tally import Series, Tally
+from headcount.history.rollup import Rollup, Series
 from headcount.store.sqlite.store import SqliteStore
 from tests.rig import media
 from tests.rig.fleet_faults import memory_mb
@@ -33,7 +33,9 @@ def long_queries(folder):
     first = int(time.time() - DAYS * DAY_S) // MINUTE_S * MINUTE_S
     starts = range(first, first + DAYS * DAY_S, MINUTE_S)
     with closing(SqliteStore(folder / "data")) as store:
-        store.history.add(HistoryBatch({(Series("a"), s): Tally(60, 200, 9, 3, 2) for s in starts}))
+        store.history.add(
+            HistoryBatch({(Series("a"), s): Rollup(60, 200, 9, 3, 2) for s in starts})
+        )
     clip = media.write_video(folder / "clip.mp4", media.sample_at_25_fps(4, (256, 192)))
     flags = configured(folder, [{"id": "a", "url": str(clip)}])
     with Service(folder, *flags) as service, ThreadPoolExecutor(QUERIES) as clients:

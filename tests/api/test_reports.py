@@ -20,8 +20,8 @@ from headcount.api.app import create_app
 from headcount.history.crossings import LAST_ID, Crossing, first_id_at
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S
+from headcount.history.rollup import Rollup, Series
 from headcount.history.stays import Stay
-from headcount.history.tally import Series, Tally
 from headcount.runtime.process import Process
 from headcount.runtime.supervisor import Supervisor
 from headcount.settings.area import AreaSettings
@@ -77,7 +77,9 @@ def shop(site):
 
 
 def minute(people=0, came=0, went=0, *, missed=0, stays=()):
-    return Tally(60, 60 * people, people, came, went, 300 - missed, missed, tuple(map(Stay, stays)))
+    return Rollup(
+        60, 60 * people, people, came, went, 300 - missed, missed, tuple(map(Stay, stays))
+    )
 
 
 def some(row, *keys):

@@ -10,8 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 from headcount.events import new_event
+from headcount.history.rollup import Series
 from headcount.history.stays import Stay
-from headcount.history.tally import Series
 from tests.rig.browser import enter, expect_accessible, field, press, problem_at, visit
 from tests.rig.footfall import quarter, write_footfall
 from tests.rig.servers import free_port

@@ -6,7 +6,7 @@ import pytest
 import redis
 
 from headcount.history.periods import DAY_S
-from headcount.history.tally import Series
+from headcount.history.rollup import Series
 from headcount.settings.camera import CameraSettings
 from headcount.store.protocols import Edit, StoreError, UnsavedError
 from tests.rig import media
@@ -100,12 +100,12 @@ def test_a_failover_behind_one_address_is_followed(tmp_path, write):
 def test_one_cameras_failed_hand_over_keeps_the_others_history(own_redis, model, people, caplog):
     (site, client), day = own_redis, int(time.time()) // DAY_S * DAY_S
     cameras = [GATE.model_copy(update={"id": name}) for name in "abc"]
-    client.lpush(f"{site.given['redis_prefix']}:fleet:tallies:a::60:{day}", "of another type")
+    client.lpush(f"{site.given['redis_prefix']}:fleet:rollups:a::60:{day}", "of another type")
     unsaved = pytest.raises(UnsavedError, match=r"history and totals of camera a \(")
     with unsaved, site.running(model, cameras=cameras) as service:
         for name in "abc":
             service.show(name, people, *TIMES_S[:4])
     assert "camera a: Redis refuses a command" in caplog.text
     with site.store() as store:
-        kept = [store.history.tallies(Series(n), "day", [day, day + 2 * DAY_S]) for n in "bc"]
-    assert [tally.frames for (tally,) in kept] == [3, 3]
+        kept = [store.history.rollups(Series(n), "day", [day, day + 2 * DAY_S]) for n in "bc"]
+    assert [rollup.frames for (rollup,) in kept] == [3, 3]

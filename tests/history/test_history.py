@@ -9,7 +9,7 @@ import pytest
 from headcount.analytics.shapes import Move
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, edges
-from headcount.history.tally import Series, Tally, heat_of, series_of, tallies_of
+from headcount.history.rollup import Rollup, Series, heat_of, rollups_of, series_of
 from headcount.results import ShapeKey
 from headcount.settings.camera import CameraSettings
 from headcount.store.records import read_series
@@ -37,16 +37,16 @@ class Gate:
         result = {"camera": "gate", "count": count, "zones": zones, "lines": lines}
         moved = [each if isinstance(each, Move) else move(*each.split()) for each in moves]
         gains = HistoryBatch()
-        gains.note(MIDNIGHT_S + after_s, tallies_of(result, moved, lasts_s))
-        gains.note(MIDNIGHT_S + after_s, dict.fromkeys(series_of(GATE), Tally(missed=missed)))
+        gains.note(MIDNIGHT_S + after_s, rollups_of(result, moved, lasts_s))
+        gains.note(MIDNIGHT_S + after_s, dict.fromkeys(series_of(GATE), Rollup(missed=missed)))
         feet = np.array([(0.75, 0.25), (0.5, 1.2)])
         gains.note_heat(MIDNIGHT_S + after_s, "gate", heat_of(feet, lasts_s))
         self._ledger.save({}, gains)
 
-    def tallies(self, step, length_s, shape="", zone="UTC"):
+    def rollups(self, step, length_s, shape="", zone="UTC"):
         self.store.flush()
         starts = edges(MIDNIGHT_S, MIDNIGHT_S + length_s, step, ZoneInfo(zone))
-        return self.history.tallies(read_series("gate", shape), step, starts)
+        return self.history.rollups(read_series("gate", shape), step, starts)
 
 
 @pytest.fixture
@@ -60,10 +60,10 @@ def test_results_add_up_by_time_and_what_was_not_seen_is_a_gap(gate):
     gate.store.flush()
     gate.note(59, 6, "line:door in", "line:door out")
     gate.note(150, 0)
-    assert gate.tallies("minute", 180) == [Tally(4, 12, 6, 2, 1, 2), Tally(), Tally(1, frames=1)]
-    assert gate.tallies("day", 1) == [Tally(5, 12, 6, 2, 1, 3)]
-    assert gate.tallies("hour", 1, "zone:q") == [Tally(5, 5, 1, 1, 0, 3)]
-    assert gate.tallies("hour", 1, "line:door") == [Tally(5, 0, 0, 2, 1, 3)]
+    assert gate.rollups("minute", 180) == [Rollup(4, 12, 6, 2, 1, 2), Rollup(), Rollup(1, frames=1)]
+    assert gate.rollups("day", 1) == [Rollup(5, 12, 6, 2, 1, 3)]
+    assert gate.rollups("hour", 1, "zone:q") == [Rollup(5, 5, 1, 1, 0, 3)]
+    assert gate.rollups("hour", 1, "line:door") == [Rollup(5, 0, 0, 2, 1, 3)]
     heat = gate.history.heat("gate", MIDNIGHT_S + 900, MIDNIGHT_S + 901)
     assert heat[9, 48] == heat.sum() == 5
 
@@ -71,7 +71,7 @@ def test_results_add_up_by_time_and_what_was_not_seen_is_a_gap(gate):
 def test_hours_are_those_of_the_time_zone(gate):
     gate.note(14 * 60, 1)
     gate.note(16 * 60, 2)
-    assert [each.peak for each in gate.tallies("hour", 3600, zone="Asia/Kathmandu")] == [1, 2]
+    assert [each.peak for each in gate.rollups("hour", 3600, zone="Asia/Kathmandu")] == [1, 2]
 
 
 def test_minutes_and_heat_expire_first_and_then_the_rest(gate):
@@ -80,7 +80,7 @@ def test_minutes_and_heat_expire_first_and_then_the_rest(gate):
     def left_after(days):
         gate.store.flush()
         expire(gate.store, 30, 7, MIDNIGHT_S + days * DAY_S)
-        peaks = [gate.tallies(step, 1)[0].peak for step in ("minute", "day")]
+        peaks = [gate.rollups(step, 1)[0].peak for step in ("minute", "day")]
         return *peaks, gate.history.heat("gate", 0, MIDNIGHT_S + 1).sum()
 
     assert [left_after(days) for days in (6, 8, 31)] == [(2, 2, 1), (0, 2, 0), (0, 0, 0)]
@@ -92,7 +92,7 @@ def test_history_goes_on_after_a_restart_within_the_same_minute(site):
         (gate := Gate(store)).note(1, 2, missed=2)
     with site.store() as store:
         (gate := Gate(store)).note(2, 4)
-        assert gate.tallies("minute", 1) == [Tally(2, 6, 4, frames=2, missed=2)]
+        assert gate.rollups("minute", 1) == [Rollup(2, 6, 4, frames=2, missed=2)]
         assert gate.history.heat("gate", MIDNIGHT_S, MIDNIGHT_S + 1).sum() == 2
 
 
@@ -103,14 +103,14 @@ def test_the_lengths_of_visits_add_up_through_a_restart_and_expire(site):
     with site.store() as store:
         gate = Gate(store)
         for step in ("minute", "quarter", "month"):
-            assert gate.tallies(step, 1, "zone:q")[0].stays == ((4, 2), (9, 1))
+            assert gate.rollups(step, 1, "zone:q")[0].stays == ((4, 2), (9, 1))
         expire(store, 30, 7, MIDNIGHT_S + 32 * DAY_S)
         gate.note(1, 0)
-        assert gate.tallies("day", 1, "zone:q")[0].stays == ()
+        assert gate.rollups("day", 1, "zone:q")[0].stays == ()
 
 
 def test_coverage_is_the_share_of_frames_that_were_analysed(gate):
     gate.note(1, 2, missed=3)
     gate.note(61, 2)
-    assert [each.coverage for each in gate.tallies("minute", 180)] == [0.25, 1, None]
-    assert gate.tallies("day", 1, "line:door")[0].coverage == 0.4
+    assert [each.coverage for each in gate.rollups("minute", 180)] == [0.25, 1, None]
+    assert gate.rollups("day", 1, "line:door")[0].coverage == 0.4

@@ -6,7 +6,7 @@ from headcount.history.crossings import LAST_ID, Crossing, first_id_at
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, QUARTER_S
 from headcount.history.retention import Limit, copy_retention, store_retention
-from headcount.history.tally import Series, Tally, no_heat
+from headcount.history.rollup import Rollup, Series, no_heat
 from headcount.runtime.expiry import Expiry
 from tests.rig.site import SetClock, Site
 from tests.rig.waiting import eventually
@@ -19,7 +19,7 @@ ALL, LONG_PERIODS, NOTHING = ["minute", "quarter", "heat", "crossing"], ["quarte
 def write(site, *days):
     batch = HistoryBatch()
     for time_s in (NOW + day * DAY_S for day in days):
-        batch.note(time_s, {GATE: Tally(60, 60, 1)})
+        batch.note(time_s, {GATE: Rollup(60, 60, 1)})
         batch.note_heat(time_s, "gate", no_heat() + 1)
         batch.crossings["gate"].append(Crossing(first_id_at(time_s), 0, "door", "in"))
     with site.store() as store:
@@ -40,7 +40,7 @@ def left(site, day):
     time_s = NOW + day * DAY_S
     with site.store() as store:
         history, edges = store.history, [time_s, time_s + QUARTER_S]
-        kept = {step: history.tallies(GATE, step, edges)[0].peak for step in ALL[:2]}
+        kept = {step: history.rollups(GATE, step, edges)[0].peak for step in ALL[:2]}
         kept["heat"] = history.heat("gate", *edges).any()
         kept["crossing"] = time_s in [c.time_s for c in history.crossings("gate", range(LAST_ID))]
     return [name for name in ALL if kept[name]]

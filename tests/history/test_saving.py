@@ -12,7 +12,7 @@ from headcount.events import Update
 from headcount.history.crossings import LAST_ID, Crossing, first_id_at
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S
-from headcount.history.tally import Series, Tally
+from headcount.history.rollup import Rollup, Series
 from headcount.results import ShapeKey
 from headcount.store.protocols import Edit, StoreError
 from headcount.store.records import read_totals
@@ -29,7 +29,7 @@ TODAY = int(time.time()) // DAY_S * DAY_S
 
 def cross(ledger, camera):
     came, gains = ledger.totals.get(DOOR, {"in": 0})["in"] + 1, HistoryBatch()
-    gains.note(time_s := TODAY + 20 * came, {Series(camera, *DOOR): Tally(1, came=1)})
+    gains.note(time_s := TODAY + 20 * came, {Series(camera, *DOOR): Rollup(1, came=1)})
     gains.crossings[camera].append(Crossing(first_id_at(time_s), came, "door", "in"))
     ledger.save({DOOR: {"in": came, "out": 0, "since": None}}, gains)
     ledger.publish(Update(camera))
@@ -43,7 +43,7 @@ def stored(site, store, camera):
         with store.database.transaction() as database:
             row = database.execute("SELECT totals FROM totals WHERE owner = ?", (camera,))
             totals = read_totals((row.fetchone() or ["{}"])[0])
-    (day,) = store.history.tallies(Series(camera, *DOOR), "day", [TODAY, TODAY + DAY_S])
+    (day,) = store.history.rollups(Series(camera, *DOOR), "day", [TODAY, TODAY + DAY_S])
     crossings = list(store.history.crossings(camera, range(LAST_ID)))
     return totals.get(DOOR, {"in": 0})["in"], day.came, len(crossings)
 

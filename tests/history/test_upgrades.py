@@ -8,7 +8,7 @@ from contextlib import closing
 from headcount.analytics.area import AreaState
 from headcount.history.crossings import LAST_ID, Crossing, first_id_at
 from headcount.history.periods import DAY_S, HOUR_S, QUARTER_S
-from headcount.history.tally import Series, Tally
+from headcount.history.rollup import Rollup, Series
 from headcount.runtime.expiry import Expiry
 from headcount.store.redis.history_migrations import migrate_areas, migrate_history
 from headcount.store.sqlite.database import _MIGRATIONS, FILE_NAME
@@ -66,10 +66,10 @@ def test_two_years_of_history_open_whole_and_outlast_a_start_without_flags(site)
             as_redis_1(store.client)
         assert history.rows.notes()["expired_s"] == CLOCK.now_s - 9
         Expiry(site.settings(), CLOCK).run_due(history.rows)
-        tally, gate = Tally(1, 2, 3, 4, 5, 6, 7), Series("gate")
+        rollup, gate = Rollup(1, 2, 3, 4, 5, 6, 7), Series("gate")
         quarters = range(DAY, DAY + 3 * QUARTER_S, QUARTER_S)
-        assert history.tallies(gate, "quarter", quarters) == [Tally(), tally]
-        assert history.tallies(gate, "hour", [DAY, DAY + HOUR_S]) == [tally]
+        assert history.rollups(gate, "quarter", quarters) == [Rollup(), rollup]
+        assert history.rollups(gate, "hour", [DAY, DAY + HOUR_S]) == [rollup]
         assert list(history.crossings("gate", range(LAST_ID))) == CROSSINGS
         assert list(history.crossings("gate", range(LAST_ID), "a")) == CROSSINGS[::2]
         hall = AreaState(7, 5, "friday", 2, {("gate", "a"): SEEN})

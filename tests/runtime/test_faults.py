@@ -9,7 +9,7 @@ import pytest
 
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S
-from headcount.history.tally import Series, Tally
+from headcount.history.rollup import Rollup, Series
 from headcount.pipeline import Pipeline
 from headcount.runtime.expiry import Expiry
 from headcount.runtime.monitor import Monitor
@@ -106,7 +106,7 @@ def test_a_clock_a_year_ahead_erases_no_history_and_stops_no_reset(site, restart
         return stage.areas.get("shop").state
 
     with site.staged(clock, cameras=[GATE], areas=[shop]) as stage:
-        stage.store.history.add(HistoryBatch({(gate, noon): Tally(60, 60, 1)}))
+        stage.store.history.add(HistoryBatch({(gate, noon): Rollup(60, 60, 1)}))
         expiry = Expiry(retention, clock)
         run(0)
         stage.count("gate", 5, 0)
@@ -120,7 +120,7 @@ def test_a_clock_a_year_ahead_erases_no_history_and_stops_no_reset(site, restart
         run(0)
         # A process that starts with the wrong time cannot know better than to reset.
         assert run(HOUR_S).came == (0 if restarted else 5)
-        assert stage.store.history.tallies(gate, "minute", [noon, noon + 60]) == [Tally(60, 60, 1)]
+        assert stage.store.history.rollups(gate, "minute", [noon, noon + 60]) == [Rollup(60, 60, 1)]
         stage.count("gate", 9, 0)
         assert run(DAY_S).totals == {"in": 0, "out": 0, "since": "2026-01-06T04:00:00.000Z"}
 
@@ -139,7 +139,7 @@ def test_stopping_a_thousand_cameras_takes_few_writes_and_loses_nothing(site, mo
                 task.stop(10)
         for name, camera in running.items():
             next(camera._ledger.frames)
-            camera._ledger.history.note(60, {Series(name): Tally(1)})
+            camera._ledger.history.note(60, {Series(name): Rollup(1)})
         if site.is_fleet:
             client = type(service.process.registry.store.client)
             send = client.send
@@ -152,4 +152,4 @@ def test_stopping_a_thousand_cameras_takes_few_writes_and_loses_nothing(site, mo
     with site.store() as store:
         for name in ("c0", "c500", "c999"):
             assert next(store.ledger(name).frames) == 1
-            assert store.history.tallies(Series(name), "minute", [60, 120]) == [Tally(1)]
+            assert store.history.rollups(Series(name), "minute", [60, 120]) == [Rollup(1)]

@@ -9,8 +9,8 @@ from headcount.events import AlertKey, new_event
 from headcount.history.crossings import LAST_ID, Crossing, first_id_at
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S
+from headcount.history.rollup import Rollup, Series, no_heat
 from headcount.history.stays import Stay
-from headcount.history.tally import Series, Tally, no_heat
 from headcount.results import ShapeKey
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
@@ -35,7 +35,7 @@ SPOIL = {
     "history": (
         "history SET peak = ? WHERE series = (SELECT id FROM series WHERE camera = 'bad'"
         " AND shape = '') AND step = 60",
-        ("SET", f"tallies:bad::60:{HOUR - HOUR % DAY_S}"),
+        ("SET", f"rollups:bad::60:{HOUR - HOUR % DAY_S}"),
     ),
     "stays": ("stays SET stays = ?", ("HSET", f"stays:bad:zone:q:60:{HOUR - HOUR % DAY_S}", 0)),
     "crossings": ("crossings SET direction = ?", ("SET", f"crossings:bad:door:{HOUR}")),
@@ -43,13 +43,13 @@ SPOIL = {
 
 
 def a_minute():
-    minutes = {(Series(name), HOUR): Tally(60, 60, 1, frames=1) for name in NAMES}
+    minutes = {(Series(name), HOUR): Rollup(60, 60, 1, frames=1) for name in NAMES}
     return HistoryBatch(minutes, {(name, HOUR): no_heat() + 1 for name in NAMES})
 
 
 def a_visit():
     crossings = {"bad": [Crossing(first_id_at(HOUR), 0, "door", "in")]}
-    return HistoryBatch({(QUEUE, HOUR): Tally(stays=(Stay(5),))}, crossings=crossings)
+    return HistoryBatch({(QUEUE, HOUR): Rollup(stays=(Stay(5),))}, crossings=crossings)
 
 
 def fill_and_spoil(site, kind):
@@ -87,9 +87,9 @@ def test_the_rest_is_read_and_written(site, kind, caplog):
         assert store.totals.of_cameras(NAMES)[1] == TOTALS
         assert store.totals.of_areas(NAMES)[1].came == 7
         assert 2 in [event["id"] for event in store.events.recent()]
-        _, good = (store.history.tallies(Series(n), "minute", [HOUR, HOUR + 60]) for n in NAMES)
-        assert good == [Tally(120, 120, 1, frames=2)]
-        (queue,) = store.history.tallies(QUEUE, "minute", [HOUR, HOUR + 60])
+        _, good = (store.history.rollups(Series(n), "minute", [HOUR, HOUR + 60]) for n in NAMES)
+        assert good == [Rollup(120, 120, 1, frames=2)]
+        (queue,) = store.history.rollups(QUEUE, "minute", [HOUR, HOUR + 60])
         assert len(queue.stays) == (kind != "stays")
         assert len(list(store.history.crossings("bad", range(LAST_ID)))) == (kind != "crossings")
         heat = [store.history.heat(name, HOUR, HOUR + 1).max() for name in NAMES]

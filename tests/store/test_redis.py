@@ -14,8 +14,8 @@ from headcount.fleet.lease import Lease
 from headcount.history.crossings import LAST_ID, Crossing, first_id_at
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S, edges
+from headcount.history.rollup import Rollup, Series, no_heat
 from headcount.history.stays import Stay
-from headcount.history.tally import Series, Tally, no_heat
 from headcount.results import ShapeKey
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
@@ -66,8 +66,8 @@ def test_history_is_added_once_when_a_reply_is_lost(join, monkeypatch):
     lease, write = Lease(client, "a"), client.write
     lease.take()
     ledger = store.behind(lease.held).ledger("a")
-    store.behind(lease.unbroken).history.add(HistoryBatch({(series, HOUR): Tally(1, 9, 9, 1, 0)}))
-    batch = HistoryBatch({(series, HOUR): Tally(2, 4, 2, 1, 1)}, {("a", HOUR): no_heat() + 1})
+    store.behind(lease.unbroken).history.add(HistoryBatch({(series, HOUR): Rollup(1, 9, 9, 1, 0)}))
+    batch = HistoryBatch({(series, HOUR): Rollup(2, 4, 2, 1, 1)}, {("a", HOUR): no_heat() + 1})
     batch.crossings["a"] = CROSSINGS[:-2]
 
     def unanswered(*arguments):
@@ -82,10 +82,10 @@ def test_history_is_added_once_when_a_reply_is_lost(join, monkeypatch):
     ledger.save({}, HistoryBatch(crossings={"a": CROSSINGS[-2:]}))
     ledger.history.flush()
     assert list(store.history.crossings("a", range(LAST_ID))) == CROSSINGS
-    assert store.history.tallies(series, "hour", [HOUR, HOUR + HOUR_S]) == [Tally(3, 13, 9, 2, 1)]
+    assert store.history.rollups(series, "hour", [HOUR, HOUR + HOUR_S]) == [Rollup(3, 13, 9, 2, 1)]
     assert (store.history.heat("a", 0, 1e10) == 1).all()
     # A leap of Redis's clock would drop keys that have a time to live.
-    kept = [*client.call("KEYS", client.key("tallies", "*")), client.key("heat", "a", HOUR)]
+    kept = [*client.call("KEYS", client.key("rollups", "*")), client.key("heat", "a", HOUR)]
     assert [client.call("TTL", key) for key in kept] == [-1] * 3
 
 
@@ -93,7 +93,9 @@ def test_a_machines_data_moves_whole(join, tmp_path):
     rng, door = np.random.default_rng(0), {"in": 7, "out": 5, "since": "2026-01-05T00:00:00.000Z"}
     starts = HOUR - 60 * rng.integers(4000, size=300)
     queue = Series("gate", "zone", "q")
-    minutes = {(queue, int(s)): Tally(*rng.integers(1, 60, 7).tolist(), (Stay(8),)) for s in starts}
+    minutes = {
+        (queue, int(s)): Rollup(*rng.integers(1, 60, 7).tolist(), (Stay(8),)) for s in starts
+    }
     key, doors = AlertKey("gate", None, "a"), AreaState(7, 5, door["since"])
     alert = {"id": 4, "type": "alert", **key._asdict(), "state": "firing"}
     fleet = join()
@@ -115,7 +117,7 @@ def test_a_machines_data_moves_whole(join, tmp_path):
             migrate(machine, fleet, 9, dry_run=False)
         for step in ("minute", "hour", "day"):
             query = step, edges(HOUR - 2 * DAY_S, HOUR + 1, step, ZoneInfo("Asia/Kathmandu"))
-            assert fleet.history.tallies(queue, *query) == machine.history.tallies(queue, *query)
+            assert fleet.history.rollups(queue, *query) == machine.history.rollups(queue, *query)
     assert fleet.history.knows(queue)
     assert list(fleet.history.crossings("gate", range(LAST_ID))) == CROSSINGS
     assert (fleet.history.heat("gate", HOUR, HOUR + 1) == 2).all()

@@ -10,8 +10,8 @@ from headcount.analytics.area import AreaState
 from headcount.events import new_event
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S, QUARTER_S
+from headcount.history.rollup import Rollup, Series
 from headcount.history.stays import Stay
-from headcount.history.tally import Series, Tally
 from headcount.settings.camera import CameraSettings
 from headcount.store.protocols import Edit, StoreError
 from headcount.store.sqlite.database import FILE_NAME
@@ -59,14 +59,14 @@ def test_what_the_disk_refuses_is_reported_and_written_later(tmp_path):
     with closing(SqliteStore(tmp_path)) as store:
         gate, buffer = Series("gate"), store.ledger("gate").history
         refuse(True)
-        buffer.note(1, {gate: Tally(1, 2, 2)})
+        buffer.note(1, {gate: Rollup(1, 2, 2)})
         with pytest.raises(StoreError, match="readonly"):
             store.flush()
         assert not store.up
-        buffer.note(2, {gate: Tally(1, 4, 4)})
+        buffer.note(2, {gate: Rollup(1, 4, 4)})
         refuse(False)
         store.flush()
-        assert store.history.tallies(gate, "minute", [0, 60]) == [Tally(2, 6, 4)]
+        assert store.history.rollups(gate, "minute", [0, 60]) == [Rollup(2, 6, 4)]
         assert store.up
 
 
@@ -112,7 +112,7 @@ def test_no_number_repeats_after_a_restart_on_a_full_disk(tmp_path):
             taken.append(
                 (next(ledger.frames), next(ledger.tracks), next(store.totals.person_ids("g")))
             )
-            ledger.history.note(1, {Series("gate"): Tally(1)})
+            ledger.history.note(1, {Series("gate"): Rollup(1)})
             store.totals.change_area("hall", lambda _: AreaState(len(taken)))
             store.events.append([new_event(store.events.next_id(), "status", 0)], {}, {})
         # No process starts again within a thousandth of a second.
@@ -123,10 +123,10 @@ def test_no_number_repeats_after_a_restart_on_a_full_disk(tmp_path):
 def test_stored_hours_follow_the_services_time_zone_and_always_sum_their_quarters(tmp_path):
     zone, first = Series("gate", "zone", "queue"), 20_000 * DAY_S
     quarters = {
-        first + n * QUARTER_S: Tally(9, 3 * n, n % 5, n, 1, 45, n % 2, (Stay(2.0**n),))
+        first + n * QUARTER_S: Rollup(9, 3 * n, n % 5, n, 1, 45, n % 2, (Stay(2.0**n),))
         for n in range(12)
     }
-    expected = {start: Tally() for start in quarters}
+    expected = {start: Rollup() for start in quarters}
     for name, shift_s in [
         ("UTC", 0),
         ("Asia/Kolkata", 1800),
@@ -137,14 +137,14 @@ def test_stored_hours_follow_the_services_time_zone_and_always_sum_their_quarter
             if name:
                 store.history.align_hours(ZoneInfo(name))
             store.history.add(HistoryBatch({(zone, s): each for s, each in quarters.items()}))
-            for start, tally in quarters.items():
-                expected[start].add(tally)
+            for start, rollup in quarters.items():
+                expected[start].add(rollup)
             with store.database.transaction() as database:
                 query = "SELECT DISTINCT start % step FROM history WHERE step = 3600"
                 assert database.execute(query).fetchall() == [(shift_s,)]
             for begin in range(first - HOUR_S, first, QUARTER_S):
-                hours = [Tally() for _ in range(4)]
-                for start, tally in expected.items():
-                    hours[(start - begin) // HOUR_S].add(tally)
+                hours = [Rollup() for _ in range(4)]
+                for start, rollup in expected.items():
+                    hours[(start - begin) // HOUR_S].add(rollup)
                 edges = range(begin, begin + 5 * HOUR_S, HOUR_S)
-                assert store.history.tallies(zone, "hour", edges) == hours
+                assert store.history.rollups(zone, "hour", edges) == hours

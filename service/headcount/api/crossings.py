@@ -15,7 +15,7 @@ from headcount.api.periods import MEDIA_TYPES, OR_CSV, saved_as
 from headcount.api.span import Span, epoch_s
 from headcount.api.turns import IN_TURN
 from headcount.history.crossings import LAST_ID, first_id_at
-from headcount.history.tally import Series, series_of
+from headcount.history.rollup import Series, series_of
 from headcount.outputs.history_table import Format, csv_line
 from headcount.results import Direction, timestamp
 from headcount.settings.fields import Identifier

@@ -15,7 +15,7 @@ from headcount.api.turns import IN_TURN
 from headcount.history.areas import of_area
 from headcount.history.figures import PeriodFigures, of_series
 from headcount.history.periods import DAY_S, Step
-from headcount.history.tally import Series, series_of
+from headcount.history.rollup import Series, series_of
 from headcount.outputs.history_table import (
     SERIES_LABELS,
     Period,
@@ -65,7 +65,7 @@ def history(
     stored, edges = registry.history(), periods.edges()
     if series not in series_of(camera.settings) and not stored.knows(series):
         raise HTTPException(404, "the camera has no such zone or line")
-    figures = of_series(series, stored.tallies(series, periods.step, edges))
+    figures = of_series(series, stored.rollups(series, periods.step, edges))
     return _reply(labels_of(series), periods, edges, figures)
 
 

@@ -19,7 +19,7 @@ from headcount.history.areas import of_area
 from headcount.history.figures import PeriodFigures, of_series
 from headcount.history.history import History
 from headcount.history.periods import DAY_S, USUAL_LENGTH_S, Step
-from headcount.history.tally import Series, series_of
+from headcount.history.rollup import Series, series_of
 from headcount.outputs.history_table import Period, Times, csv_heading, rows
 from headcount.runtime.areas import Area
 from headcount.settings.camera import CameraSettings
@@ -118,7 +118,7 @@ def _texts(order: _Order, history: History) -> Iterator[str]:
 def _subjects(
     order: _Order, history: History, edges: list[int]
 ) -> Iterator[tuple[dict[str, str | None], PeriodFigures]]:
-    read = partial(history.tallies, step=order.periods.step, edges=edges)
+    read = partial(history.rollups, step=order.periods.step, edges=edges)
     for camera in order.cameras:
         named = {"camera": camera.id, "camera_name": camera.name}
         yield named, of_series(whole := Series(camera.id), read(whole))

@@ -13,8 +13,8 @@ from headcount.analytics.geometry import Floats
 from headcount.history.figures import PeriodFigures, of_series, ratio
 from headcount.history.history import History
 from headcount.history.periods import DAY_S, LONGEST_DAYS, USUAL_LENGTH_S, Step, stored_step_s
+from headcount.history.rollup import Series
 from headcount.history.stays import STAY, StayRecords, dwell_s
-from headcount.history.tally import Series
 from headcount.settings.area import AreaSettings
 
 _STORED_STEPS: tuple[Step, ...] = ("minute", "quarter")
@@ -82,7 +82,7 @@ def _of_layout(
 
     Only the area's own series tells how many were inside by its doors, or in all zones at once.
     """
-    own = of_series(series := Series.of_area(area), history.tallies(series, step, edges))
+    own = of_series(series := Series.of_area(area), history.rollups(series, step, edges))
     observed_s, coverage, mean, peak, came, went = np.full((6, len(edges) - 1), np.nan)
     uncounted, stays = np.zeros(len(edges) - 1, bool), []
     parts = [
@@ -90,7 +90,7 @@ def _of_layout(
     ]
     parts += [(Series(door.camera, "line", door.line), door.reverse) for door in layout.doors]
     for series, reverse in parts:
-        part = of_series(series, tallies := history.tallies(series, step, edges))
+        part = of_series(series, rollups := history.rollups(series, step, edges))
         observed_s, coverage = _plus(observed_s, part.observed_s), _plus(coverage, part.coverage)
         uncounted |= (part.observed_s > 0) & np.isnan(part.coverage)
         if series.kind == "line":
@@ -98,7 +98,7 @@ def _of_layout(
             came, went = _plus(came, ways[reverse]), _plus(went, ways[not reverse])
         else:
             mean, peak = _plus(mean, part.mean), np.fmax(peak, part.peak)
-            stays.append(tallies.stays)
+            stays.append(rollups.stays)
     if not layout.zones:
         mean, peak = own.mean, own.peak
     elif len(layout.zones) > 1:
@@ -120,10 +120,10 @@ def _gains(
     signs.subtract(old.doors)
     start, came, went, seen = int(time_s // step_s) * step_s, 0, 0, False
     for door in (door for door, sign in signs.items() if sign):
-        (tally,) = history.tallies(
+        (rollup,) = history.rollups(
             Series(door.camera, "line", door.line), step, [start, start + step_s]
         )
-        ways, seen = (tally.came, tally.went), seen or tally.observed_s > 0
+        ways, seen = (rollup.came, rollup.went), seen or rollup.observed_s > 0
         came += signs[door] * ways[door.reverse]
         went += signs[door] * ways[not door.reverse]
     return (came, went) if seen else None

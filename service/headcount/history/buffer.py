@@ -5,8 +5,8 @@ import threading
 from collections.abc import Mapping
 
 from headcount.history.history import History, HistoryBatch
+from headcount.history.rollup import Rollup, Series
 from headcount.history.rows import Write
-from headcount.history.tally import Series, Tally
 from headcount.results import CameraTotals
 
 _log = logging.getLogger(__name__)
@@ -26,9 +26,9 @@ class HistoryBuffer:
         # Cameras take the first, so it is never held while the store is written.
         self._noting, self._writing = threading.Lock(), threading.Lock()
 
-    def note(self, time_s: float, tallies: Mapping[Series, Tally]) -> None:
+    def note(self, time_s: float, rollups: Mapping[Series, Rollup]) -> None:
         with self._noting:
-            self._waiting.note(time_s, tallies)
+            self._waiting.note(time_s, rollups)
 
     def note_totals(
         self, camera: str, before: CameraTotals, totals: CameraTotals, gains: HistoryBatch | None
@@ -88,7 +88,7 @@ class HistoryBuffer:
             self._sent, self._unanswered = self._history.summed(self._taken, self._known), True
         self._history.rows.put(sent := self._sent)
         self._known = Write(
-            {**self._known.tallies, **sent.tallies}, {**self._known.heat, **sent.heat}
+            {**self._known.rollups, **sent.rollups}, {**self._known.heat, **sent.heat}
         )
         self._taken, self._unanswered = HistoryBatch(), False
 

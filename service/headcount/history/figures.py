@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from headcount.analytics.geometry import Floats
+from headcount.history.rollup import Series
+from headcount.history.rollups import Rollups
 from headcount.history.stays import dwell_s
-from headcount.history.tallies import Tallies
-from headcount.history.tally import Series
 
 
 class PeriodFigures(NamedTuple):
@@ -24,19 +24,19 @@ class PeriodFigures(NamedTuple):
     p90_dwell_s: Floats
 
 
-def of_series(series: Series, tallies: Tallies) -> PeriodFigures:
+def of_series(series: Series, rollups: Rollups) -> PeriodFigures:
     """A line holds nobody, so it has no mean or peak."""
-    observed_s, frames = tallies.column("observed_s"), tallies.column("frames")
+    observed_s, frames = rollups.column("observed_s"), rollups.column("frames")
     seen = observed_s > 0
     held = seen & (series.kind != "line")
     return PeriodFigures(
         observed_s,
-        np.where(held, ratio(tallies.column("people_s"), observed_s), np.nan),
-        np.where(held, tallies.column("peak"), np.nan),
-        np.where(seen, tallies.column("came"), np.nan),
-        np.where(seen, tallies.column("went"), np.nan),
-        ratio(frames, frames + tallies.column("missed")),
-        *dwell_s(tallies.stays, len(tallies)),
+        np.where(held, ratio(rollups.column("people_s"), observed_s), np.nan),
+        np.where(held, rollups.column("peak"), np.nan),
+        np.where(seen, rollups.column("came"), np.nan),
+        np.where(seen, rollups.column("went"), np.nan),
+        ratio(frames, frames + rollups.column("missed")),
+        *dwell_s(rollups.stays, len(rollups)),
     )
 
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from headcount.history.crossings import LAST_ID, Crossing
 from headcount.history.periods import HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
+from headcount.history.rollup import Heat, Rollup, Series, no_heat
+from headcount.history.rollups import Rollups, by_start
 from headcount.history.rows import Deletion, HistoryRows, Period, Span, Write
-from headcount.history.tallies import Tallies, by_start
-from headcount.history.tally import Heat, Series, Tally, no_heat
 from headcount.results import CameraTotals
 
 _log = logging.getLogger(__name__)
@@ -29,9 +29,9 @@ _T = TypeVar("_T")
 
 @dataclass
 class HistoryBatch:
-    """What history gains: tallies by series and minute, and the rest as in a `Write`."""
+    """What history gains: rollups by series and minute, and the rest as in a `Write`."""
 
-    minutes: dict[tuple[Series, int], Tally] = field(default_factory=lambda: defaultdict(Tally))
+    minutes: dict[tuple[Series, int], Rollup] = field(default_factory=lambda: defaultdict(Rollup))
     heat: dict[tuple[str, int], Heat] = field(default_factory=lambda: defaultdict(no_heat))
     crossings: dict[str, list[Crossing]] = field(default_factory=lambda: defaultdict(list))
     totals: dict[str, CameraTotals] = field(default_factory=dict)
@@ -40,16 +40,16 @@ class HistoryBatch:
         crossings = sum(map(len, self.crossings.values()))
         return len(self.minutes) + len(self.heat) + len(self.totals) + crossings
 
-    def note(self, time_s: float, tallies: Mapping[Series, Tally]) -> None:
-        for series, tally in tallies.items():
-            self.minutes[series, int(time_s // MINUTE_S) * MINUTE_S].add(tally)
+    def note(self, time_s: float, rollups: Mapping[Series, Rollup]) -> None:
+        for series, rollup in rollups.items():
+            self.minutes[series, int(time_s // MINUTE_S) * MINUTE_S].add(rollup)
 
     def note_heat(self, time_s: float, camera: str, cells: Heat) -> None:
         self.heat[camera, int(time_s // HOUR_S) * HOUR_S] += cells
 
     def add(self, later: "HistoryBatch") -> None:
-        for minute, tally in later.minutes.items():
-            self.minutes[minute].add(tally)
+        for minute, rollup in later.minutes.items():
+            self.minutes[minute].add(rollup)
         for hour, cells in later.heat.items():
             self.heat[hour] += cells
         for camera, crossings in later.crossings.items():
@@ -58,7 +58,7 @@ class HistoryBatch:
 
 
 class History:
-    """Tallies by the minute and by the quarter of an hour, heat maps by the hour, and crossings.
+    """Rollups by the minute and by the quarter of an hour, heat maps by the hour, and crossings.
 
     Only one of these may add to a series at a time.
     """
@@ -79,15 +79,15 @@ class History:
         shifts_s = {MINUTE_S: 0, QUARTER_S: 0}
         if self._shift_s != _NO_HOURS:
             shifts_s[HOUR_S] = self._shift_s
-        sums: dict[Period, Tally] = defaultdict(Tally)
-        for (series, start), tally in batch.minutes.items():
+        sums: dict[Period, Rollup] = defaultdict(Rollup)
+        for (series, start), rollup in batch.minutes.items():
             for step_s, shift_s in shifts_s.items():
-                sums[Period(series, step_s, start - (start - shift_s) % step_s)].add(tally)
-        for period in sums.keys() & known.tallies.keys():
-            sums[period].add(known.tallies[period])
-        unknown = list(sums.keys() - known.tallies.keys())
+                sums[Period(series, step_s, start - (start - shift_s) % step_s)].add(rollup)
+        for period in sums.keys() & known.rollups.keys():
+            sums[period].add(known.rollups[period])
+        unknown = list(sums.keys() - known.rollups.keys())
         for period, rows in zip(unknown, self.rows.get([p.span for p in unknown]), strict=True):
-            sums[period].add(by_start(rows).get(period.start_s, Tally()))
+            sums[period].add(by_start(rows).get(period.start_s, Rollup()))
         heat = {}
         for (camera, hour), cells in batch.heat.items():
             before = known.heat.get((camera, hour))
@@ -99,13 +99,13 @@ class History:
     def knows(self, series: Series) -> bool:
         return self.rows.knows(series)
 
-    def tallies(self, series: Series, step: Step, edges: Sequence[int]) -> Tallies:
+    def rollups(self, series: Series, step: Step, edges: Sequence[int]) -> Rollups:
         """Give one for each period between the edges."""
         step_s = stored_step_s(step)
         if step_s == QUARTER_S and (np.asarray(edges) % HOUR_S == self._shift_s).all():
             step_s = HOUR_S
         (rows,) = self.rows.get([Span(series, step_s, edges[0], edges[-1])])
-        return Tallies.summed(rows, edges)
+        return Rollups.summed(rows, edges)
 
     def crossings(self, camera: str, ids: range, line: str | None = None) -> Iterator[Crossing]:
         return self.rows.crossings(camera, ids, line)
@@ -131,9 +131,9 @@ class History:
             (rows,) = self.rows.get([Span(series, QUARTER_S, 0, _EVER_S)])
             quarters = rows.numbers[:, 0].astype(int)
             if hours := np.unique(quarters - (quarters - shift_s) % HOUR_S).tolist():
-                tallies = Tallies.summed(rows, [*hours, hours[-1] + HOUR_S])
+                rollups = Rollups.summed(rows, [*hours, hours[-1] + HOUR_S])
                 periods = (Period(series, HOUR_S, hour) for hour in hours)
-                self.rows.put(Write(dict(zip(periods, tallies, strict=True))))
+                self.rows.put(Write(dict(zip(periods, rollups, strict=True))))
         self._note_shift(shift_s)
 
     def copy_to(self, other: HistoryRows) -> None:
@@ -143,7 +143,7 @@ class History:
             for step_s in (MINUTE_S, QUARTER_S):
                 (rows,) = self.rows.get([Span(series, step_s, 0, _EVER_S)])
                 for some in _batched(by_start(rows).items()):
-                    other.put(Write({Period(series, step_s, s): tally for s, tally in some}))
+                    other.put(Write({Period(series, step_s, s): rollup for s, rollup in some}))
         for camera in {series.camera for series in all_series}:
             for hour, cells in self.rows.heat_maps(camera, range(0, _EVER_S, HOUR_S)).items():
                 other.put(Write(heat={(camera, hour): cells}))

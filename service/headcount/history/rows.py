@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, Protocol
 
 from headcount.analytics.geometry import Floats
 from headcount.history.crossings import Crossing
+from headcount.history.rollup import Heat, Rollup, Series
 from headcount.history.stays import StayRecords
-from headcount.history.tally import Heat, Series, Tally
 from headcount.results import CameraTotals
 
 
@@ -31,7 +31,7 @@ class Period(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """What is stored of a span. A row of `numbers` is a start, and then a tally's `FIELDS`.
+    """What is stored of a span. A row of `numbers` is a start, and then a rollup's `FIELDS`.
 
     `stays` may reach beyond the span.
     """
@@ -47,14 +47,14 @@ class Write:
     Heat maps are by camera and hour. Crossings and totals are by camera.
     """
 
-    tallies: Mapping[Period, Tally] = field(default_factory=dict)
+    rollups: Mapping[Period, Rollup] = field(default_factory=dict)
     heat: Mapping[tuple[str, int], Heat] = field(default_factory=dict)
     crossings: Mapping[str, Sequence[Crossing]] = field(default_factory=dict)
     totals: Mapping[str, CameraTotals] = field(default_factory=dict)
 
 
 class Deletion(NamedTuple):
-    """What ends after `after_s` and by `until_s`. A number as `kind` is the step of tallies."""
+    """What ends after `after_s` and by `until_s`. A number as `kind` is the step of rollups."""
 
     kind: int | Literal["heat", "crossings"]
     after_s: float

@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 
 from headcount.analytics.geometry import Floats
 from headcount.history.figures import PeriodFigures
-from headcount.history.tally import Series
+from headcount.history.rollup import Series
 from headcount.outputs.text_files import as_text
 from headcount.results import to_json
 

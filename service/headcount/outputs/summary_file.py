@@ -9,8 +9,8 @@ from typing import NamedTuple, TextIO
 
 from headcount.history.figures import of_series
 from headcount.history.periods import DAY_S, Step, edges
-from headcount.history.tallies import Tallies
-from headcount.history.tally import Series, Tally, tallies_of
+from headcount.history.rollup import Rollup, Series, rollups_of
+from headcount.history.rollups import Rollups
 from headcount.ingest.frames import Decoded
 from headcount.outputs.history_table import (
     MAX_DAYS,
@@ -58,7 +58,7 @@ class SummaryFile:
         """By the close, `skipped` ends with the last frame that a fault of the picture cost."""
         self._file, self._name, self._periods, self._skipped = file, name, periods, skipped
         file.write(csv_heading(SERIES_LABELS))
-        self._tallies: dict[Series, Tally] = defaultdict(Tally)
+        self._rollups: dict[Series, Rollup] = defaultdict(Rollup)
         self._bounds_s, self._step_s = (0, 0), math.inf
         self._before: Analysed | None = None
 
@@ -69,8 +69,8 @@ class SummaryFile:
         if before is None:
             lasts_s, first_s = 1 / fps, max(now_s - analysed.source.missing_s, 0)
             self._bounds_s = next(self._periods.between(first_s, first_s))
-            for series in tallies_of(analysed.result, [], 0):
-                self._tallies[series._replace(camera=self._name)] = Tally()
+            for series in rollups_of(analysed.result, [], 0):
+                self._rollups[series._replace(camera=self._name)] = Rollup()
             self._go_on_to(now_s, now_s - first_s, fps)
         else:
             apart_s = analysed.source.pts_s - before.source.pts_s
@@ -80,8 +80,8 @@ class SummaryFile:
             lasts_s, self._step_s = self._step_s if is_pause else step_s, step_s
             if lasts_s < apart_s or now_s >= self._bounds_s[1]:
                 self._go_on_to(now_s, apart_s - lasts_s, fps)
-        for series, tally in tallies_of(analysed.result, analysed.moves, lasts_s).items():
-            self._tallies[series._replace(camera=self._name)].add(tally)
+        for series, rollup in rollups_of(analysed.result, analysed.moves, lasts_s).items():
+            self._rollups[series._replace(camera=self._name)].add(rollup)
 
     def close(self) -> None:
         last = self._before
@@ -96,17 +96,17 @@ class SummaryFile:
                 self._end_period()
                 self._bounds_s = start_s, end_s
             lacking_s = max(min(end_s, now_s) - max(start_s, now_s - gap_s), 0)
-            for tally in self._tallies.values():
-                tally.missed += round(lacking_s * fps)
+            for rollup in self._rollups.values():
+                rollup.missed += round(lacking_s * fps)
 
     def _end_period(self) -> None:
         times = Times.between(self._bounds_s, self._periods.zone or UTC)
         if not self._periods.zone:
             times = times._replace(starts=[elapsed(self._bounds_s[0])])
-        for series, tally in self._tallies.items():
-            figures = of_series(series, Tallies.of(tally))
+        for series, rollup in self._rollups.items():
+            figures = of_series(series, Rollups.of(rollup))
             self._file.write(rows(labels_of(series), times, figures, "csv"))
-            self._tallies[series] = Tally()
+            self._rollups[series] = Rollup()
 
 
 def _time_s(analysed: Analysed) -> float:

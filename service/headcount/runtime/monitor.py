@@ -13,7 +13,7 @@ from headcount.analytics import alerts
 from headcount.analytics.alerts import Alerts, Reading
 from headcount.analytics.area import LineTotals
 from headcount.events import Event, new_event
-from headcount.history.tally import Series, Tally
+from headcount.history.rollup import Rollup, Series
 from headcount.outputs.sink import AreaEntry, Overview, Sink, Term
 from headcount.results import FrameResult
 from headcount.runtime.areas import Area
@@ -110,7 +110,7 @@ class Monitor:
         settings, figures, lasts_s = area.settings, area.figures(results), self._lasts_s
         self._areas.append(AreaEntry(settings, figures, area.state.totals, area.read_only))
         if (count := figures.count) is not None:
-            series, tally = Series.of_area(settings.id), Tally(lasts_s, count * lasts_s, count)
-            self._registry.store.area_history.note(self._clock.wall_s(), {series: tally})
+            series, rollup = Series.of_area(settings.id), Rollup(lasts_s, count * lasts_s, count)
+            self._registry.store.area_history.note(self._clock.wall_s(), {series: rollup})
         readings = alerts.of_area(settings, figures)
         return alerts.within_hours(readings, settings.alerts, self._now(settings.timezone))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from headcount.history.buffer import HistoryBuffer
 from headcount.history.crossings import Crossing, next_id
 from headcount.history.history import HistoryBatch
-from headcount.history.tally import Tally, heat_of, series_of, tallies_of
+from headcount.history.rollup import Rollup, heat_of, rollups_of, series_of
 from headcount.pipeline import Analysed
 from headcount.runtime.clock import Clock
 from headcount.settings.camera import DEFAULT_FPS, CameraSettings
@@ -34,7 +34,7 @@ class Recorder:
             if not 0 < lasts_s <= longest_s:
                 lasts_s = 1 / (settings.fps or DEFAULT_FPS)
             time_s = source.arrival_s or self._clock.wall_s()
-            gains.note(time_s, tallies_of(analysed.result, analysed.moves, lasts_s))
+            gains.note(time_s, rollups_of(analysed.result, analysed.moves, lasts_s))
             for shape, way, _ in analysed.moves:
                 if shape.kind == "line":
                     number = self._crossing_id = next_id(time_s, self._crossing_id)
@@ -56,5 +56,5 @@ class Recorder:
             self._missed += elapsed_s * (settings.fps or DEFAULT_FPS)
         if whole := int(self._missed):
             self._missed -= whole
-            tallies = dict.fromkeys(series_of(settings), Tally(missed=whole))
-            self._history.note(self._clock.wall_s(), tallies)
+            rollups = dict.fromkeys(series_of(settings), Rollup(missed=whole))
+            self._history.note(self._clock.wall_s(), rollups)

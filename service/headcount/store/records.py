@@ -13,8 +13,8 @@ from typing_extensions import TypedDict
 from headcount.analytics.area import AreaState, Layout, ResetRule
 from headcount.events import Event
 from headcount.history.periods import MINUTE_S
+from headcount.history.rollup import HEAT_COLUMNS, HEAT_ROWS, Heat, Series
 from headcount.history.stays import STAY, Stay, StayRecords
-from headcount.history.tally import HEAT_COLUMNS, HEAT_ROWS, Heat, Series
 from headcount.results import CameraTotals, ShapeKey, ShapeTotals, Totals, to_json
 from headcount.store.damage import DamagedRecords
 

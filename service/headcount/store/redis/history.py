@@ -12,16 +12,16 @@ import numpy as np
 from headcount.analytics.geometry import Floats
 from headcount.history.crossings import Crossing
 from headcount.history.periods import DAY_S, HOUR_S, LONGEST_DAYS
+from headcount.history.rollup import FIELDS, Heat, Rollup, Series, values_of
 from headcount.history.rows import Deletion, Period, Rows, Span, Write
 from headcount.history.stays import STAY, StayRecords
-from headcount.history.tally import FIELDS, Heat, Series, Tally, values_of
 from headcount.results import CameraTotals
 from headcount.store import records
 from headcount.store.redis import crossings
 from headcount.store.redis.client import Client
 from headcount.store.redis.writes import Command, Fence
 
-RECORD = np.dtype([(n, "<f4" if type(getattr(Tally(), n)) is float else "<u4") for n in FIELDS])
+RECORD = np.dtype([(n, "<f4" if type(getattr(Rollup(), n)) is float else "<u4") for n in FIELDS])
 NOTES = "notes"
 # A day's stays are a hash, by period. Joining them in Redis spares us a reply for each period.
 _JOINED = """
@@ -38,7 +38,7 @@ class RedisRows:
         self._client, self._fence, self._damaged = client, fence, client.damaged
 
     def put(self, write: Write) -> None:
-        key, commands = self._client.key, list(self._putting(write.tallies))
+        key, commands = self._client.key, list(self._putting(write.rollups))
         commands += [("SET", key("heat", *at), records.packed(c)) for at, c in write.heat.items()]
         for camera, its_crossings in write.crossings.items():
             commands += crossings.appending(self._client, camera, its_crossings)
@@ -49,7 +49,7 @@ class RedisRows:
         """It asks Redis once, because every camera needs this as each minute begins."""
         reads = [(span, kind, self._days(kind, span)) for span in spans for kind in _kinds(span)]
         commands: list[Command] = [
-            ("MGET", *days) if kind == "tallies" else ("EVAL", _JOINED, len(days), *days)
+            ("MGET", *days) if kind == "rollups" else ("EVAL", _JOINED, len(days), *days)
             for _, kind, days in reads
         ]
         replies = zip(reads, self._client.run(commands) if commands else [], strict=True)
@@ -59,7 +59,7 @@ class RedisRows:
         }
         return [
             Rows(
-                self._numbers(span, found.get((span, "tallies"), [])),
+                self._numbers(span, found.get((span, "rollups"), [])),
                 self._stays(found.get((span, "stays"), [])),
             )
             for span in spans
@@ -107,7 +107,7 @@ class RedisRows:
                         commands.append(("DEL", key))
                     if deleted and kind == "crossings":
                         commands.append(crossings.unlisting(client, *parts))
-                    if kind == "tallies":
+                    if kind == "rollups":
                         (emptied if deleted else remaining).add(client.key("series", *parts[:-2]))
             client.write(commands, self._fence)
             yield
@@ -134,27 +134,27 @@ class RedisRows:
         days = range(span.first_s - span.first_s % DAY_S, span.last_s, DAY_S)
         return {self._key(kind, span.series, span.step_s, day): day for day in days}
 
-    def _putting(self, tallies: Mapping[Period, Tally]) -> Iterator[Command]:
+    def _putting(self, rollups: Mapping[Period, Rollup]) -> Iterator[Command]:
         """Periods that follow each other within a day take one command."""
 
         def run_of(numbered: tuple[int, Period]) -> tuple[Series, int, int, int]:
             number, (series, step_s, start_s) = numbered
             return series, step_s, start_s - start_s % DAY_S, start_s // step_s - number
 
-        for series in {period.series for period in tallies}:
+        for series in {period.series for period in rollups}:
             yield "SET", self._key("series", series), 1
-        for (series, step_s, day, _), run in groupby(enumerate(sorted(tallies)), run_of):
+        for (series, step_s, day, _), run in groupby(enumerate(sorted(rollups)), run_of):
             periods = [period for _, period in run]
             first = (periods[0].start_s - day) // step_s
-            blob = np.array([values_of(tallies[each]) for each in periods], RECORD).tobytes()
+            blob = np.array([values_of(rollups[each]) for each in periods], RECORD).tobytes()
             yield (
                 "SETRANGE",
-                self._key("tallies", series, step_s, day),
+                self._key("rollups", series, step_s, day),
                 first * RECORD.itemsize,
                 blob,
             )
             for index, period in enumerate(periods, first):
-                if stays := tallies[period].stays:
+                if stays := rollups[period].stays:
                     blob = records.packed_stays(period.start_s, stays)
                     yield "HSET", self._key("stays", series, step_s, day), index, blob
 
@@ -172,7 +172,7 @@ class RedisRows:
         numbers: Floats = np.array([all_starts[within], *(stored[n] for n in FIELDS)], float).T
         sound = np.isfinite(numbers.sum(1))
         for day in {int(start) // DAY_S * DAY_S for start in numbers[~sound, 0]}:
-            self._damaged.note(f"the key {self._key('tallies', span.series, span.step_s, day)}")
+            self._damaged.note(f"the key {self._key('rollups', span.series, span.step_s, day)}")
         return numbers if sound.all() else numbers[sound]
 
     def _stays(self, days: list[tuple[str, int, bytes]]) -> StayRecords:
@@ -191,12 +191,12 @@ def saving_totals(client: Client, camera: str, totals: CameraTotals) -> Command:
 def _kinds(span: Span) -> tuple[str, ...]:
     if span.first_s >= span.last_s:
         return ()
-    return ("tallies", "stays") if span.series.kind == "zone" else ("tallies",)
+    return ("rollups", "stays") if span.series.kind == "zone" else ("rollups",)
 
 
 def _is_deleted(kind: str, parts: Sequence[str], deletions: Sequence[Deletion]) -> bool:
     """A key goes whole, by the end of its day or hour."""
-    if kind not in ("tallies", "stays", *_HOURLY):
+    if kind not in ("rollups", "stays", *_HOURLY):
         return False
     its_kind = _HOURLY.get(kind) or int(parts[-2])
     end_s = int(parts[-1]) + (HOUR_S if kind in _HOURLY else DAY_S)

@@ -60,7 +60,7 @@ def _joining(client: Client, name: str) -> list[Command]:
         for columns, half in zip(_HALVES.values(), halves, strict=True):
             joined[: len(half), columns] = half
         if joined.size:
-            return [("SET", client.key("tallies", name), joined.tobytes()), ("DEL", *keys)]
+            return [("SET", client.key("rollups", name), joined.tobytes()), ("DEL", *keys)]
     return []
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from headcount.analytics.geometry import Floats
 from headcount.history.crossings import CROSSING, Crossing, first_id_at
 from headcount.history.periods import HOUR_S
+from headcount.history.rollup import FIELDS, Heat, Series, values_of
 from headcount.history.rows import Deletion, Rows, Span, Write
 from headcount.history.stays import STAY, StayRecords
-from headcount.history.tally import FIELDS, Heat, Series, values_of
 from headcount.store import records
 from headcount.store.records import shape_name
 from headcount.store.sqlite.database import Database
@@ -39,17 +39,17 @@ class SqliteRows:
         self._database, self._damaged = database, database.damaged
 
     def put(self, write: Write) -> None:
-        tallies = {
-            (series.camera, shape_name(series), step_s, start_s): tally
-            for (series, step_s, start_s), tally in write.tallies.items()
+        rollups = {
+            (series.camera, shape_name(series), step_s, start_s): rollup
+            for (series, step_s, start_s), rollup in write.rollups.items()
         }
         rows = {
-            "INSERT OR IGNORE INTO series VALUES (NULL, ?, ?)": {key[:2] for key in tallies},
-            _PUT: [(*key, *values_of(tally)) for key, tally in tallies.items()],
+            "INSERT OR IGNORE INTO series VALUES (NULL, ?, ?)": {key[:2] for key in rollups},
+            _PUT: [(*key, *values_of(rollup)) for key, rollup in rollups.items()],
             f"REPLACE INTO stays VALUES ({_SERIES}, ?, ?, ?)": [
-                (*key, records.packed_stays(key[-1], tally.stays))
-                for key, tally in tallies.items()
-                if tally.stays
+                (*key, records.packed_stays(key[-1], rollup.stays))
+                for key, rollup in rollups.items()
+                if rollup.stays
             ],
             "REPLACE INTO heat VALUES (?, ?, ?)": [
                 (*key, records.packed(cells)) for key, cells in write.heat.items()

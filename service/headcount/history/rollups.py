@@ -1,4 +1,4 @@
-"""The tallies of many periods as arrays, because a report has hundreds of thousands of them."""
+"""The rollups of many periods as arrays, because a report has hundreds of thousands of them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,17 +9,17 @@ import numpy as np
 
 from headcount.analytics.geometry import Floats
 from headcount.history.periods import MINUTE_S
+from headcount.history.rollup import FIELDS, Rollup, values_of
 from headcount.history.rows import Rows
 from headcount.history.stays import STAY, StayRecords, merged
-from headcount.history.tally import FIELDS, Tally, values_of
 
 _PEAK = FIELDS.index("peak")
-_TYPES = [type(each) for each in values_of(Tally())]
+_TYPES = [type(each) for each in values_of(Rollup())]
 
 
 @dataclass(frozen=True, eq=False)
-class Tallies:
-    """It reads as a list of `Tally`.
+class Rollups:
+    """It reads as a list of `Rollup`.
 
     Attributes:
         sums: A row for each of the `FIELDS`, and a column for each period.
@@ -30,9 +30,9 @@ class Tallies:
     stays: StayRecords
 
     @classmethod
-    def of(cls, tally: Tally) -> Self:
-        stays = np.array([(0, *stay) for stay in tally.stays], STAY)
-        return cls(np.array([values_of(tally)], float).T, stays)
+    def of(cls, rollup: Rollup) -> Self:
+        stays = np.array([(0, *stay) for stay in rollup.stays], STAY)
+        return cls(np.array([values_of(rollup)], float).T, stays)
 
     @classmethod
     def summed(cls, stored: Rows, edges: Sequence[int]) -> Self:
@@ -56,30 +56,30 @@ class Tallies:
     def __len__(self) -> int:
         return int(self.sums.shape[1])
 
-    def __getitem__(self, period: int) -> Tally:
+    def __getitem__(self, period: int) -> Rollup:
         return list(self)[period]
 
-    def __iter__(self) -> Iterator[Tally]:
-        return iter(_tallies(range(len(self)), self.sums.T, self.stays))
+    def __iter__(self) -> Iterator[Rollup]:
+        return iter(_rollups(range(len(self)), self.sums.T, self.stays))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tallies | list) and list(self) == list(other)
+        return isinstance(other, Rollups | list) and list(self) == list(other)
 
 
-def by_start(stored: Rows) -> dict[int, Tally]:
+def by_start(stored: Rows) -> dict[int, Rollup]:
     starts = stored.numbers[:, 0].astype(int).tolist()
-    tallies = _tallies((s // MINUTE_S for s in starts), stored.numbers[:, 1:], stored.stays)
-    return dict(zip(starts, tallies, strict=True))
+    rollups = _rollups((s // MINUTE_S for s in starts), stored.numbers[:, 1:], stored.stays)
+    return dict(zip(starts, rollups, strict=True))
 
 
-def _tallies(places: Iterable[int], numbers: Floats, stays: StayRecords) -> list[Tally]:
+def _rollups(places: Iterable[int], numbers: Floats, stays: StayRecords) -> list[Rollup]:
     """Each row of `numbers` takes the stays whose `at` is its place."""
     stays_at = defaultdict(list)
     for at, length_s, visits in stays.tolist():
         stays_at[at].append((length_s, visits))
     columns = (column.astype(kind).tolist() for kind, column in zip(_TYPES, numbers.T, strict=True))
-    tallies = list(map(Tally, *columns))
-    for tally, at in zip(tallies, places, strict=True):
+    rollups = list(map(Rollup, *columns))
+    for rollup, at in zip(rollups, places, strict=True):
         if at in stays_at:
-            tally.stays = merged(stays_at[at])
-    return tallies
+            rollup.stays = merged(stays_at[at])
+    return rollups

@@ -1,4 +1,4 @@
-"""What history is made of: series, their tallies for a period, and heat maps."""
+"""What history is made of: series, their rollups for a period, and heat maps."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ class Series(NamedTuple):
 
 
 @dataclass(slots=True)
-class Tally:
+class Rollup:
     """What was seen in a period.
 
     Attributes:
@@ -52,7 +52,7 @@ class Tally:
     missed: int = 0
     stays: tuple[Stay, ...] = ()
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "Rollup") -> None:
         self.observed_s += other.observed_s
         self.people_s += other.people_s
         self.peak = max(self.peak, other.peak)
@@ -70,7 +70,7 @@ class Tally:
 
 
 # Those that are numbers.
-FIELDS = tuple(each.name for each in fields(Tally) if each.name != "stays")
+FIELDS = tuple(each.name for each in fields(Rollup) if each.name != "stays")
 values_of = attrgetter(*FIELDS)
 
 
@@ -79,21 +79,21 @@ def series_of(camera: CameraSettings) -> list[Series]:
     return [Series(camera.id), *(Series(camera.id, *shape) for shape in shapes)]
 
 
-def tallies_of(result: FrameResult, moves: Sequence[Move], lasts_s: float) -> dict[Series, Tally]:
+def rollups_of(result: FrameResult, moves: Sequence[Move], lasts_s: float) -> dict[Series, Rollup]:
     """Take a result that stands for `lasts_s`."""
     whole = Series(camera := result["camera"])
     counts = {whole: result["count"]} | {Series(camera, "line", n): 0 for n in result["lines"]}
     counts |= {Series(camera, "zone", n): zone["count"] for n, zone in result["zones"].items()}
     ways = Counter((Series(camera, *shape), way) for shape, way, _ in moves)
     ways.update([(whole, way) for series, way in ways.elements() if series.kind == "line"])
-    tallies = {
-        each: Tally(lasts_s, n * lasts_s, n, ways[each, "in"], ways[each, "out"], 1)
+    rollups = {
+        each: Rollup(lasts_s, n * lasts_s, n, ways[each, "in"], ways[each, "out"], 1)
         for each, n in counts.items()
     }
     for shape, _, stay_s in moves:
         if stay_s is not None:
-            tallies[Series(camera, *shape)].stays += (Stay(stay_s),)
-    return tallies
+            rollups[Series(camera, *shape)].stays += (Stay(stay_s),)
+    return rollups
 
 
 def no_heat() -> Heat:
