@@ -14,7 +14,7 @@ Vector = NDArray[np.float32]
 # The body's box, and how far its centre is below the head's, in head sizes.
 _BODY = np.array([3.2, 7.6])
 _BODY_BELOW = 3.1
-# A new look weighs at least this much in a track's mean.
+# A new embedding weighs at least this much in a track's mean.
 _MIN_WEIGHT = 0.2
 
 
@@ -84,7 +84,7 @@ class Appearances(dict[int, Appearance]):
         self[track] = known.joined(vector, now_s) if known else Appearance(vector, 1, now_s)
 
     def similarity(self, tracks: Iterable[int], vector: Vector) -> list[float]:
-        """Give the cosine with each track, or NaN if that was never looked at."""
+        """Give the cosine with each track, or NaN if that has no embedding."""
         return [float(self[each].vector @ vector) if each in self else np.nan for each in tracks]
 
     def keep(self, tracks: Collection[int]) -> None:

@@ -32,7 +32,7 @@ class Carrier:
         self._templates: dict[int, NDArray[np.float32]] = {}
 
     def search(self, picture: Picture, missed: Sequence[Missed]) -> tuple[Floats, Floats]:
-        """Give where each one's look is best matched, and the cosine there."""
+        """Give where each one's template is best matched, and the cosine there."""
         config = self._config
         if self._before is None:
             return np.zeros((len(missed), 2)), np.zeros(len(missed))

@@ -30,12 +30,12 @@ class TrackerConfig:
         resume_s: The same for someone who stood still.
         resume_reach: How near to the expected place that new track must begin.
         stray: How much further for each second that a walker was unseen.
-        resume_similarity: The lowest cosine between the two, where both were looked at.
+        resume_similarity: The lowest cosine between the two, where both have an embedding.
         carry_s: For this long after its last sighting, a track is carried.
         weak_score: The lowest score of a peak that carries a track.
         carry_similarity: The lowest ACSiam response that does.
         doubt: A rival pair that costs less than this more calls for appearance.
-        even_similarity: The cosine between two looks that speaks neither for nor against.
+        even_similarity: The cosine between two embeddings that speaks neither for nor against.
         appearance_weight: The cost of each unit of cosine below that.
         return_similarity: The lowest cosine at which a new track anywhere in reach takes the id.
         max_embeddings: The most body crops in a frame.

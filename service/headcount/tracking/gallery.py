@@ -18,10 +18,10 @@ _SAMPLES_TO_IDENTIFY = 2
 
 @dataclass(frozen=True)
 class GalleryRules:
-    """Someone unseen for `lifetime_s` is forgotten. A match needs a cosine of `likeness`."""
+    """Someone unseen for `lifetime_s` is forgotten. A match needs a cosine of `similarity`."""
 
     lifetime_s: float = 60 * GALLERY_MINUTES
-    likeness: float = GALLERY_LIKENESS
+    similarity: float = GALLERY_LIKENESS
 
 
 class Gallery:
@@ -59,7 +59,7 @@ class Gallery:
             known = [person for person in self._people if person not in others]
             if known:
                 cosines = np.array([self._people[person].vector for person in known]) @ vector
-                if cosines.max() >= self._rules.likeness:
+                if cosines.max() >= self._rules.similarity:
                     return self._note(known[cosines.argmax()], vector, now_s)
             self._count += 1
             if len(self._people) >= MAX_PEOPLE:
@@ -67,7 +67,7 @@ class Gallery:
             return self._note(next(self._ids), vector, now_s)
 
     def renew(self, person: int, vector: Vector | None, now_s: float) -> bool:
-        """Note that a person is in view, maybe with a new look. False if they were forgotten."""
+        """Note that a person is in view, maybe with a new vector. False if they were forgotten."""
         with self._lock:
             return person in self._people and bool(self._note(person, vector, now_s))
 

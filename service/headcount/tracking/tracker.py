@@ -16,9 +16,9 @@ from headcount.tracking.table import Mask, TrackTable
 from headcount_models.gnanet.peaks import Heads
 from headcount_models.patches import Picture
 
-# Each look at a track adds less, so the next waits this much longer, up to a limit.
+# Each embedding of a track adds less, so the next waits this much longer, up to a limit.
 _EMBED_EVERY_S, _LONGEST_WAIT_S = 0.9, 4.0
-# A body that others have covered for this long is looked at all the same.
+# A body that others have covered for this long is embedded all the same.
 _COVERED_S = 3.0
 _CLEAR_TRIES = 16
 _LONG_UNSEEN_S = 0.5
@@ -166,7 +166,7 @@ class Tracker:
         return origins
 
     def _learn(self, found: Detections, bodies: BodyCrops) -> None:
-        """Spend what is left of the budget on the tracks that were looked at longest ago."""
+        """Spend what is left of the budget on the tracks that were embedded longest ago."""
         tracks, known, now_s = self._tracks, self.appearances, self._tracks.now_s
         seen = tracks.rows[tracks.confirmed & (tracks.rows["seen_s"] == now_s)]
         track_of = dict(zip(seen["row"].tolist(), seen["id"].tolist(), strict=True))

@@ -104,9 +104,11 @@ export const SamplingFields = ({ mostFps = 60 }) => html`
     hint="Raise it to find smaller heads, or lower it for speed." />
 `;
 
-export const FrozenField = () => html`
+export const FaultFields = () => html`
   <${NumberField} label="Frozen after, s" name="frozen_after_s" placeholder="20"
     hint="A picture that stays the same this long is a fault. 0 is never." />
+  <${NumberField} label="Moved after, s" name="moved_after_s" placeholder="6"
+    hint="A camera that stays turned this long is a fault. Give 0 if it is meant to move." />
 `;
 
 export const CounterField = () => html`

@@ -58,7 +58,7 @@ export function Settings({ camera }) {
               <${fields.PrivacyField} />
               <${fields.MountingFields} />
               <${fields.SamplingFields} />
-              <${fields.FrozenField} />
+              <${fields.FaultFields} />
             </div>
           </fieldset>
           <fieldset>
