@@ -29,6 +29,9 @@ from headcount_models.errors import HeadcountError
 
 _log = logging.getLogger("headcount")
 
+# A fade-in is shorter than the time, or at a variable rate has no more than the frames.
+_FADE_IN_S, _FADE_IN_FRAMES = 0.9, 3
+
 Config = str | os.PathLike[str] | Mapping[str, Any]
 
 
@@ -191,8 +194,8 @@ def _analysed(
         if not sampler.keep(decoded.pts_s):
             continue
         shaped = shaper.shape(decoded)
-        frame = gaps.usable(shaped, people=people) if is_checked else shaped
-        for analysed in pipeline.push(frame) if frame else pipeline.flush():
+        usable = gaps.usable(shaped, people=people) if is_checked else [shaped]
+        for analysed in itertools.chain(*map(pipeline.push, usable or [None])):
             people = analysed.result["count"] > 0
             yield analysed
         if still:
@@ -210,10 +213,23 @@ class _Gaps:
         self._monitor, self._warn, self._on_skip = PictureMonitor(settings), warn, on_skip
         self._length_s, self._warned = 0.0, False
         self._first: Decoded | None = None
+        self._opening: list[Frame] | None = []
 
-    def usable(self, frame: Frame, *, people: bool) -> Frame | None:
-        """Give a frame that can be counted, with the gaps so far in its `missing_s`."""
-        frame = self._monitor.inspect(frame, people=people)
+    def usable(self, frame: Frame, *, people: bool) -> list[Frame]:
+        """Give the frames that can now be counted. A brief fade-in is no gap, so it is held."""
+        frame, held = self._monitor.inspect(frame, people=people), self._opening
+        if held is not None:
+            is_brief = len(held) <= _FADE_IN_FRAMES or frame.source.pts_s < _FADE_IN_S
+            self._opening = [*held, frame] if is_brief and self._monitor.fault else None
+            if is_brief:
+                return [] if self._monitor.fault else [*held, frame]
+            self._first = held[0].source
+            for each in held:
+                self._on_skip(each.source)
+        return self._past_gaps(frame)
+
+    def _past_gaps(self, frame: Frame) -> list[Frame]:
+        """Give a frame without a fault, with the gaps so far in its `missing_s`."""
         source, first = frame.source, self._first or frame.source
         if self._monitor.fault:
             self._first = first
@@ -221,7 +237,7 @@ class _Gaps:
             if (fault := self._monitor.lasting_fault) and not self._warned:
                 self._warned = True
                 self._warn(f"from {elapsed(first.pts_s)}, nothing is counted while it is {fault}")
-            return None
+            return []
         self._length_s += (source.pts_s - first.pts_s) - (source.missing_s - first.missing_s)
         self._first, self._warned = None, False
-        return replace(frame, source=replace(source, missing_s=source.missing_s + self._length_s))
+        return [replace(frame, source=replace(source, missing_s=source.missing_s + self._length_s))]

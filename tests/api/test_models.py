@@ -58,7 +58,7 @@ def test_cameras_count_with_their_own_model_and_share_it(site, model, counter):
         for camera, named in {"a": "ours", "b": "ours", "c": None, "d": model.name}.items():
             assert service.add(camera, URL, model=named, frozen_after_s=0)["model"] == named
         assert [counter(service, each) for each in "abcd"] == ["ours"] * 2 + [model.name] * 2
-        a, b, c, d = (service.running(each)._pipeline._model for each in "abcd")
+        a, b, c, d = (service.running(each)._pipeline._detector.model for each in "abcd")
         assert (a is b, c is d is model, a.reid is model.reid) == (True, True, True)
 
         listed = {each["name"]: each for each in service.http.get("/v1/models").json()["items"]}

@@ -6,7 +6,7 @@ import onnx
 import onnxruntime
 import pytest
 
-from headcount.bundled import MODELS
+from headcount.bundled import DEFAULT_MODELS, MODELS
 from headcount.inference import loading, self_check
 from headcount.inference.backend import HostBackend
 from headcount.inference.loading import load_model, model_folder
@@ -19,10 +19,11 @@ from headcount_models.patches import similarity
 
 ACSIAM = model_folder("default", "acsiam")
 STORED = ACSIAM / ENCODER_GRAPH
+EXPORTED = [each for each in sorted(MODELS.iterdir()) if architecture_of(each) != "teacher"]
 
 
 @pytest.mark.parametrize("derive", [in_float32, in_float16])
-@pytest.mark.parametrize("folder", sorted(MODELS.iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", EXPORTED, ids=lambda folder: folder.name)
 def test_a_derived_graph_agrees_with_the_checkpoint(tmp_path, folder, derive):
     for graph in folder.glob("*.onnx"):
         onnx.save(derive(graph), tmp_path / graph.name)
@@ -51,7 +52,8 @@ def test_cuda_is_given_float16_but_for_each_last_convolution(monkeypatch):
     monkeypatch.setattr(loading, "missing_gpu", lambda: None)
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
     monkeypatch.setattr(onnxruntime, "InferenceSession", OnTheCpu)
-    load_model(backend="onnxruntime", device="cuda")
+    named = {kind: DEFAULT_MODELS[kind] for kind in ("acsiam", "macn")}
+    load_model(backend="onnxruntime", device="cuda", **named)
     assert len(graphs) == 5
     for graph in graphs:
         types = {each.name: each.data_type for each in graph.initializer}

@@ -106,6 +106,7 @@ def one_of_each_network():
     for folder in sorted(MODELS.iterdir()):
         kind = architecture_of(folder)
         kinds[Manifest.read(folder).config.backbone if kind == "gnanet" else kind] = folder
+    del kinds["teacher"]  # It runs on torch alone.
     return kinds.values()
 
 

@@ -86,7 +86,9 @@ def test_the_first_reset_after_an_edit_is_the_next_one(site, given):
 def test_swapping_a_doors_line_lets_nobody_in_or_out(stage):
     def after(came, went, heading_deg):
         totals = {"in": came, "out": went, "since": "monday", "heading_deg": heading_deg}
-        stage.store.ledger("a").save({ShapeKey("line", "door"): totals})
+        # A store flushes only the ledgers that somebody still holds.
+        ledger = stage.store.ledger("a")
+        ledger.save({ShapeKey("line", "door"): totals})
         stage.store.flush()
         stage.after(0)
         return [stage.areas.get("shop").state.totals[way] for way in ("in", "out")]
