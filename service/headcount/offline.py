@@ -195,7 +195,8 @@ def _analysed(
             continue
         shaped = shaper.shape(decoded)
         usable = gaps.usable(shaped, people=people) if is_checked else [shaped]
-        for analysed in itertools.chain(*map(pipeline.push, usable or [None])):
+        results = [each for frame in usable for each in pipeline.push(frame)]
+        for analysed in results if usable else pipeline.flush():
             people = analysed.result["count"] > 0
             yield analysed
         if still:
