@@ -2,26 +2,29 @@
 
 import base64
 import secrets
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from fastapi import Depends, HTTPException, Request
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
+from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from headcount.access.roles import LOCAL, Caller
 from headcount.api import console
-from headcount.settings.server import is_loopback
+from headcount.api.roles import Rules
+from headcount.settings.server import ServerSettings, is_loopback
 
 # The console's files hold no data, and its page is what asks for the token.
 _OPEN = {"/healthz", "/readyz", *console.FILES}
-_READING = {"GET", "HEAD"}
 
 
 class AccessRules:
     """ASGI middleware. It runs before a body is read, so a stranger cannot upload one."""
 
-    def __init__(self, app: ASGIApp, token: str | None, read_token: str | None) -> None:
-        self._app, self._token, self._read_token = app, token, read_token
+    def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute], settings: ServerSettings) -> None:
+        self._app, self._rules = app, Rules(routes)
+        self._token, self._read_token = settings.token, settings.read_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -32,6 +35,7 @@ class AccessRules:
         word, _, rest = headers.get("authorization", "").partition(" ")
         scheme, credential = word.lower(), rest.strip().encode("latin-1")
         if self._token is None:
+            scope["caller"] = LOCAL
             # A web page can point a name of its own at this machine, but must then send that name.
             if not is_loopback(_hostname(headers.get("host", ""))):
                 return _refuse(403, "Host: without a token, only a loopback name is accepted")
@@ -39,12 +43,15 @@ class AccessRules:
             return None
         else:
             offered = {"bearer": credential, "basic": _basic_password(credential)}.get(scheme, b"")
-            scope["token"] = "read" if _matches(offered, self._read_token) else "full"
-            if scope["token"] == "read":
-                if scope["method"] not in _READING:
-                    return _refuse(403, "Authorization: this token may only read")
-            elif not _matches(offered, self._token):
+            if _matches(offered, self._token):
+                caller = Caller("HEADCOUNT_TOKEN", "token", "admin")
+            elif _matches(offered, self._read_token):
+                caller = Caller("HEADCOUNT_READ_TOKEN", "token", "figures")
+            else:
                 return _challenge()
+            role, scope["caller"] = self._rules.of(scope["method"], scope["path"]).role, caller
+            if role != "anyone" and not caller.may(role):
+                return _refuse(403, f"Authorization: this needs the role {role}")
             if scheme == "bearer":
                 return None
         # A browser sends Basic credentials by itself, whichever page asks.
@@ -52,15 +59,6 @@ class AccessRules:
         if origin is not None and origin.partition("://")[2] != headers.get("host"):
             return _refuse(403, "Origin: requests from other sites are refused")
         return None
-
-
-async def _write_token(request: Request) -> None:
-    if request.scope.get("token") == "read":
-        raise HTTPException(403, "Authorization: pictures need the token that may write")
-
-
-# For every route that gives pictures, and for its stand-in: a worker sees only the API's token.
-WRITE_TOKEN = Depends(_write_token)
 
 
 def _matches(offered: bytes, token: str | None) -> bool:

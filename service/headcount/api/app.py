@@ -31,7 +31,7 @@ from headcount.api import (
     snapshot,
     teaching,
 )
-from headcount.api.access import WRITE_TOKEN, AccessRules
+from headcount.api.access import AccessRules
 from headcount.api.limits import AtOnce, BodyLimit
 from headcount.api.turns import Turns
 from headcount.api.unknown_parameters import UnknownParameters
@@ -56,7 +56,7 @@ _OF_REGISTRY = [
     for each in (cameras, results, history, crossings, report, areas, events, groups, models)
 ]
 _OF_ANALYSER = [snapshot.router, probe.router, locate.router, groups.galleries]
-# Routes of one camera that its worker answers. The second kind need the token that may write.
+# Routes of one camera that its worker answers. The second kind work on stored pictures.
 _OF_HOLDER = [audits.of_figures, placement.router]
 _OF_PICTURES = [pictures.router, audits.router, teaching.router]
 # An API process answers with the stand-ins, and has the routes behind them for its schema.
@@ -88,10 +88,10 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
     documented = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
     for router in _ROUTERS[settings.role]:
         app.include_router(router, dependencies=documented)
-    for routers, guards in ((_OF_HOLDER, []), (_OF_PICTURES, [WRITE_TOKEN])):
+    for routers in (_OF_HOLDER, _OF_PICTURES):
         stand_ins = map(forwarding.to_holder, routers) if settings.role == "api" else ()
         for router in (*stand_ins, *routers):
-            app.include_router(router, dependencies=[*documented, *guards])
+            app.include_router(router, dependencies=documented)
     pages = [] if settings.role == "worker" else [console.router]
     for router in (operations.router, reference.router, *pages):
         app.include_router(router)
@@ -110,5 +110,5 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
     app.add_middleware(UnknownParameters, routers=described)
     app.add_middleware(BodyLimit, upload_mb=settings.max_upload_mb)
     app.add_middleware(AtOnce, streams=settings.max_streams)
-    app.add_middleware(AccessRules, token=settings.token, read_token=settings.read_token)
+    app.add_middleware(AccessRules, routes=app.routes, settings=settings)
     return app

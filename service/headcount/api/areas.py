@@ -12,6 +12,7 @@ from headcount.analytics.validation import area_faults
 from headcount.api.dependencies import TheRegistry
 from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
 from headcount.api.patching import invalid, patched, refuse
+from headcount.api.roles import needs
 from headcount.results import FrameResult
 from headcount.runtime.areas import Area
 from headcount.runtime.registry import Registry
@@ -71,12 +72,14 @@ def add_area(settings: AreaSettings, registry: TheRegistry, response: Response) 
 
 
 @router.get("")
+@needs("figures")
 def list_areas(registry: TheRegistry) -> AreaList:
     results = registry.results()
     return AreaList(items=[_view(area, results) for area in registry.areas])
 
 
 @router.get("/{area_id}")
+@needs("figures")
 def get_area(area_id: str, registry: TheRegistry, response: Response) -> AreaView:
     return _tagged(registry.areas.get(area_id), registry, response)
 
@@ -100,6 +103,7 @@ def change_area(
 
 
 @router.post("/{area_id}/reset")
+@needs("operator")
 def reset_area(area_id: str, registry: TheRegistry, body: Reset | None = None) -> AreaView:
     """Start `in` and `out` from 0, and the count by doors from `count`."""
     if body and "count" in body.model_fields_set and registry.areas.get(area_id).settings.zones:

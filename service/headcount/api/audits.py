@@ -13,6 +13,7 @@ from headcount.api.dependencies import TheAnalyser, TheProcess
 from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
 from headcount.api.patching import invalid, patched, refuse
 from headcount.api.pictures import ItsSettings, TheJobs, ThePictures
+from headcount.api.roles import needs
 from headcount.auditing import recorder, trials
 from headcount.auditing.counting import NO_LINES, figures
 from headcount.auditing.last_audit import keep_audit, last_audit
@@ -129,6 +130,7 @@ def _view(recording: Recording, jobs: Jobs) -> RecordingView:
 
 
 @router.post("", status_code=201, responses={507: {"description": "No room for pictures"}})
+@needs("operator")
 def record(order: Order, camera: ItsSettings, jobs: TheJobs) -> RecordingView:
     """Store the frames that the camera analyses, now or from a set time."""
     start_s = order.start.timestamp() if order.start else None
@@ -139,16 +141,19 @@ def record(order: Order, camera: ItsSettings, jobs: TheJobs) -> RecordingView:
 
 
 @router.get("")
+@needs("viewer")
 def list_recordings(camera: ItsSettings, pictures: ThePictures, jobs: TheJobs) -> RecordingList:
     return RecordingList(items=[_view(each, jobs) for each in recordings_of(pictures, camera.id)])
 
 
 @router.get("/{recording_id}")
+@needs("viewer")
 def get_recording(recording: TheRecording, jobs: TheJobs) -> RecordingView:
     return _view(recording, jobs)
 
 
 @router.post("/{recording_id}/stop")
+@needs("operator")
 def stop_recording(recording: TheRecording, jobs: TheJobs) -> RecordingView:
     """End it now, and keep what it has."""
     jobs.cancel(recorder.recording, recording.files)
@@ -156,11 +161,13 @@ def stop_recording(recording: TheRecording, jobs: TheJobs) -> RecordingView:
 
 
 @router.delete("/{recording_id}", status_code=204)
+@needs("operator")
 def delete_recording(recording: TheRecording, jobs: TheJobs) -> None:
     jobs.delete(recording.files)
 
 
 @router.get("/{recording_id}/frames")
+@needs("viewer")
 def recorded_frames(recording: WholeRecording, camera: ItsSettings) -> Frames:
     """The picture of frame n is at `/v1/cameras/{camera_id}/pictures/{recording_id}/{n}.jpg`."""
     require_pictures(camera)
@@ -170,6 +177,7 @@ def recorded_frames(recording: WholeRecording, camera: ItsSettings) -> Frames:
 
 
 @router.get("/{recording_id}/heads")
+@needs("viewer")
 def recorded_heads(
     recording: WholeRecording,
     time: Annotated[float, Query(ge=0, allow_inf_nan=False, description="In seconds")],
@@ -189,6 +197,7 @@ def recorded_heads(
 
 
 @router.get("/{recording_id}/tally")
+@needs("viewer")
 def get_tally(recording: TheRecording, response: Response) -> Tally:
     tally = recording.tally or Tally(crossings=[], finished=False)
     response.headers["ETag"] = etag_of(tally)
@@ -196,6 +205,7 @@ def get_tally(recording: TheRecording, response: Response) -> Tally:
 
 
 @router.put("/{recording_id}/tally", responses=CHANGED)
+@needs("operator")
 def put_tally(
     tally: Tally,
     recording: WholeRecording,
@@ -231,12 +241,14 @@ def _check_tally(tally: Tally, recording: Recording) -> None:
 
 
 @router.get("/{recording_id}/score", responses={409: {"description": "No finished tally"}})
+@needs("viewer")
 def get_score(recording: WholeRecording) -> dict[str, Any]:
     """The figures of `headcount audit`, for what the camera counted while it was recorded."""
     return figures(recording, recording.counted())
 
 
 @router.post("/{recording_id}/trial", status_code=202)
+@needs("operator")
 def start_trial(
     changes: Annotated[dict[str, Any], Body(examples=[{"threshold": 0.3}])],
     recording: WholeRecording,
@@ -263,6 +275,7 @@ def start_trial(
 
 
 @router.get("/{recording_id}/trial")
+@needs("viewer")
 def get_trial(recording: WholeRecording, camera: ItsSettings, jobs: TheJobs) -> TrialView:
     if not (status := jobs.status(trials.trial, recording.files)) or status.state == "cancelled":
         raise UnknownError("nothing has been tried on this recording")
@@ -287,12 +300,14 @@ def get_trial(recording: WholeRecording, camera: ItsSettings, jobs: TheJobs) -> 
 
 
 @router.delete("/{recording_id}/trial", status_code=204)
+@needs("operator")
 def cancel_trial(recording: TheRecording, jobs: TheJobs) -> None:
     """Stop the trial, or forget the one that is done."""
     jobs.submit(trials.trial, recording.files, Status(state="cancelled"))
 
 
 @of_figures.get("/audit", responses={404: {"description": "It has had none"}})
+@needs("figures")
 def get_last_audit(
     camera: ItsSettings, process: TheProcess, analyser: TheAnalyser
 ) -> dict[str, Any]:
@@ -305,6 +320,7 @@ def get_last_audit(
 
 
 @of_figures.get("/audit.html", response_class=HTMLResponse)
+@needs("figures")
 def print_last_audit(
     audit: Annotated[dict[str, Any], Depends(get_last_audit)], camera: ItsSettings
 ) -> str:

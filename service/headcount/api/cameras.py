@@ -11,6 +11,7 @@ from headcount.api.dependencies import TheCamera, TheProcess, TheRegistry, TheSe
 from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
 from headcount.api.models import require_model
 from headcount.api.patching import invalid, patched, refuse
+from headcount.api.roles import needs
 from headcount.settings.addresses import MASK, displayed
 from headcount.settings.camera import AnalysisSettings, CameraSettings, NetworkCamera
 from headcount.settings.hidden_parts import with_hidden_parts
@@ -103,11 +104,13 @@ def add_camera(
 
 
 @router.get("")
+@needs("figures")
 def list_cameras(registry: TheRegistry) -> CameraList:
     return CameraList(items=[view_of(camera) for camera in registry.cameras()])
 
 
 @router.get("/{camera_id}")
+@needs("figures")
 async def get_camera(camera: TheCamera, response: Response) -> CameraView:
     return _tagged(camera, response)
 

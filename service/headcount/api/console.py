@@ -7,6 +7,8 @@ from pathlib import Path
 import fastapi_offline
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from headcount.api.roles import TheCaller, needs
+
 router = APIRouter(include_in_schema=False)
 
 _FOLDER = Path(__file__).parents[1] / "console"
@@ -43,10 +45,9 @@ _HEADERS = {
 
 
 @router.get("/v1/access")
-async def access(request: Request) -> dict[str, bool]:
-    """The access rules have noted which token came, if the service has any."""
-    token = request.scope.get("token")
-    return {"token": token is not None, "write": token != "read"}
+@needs("figures")
+async def access(caller: TheCaller) -> dict[str, bool]:
+    return {"token": caller.kind != "local", "write": caller.may("admin")}
 
 
 @router.get("/")

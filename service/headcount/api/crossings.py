@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
 from headcount.api.patching import invalid
 from headcount.api.periods import MEDIA_TYPES, OR_CSV, saved_as
+from headcount.api.roles import needs
 from headcount.api.span import Span, epoch_s
 from headcount.api.turns import IN_TURN
 from headcount.history.crossings import LAST_ID, first_id_at
@@ -54,6 +55,7 @@ class CrossingsQuery(Span):
 
 
 @router.get("/cameras/{camera_id}/crossings", response_model=CrossingPage, responses=OR_CSV)
+@needs("figures")
 def crossings(
     camera: TheCamera,
     registry: TheRegistry,

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from headcount.api.dependencies import TheRegistry, TheSettings
 from headcount.api.patching import invalid
+from headcount.api.roles import needs
 from headcount.api.span import Span, epoch_s
 from headcount.events import Event
 from headcount.results import timestamp
@@ -52,6 +53,7 @@ class EventsQuery(Span):
 
 
 @router.get("/alerts")
+@needs("figures")
 def firing_alerts(registry: TheRegistry) -> AlertList:
     """The event with which each alert that fires now began, oldest first."""
     firing = filter(None, registry.store.events.alerts().values())
@@ -59,6 +61,7 @@ def firing_alerts(registry: TheRegistry) -> AlertList:
 
 
 @router.get("/events")
+@needs("figures")
 def recent_events(
     registry: TheRegistry, service: TheSettings, query: Annotated[EventsQuery, Query()]
 ) -> EventPage:

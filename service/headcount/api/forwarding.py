@@ -10,7 +10,6 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from headcount.api import groups, locate, probe, snapshot
-from headcount.api.access import WRITE_TOKEN
 from headcount.api.cameras import allowed
 from headcount.api.dependencies import TheRegistry, TheSettings
 from headcount.http_client import FAILURES, new_client
@@ -102,7 +101,7 @@ def to_holder(of_camera: APIRouter) -> APIRouter:
     return stand_ins
 
 
-@router.get(snapshot.PATH, dependencies=[WRITE_TOKEN])
+@router.get(snapshot.PATH)
 async def picture(camera_id: str, fleet: TheRegistry, request: Request) -> Response:
     camera = await run_in_threadpool(fleet.get, camera_id)
     require_pictures(camera.settings)

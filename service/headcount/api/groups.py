@@ -4,6 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from headcount.api.dependencies import TheAnalyser, TheRegistry
+from headcount.api.roles import needs
 from headcount.runtime.errors import UnknownError
 from headcount.runtime.groups import NO_GROUP, GroupFigures, group_figures
 
@@ -17,11 +18,13 @@ class GroupList(BaseModel):
 
 
 @router.get("")
+@needs("figures")
 def list_groups(registry: TheRegistry) -> GroupList:
     return GroupList(items=group_figures(registry.cameras()))
 
 
 @router.get("/{group_id}")
+@needs("figures")
 def get_group(group_id: str, registry: TheRegistry) -> GroupFigures:
     for group in group_figures(registry.cameras()):
         if group.id == group_id:
@@ -30,6 +33,7 @@ def get_group(group_id: str, registry: TheRegistry) -> GroupFigures:
 
 
 @galleries.delete(GALLERY_PATH, status_code=204)
+@needs("operator")
 def erase_gallery(group_id: str, analyser: TheAnalyser) -> None:
     """Forget everyone, and count visitors from 0. Those in view get new `person` ids."""
     analyser.groups.erase(group_id)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from headcount.api.dependencies import TheCamera, TheRegistry, TheSettings
 from headcount.api.patching import invalid
 from headcount.api.periods import MEDIA_TYPES, OR_CSV, Periods, PeriodsQuery, saved_as
+from headcount.api.roles import needs
 from headcount.api.span import Span
 from headcount.api.turns import IN_TURN
 from headcount.history.areas import of_area
@@ -54,6 +55,7 @@ class HistoryQuery(PeriodsQuery):
 
 
 @router.get("/cameras/{camera_id}/history", response_model=HistoryPage, responses=OR_CSV)
+@needs("figures")
 def history(
     camera: TheCamera,
     registry: TheRegistry,
@@ -70,6 +72,7 @@ def history(
 
 
 @router.get("/areas/{area_id}/history", response_model=HistoryPage, responses=OR_CSV)
+@needs("figures")
 def area_history(
     area_id: str,
     registry: TheRegistry,
@@ -97,6 +100,7 @@ def _reply(
 
 
 @router.get("/cameras/{camera_id}/heatmap")
+@needs("figures")
 def heat_map(
     camera: TheCamera, registry: TheRegistry, service: TheSettings, span: Annotated[Span, Query()]
 ) -> HeatMap:

@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 
 from headcount.api.dependencies import TheAnalyser
+from headcount.api.roles import needs
 from headcount.inference.backend import Model
 from headcount.ingest.frames import TooLargeError
 from headcount.ingest.recordings import Recording
@@ -29,6 +30,7 @@ class Located(BaseModel):
 
 
 @router.post(PATH, responses={413: {"description": "Over a limit on its size or its cost"}})
+@needs("operator", listed=False)
 async def locate(file: UploadFile, analyser: TheAnalyser, request: Request) -> Located:
     """Find the heads in an image, or in a clip at 5 frames a second. Nothing is kept."""
     # One upload at a time leaves the cameras most of the machine.

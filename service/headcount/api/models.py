@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 
 from headcount.api.dependencies import TheRegistry
 from headcount.api.patching import invalid
+from headcount.api.roles import needs
 from headcount.inference.loading import bundled_finders
 from headcount.runtime.errors import ConflictError, UnknownError, require_known
 from headcount.runtime.models import NO_MODEL
@@ -38,6 +39,7 @@ def _cameras_of(registry: Registry, name: str) -> list[str]:
 
 
 @router.get("")
+@needs("figures")
 def list_models(registry: TheRegistry) -> ModelList:
     """The bundled models, and then the taught ones from the oldest."""
     taught = sorted(registry.store.models.listed().values(), key=lambda each: each.time)
@@ -60,6 +62,7 @@ def list_models(registry: TheRegistry) -> ModelList:
     response_class=Response,
     responses={200: {"content": {"application/zip": {}}}},
 )
+@needs("figures")
 def download_model(name: str, registry: TheRegistry) -> Response:
     """A taught model's folder, which `--model` takes once it is unpacked."""
     if (archive := registry.store.models.archive(name)) is None:

@@ -5,6 +5,7 @@ from prometheus_client import generate_latest
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
 from headcount.api.dependencies import TheProcess
+from headcount.api.roles import needs
 from headcount.outputs.metrics import described
 
 router = APIRouter(tags=["operations"])
@@ -26,5 +27,6 @@ def ready(process: TheProcess) -> dict[str, str]:
 
 
 @router.get("/metrics", response_class=Response)
+@needs("figures")
 def metrics(process: TheProcess) -> Response:
     return Response(generate_latest(process.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Path, Response
 from pydantic import BaseModel, Field
 
 from headcount.api.dependencies import TheAnalyser, TheProcess
+from headcount.api.roles import needs
 from headcount.api.snapshot import PRIVATE
 from headcount.jobs.runner import Jobs
 from headcount.render.stored import shown_frame
@@ -69,6 +70,7 @@ class PictureSetList(BaseModel):
 
 
 @router.get("")
+@needs("viewer")
 def list_pictures(sets: ItsSets, pictures: ThePictures) -> PictureSetList:
     """Each recording and each set of frames that is stored of this camera, newest first."""
     items = [
@@ -107,6 +109,7 @@ def delete_album(album_id: str, camera: ItsSettings, pictures: ThePictures) -> N
     response_class=Response,
     responses={200: {"content": {"image/jpeg": {}}}, 403: {"description": "Privacy allows none"}},
 )
+@needs("viewer")
 def stored_picture(
     album_id: str,
     number: Annotated[int, Path(ge=0, lt=10**6)],

@@ -5,12 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from headcount.api.dependencies import part
+from headcount.api.roles import needs
 from headcount.placement.monitor import Placement, PlacementMonitor
 
 router = APIRouter(tags=["audits"])
 
 
 @router.get("/v1/cameras/{camera_id}/placement")
+@needs("figures")
 def check_placement(
     camera_id: str, monitor: Annotated[PlacementMonitor, part(PlacementMonitor)]
 ) -> Placement:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from headcount.api.cameras import allowed, edited, view_of
 from headcount.api.dependencies import TheAnalyser, TheCamera, TheSettings
 from headcount.api.patching import invalid
+from headcount.api.roles import needs
 from headcount.ingest.certificates import handshake_error
 from headcount.ingest.frames import Display
 from headcount.ingest.streams import NO_PICTURES
@@ -45,6 +46,7 @@ class Outcome(BaseModel):
 
 
 @router.post(PATH, responses={429: {"description": "Too many at once"}})
+@needs("admin", listed=False)
 async def probe(camera: Candidate, analyser: TheAnalyser, request: Request) -> Outcome:
     """Connect and wait for one picture. `error` names what is wrong, as a camera's status does."""
     hosts = analyser.hosts
@@ -105,6 +107,7 @@ Changed = Annotated[Candidate, Depends(_changed)]
 
 
 @of_stored.post(STORED_PATH, responses={409: {"description": "The camera is read-only"}})
+@needs("admin", listed=False)
 async def probe_changes(camera: Changed, analyser: TheAnalyser, request: Request) -> Outcome:
     """Try a stored camera as a PATCH of this body would leave it, with its stored login."""
     return await probe(camera, analyser, request)

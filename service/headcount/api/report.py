@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from headcount.api.dependencies import TheRegistry, TheSettings
 from headcount.api.patching import invalid
 from headcount.api.periods import MEDIA_TYPES, OR_CSV, Periods, PeriodsQuery, saved_as
+from headcount.api.roles import needs
 from headcount.api.turns import IN_TURN
 from headcount.history.areas import of_area
 from headcount.history.figures import PeriodFigures, of_series
@@ -85,6 +86,7 @@ def _order(
 
 
 @router.get("/report", response_model=Report, responses=OR_CSV)
+@needs("figures")
 def report(
     order: Annotated[_Order, Depends(_order)], _: Annotated[None, IN_TURN], registry: TheRegistry
 ) -> StreamingResponse:

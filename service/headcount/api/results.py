@@ -9,6 +9,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel
 
 from headcount.api.dependencies import TheCamera, TheRegistry
+from headcount.api.roles import needs
 from headcount.results import FrameResult
 from headcount.runtime.errors import UnavailableError
 from headcount.store.protocols import Feed
@@ -34,6 +35,7 @@ class FramePage(BaseModel):
 
 
 @router.get("/heads", response_model=FrameResult, responses=NOT_FRESH)
+@needs("figures")
 def newest_result(camera: TheCamera, registry: TheRegistry) -> Response:
     if (json := registry.workers.newest_json(camera.settings.id)) is None:
         raise UnavailableError(camera.state.health.why_no_result)
@@ -41,6 +43,7 @@ def newest_result(camera: TheCamera, registry: TheRegistry) -> Response:
 
 
 @router.get("/frames", response_model=FramePage)
+@needs("figures")
 def recent_results(feed: TheFeed, after: Annotated[int | None, Query(ge=-1)] = None) -> Response:
     """The results after frame `after`, oldest first; without it, all that are held."""
     page = feed.after(after)
@@ -50,6 +53,7 @@ def recent_results(feed: TheFeed, after: Annotated[int | None, Query(ge=-1)] = N
 
 
 @router.get("/stream", response_class=EventSourceResponse)
+@needs("figures")
 async def stream_results(
     feed: TheFeed, last_event_id: Annotated[int | None, Header(ge=-1)] = None
 ) -> AsyncIterator[ServerSentEvent]:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from headcount.api.access import WRITE_TOKEN
 from headcount.api.dependencies import TheAnalyser
 from headcount.api.results import NOT_FRESH
+from headcount.api.roles import needs
 from headcount.render.drawing import draw_result
 from headcount.render.pictures import jpeg
 from headcount.render.privacy import blurred_whole, picture_of, require_pictures
@@ -26,13 +26,13 @@ PRIVATE = {
 @router.get(
     PATH,
     response_class=Response,
-    dependencies=[WRITE_TOKEN],
     responses={
         200: {"content": {"image/jpeg": {}}},
         403: {"description": "Privacy allows none, or the token only reads"},
         **NOT_FRESH,
     },
 )
+@needs("viewer", listed=False)
 def snapshot(
     camera_id: str,
     analyser: TheAnalyser,

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Body, Depends, Response
 from pydantic import BaseModel, Field
 
 from headcount.api.pictures import ItsSettings, TheJobs
+from headcount.api.roles import needs
 from headcount.api.snapshot import PRIVATE
 from headcount.jobs.status import Status
 from headcount.render.pictures import jpeg
@@ -92,6 +93,7 @@ def _training(status: Status) -> Training:
 
 
 @router.get("")
+@needs("viewer")
 def get_teaching(camera: ItsSettings, jobs: TheJobs) -> TeachingView:
     """The camera's picked frames, and how its last fine-tuning stands."""
     if not (frames := FrameSet.of(jobs.context.pictures, camera.id)):
@@ -140,6 +142,7 @@ def stop_picking(camera: ItsSettings, jobs: TheJobs) -> None:
     response_class=Response,
     responses={200: {"content": {"image/jpeg": {}}}, 403: {"description": "Privacy allows none"}},
 )
+@needs("viewer")
 def frame_picture(number: int, camera: ItsSettings, frames: TheFrames) -> Response:
     """What the model saw of a frame, as the camera's `privacy` lets it be shown."""
     return Response(
@@ -148,6 +151,7 @@ def frame_picture(number: int, camera: ItsSettings, frames: TheFrames) -> Respon
 
 
 @router.get("/frames/{number}")
+@needs("viewer")
 def get_frame(number: int, frames: TheFrames) -> FrameView:
     return _view(frames.frame(number))
 
