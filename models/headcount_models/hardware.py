@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from headcount_models.cores import usable_cores
 
+_MAX_LOADER_WORKERS = 16
+
 
 def fit_torch_to_cores() -> None:
     """torch knows nothing of a container's CPU limit. A lower OMP_NUM_THREADS stands."""
@@ -25,6 +27,9 @@ class Hardware:
         else:
             self.device = torch.device("cpu")
             native = bool(torch.cpu._is_avx512_bf16_supported())
+        # On a CPU, the network itself keeps every core busy.
+        spare_cores = min(usable_cores() - 1, _MAX_LOADER_WORKERS)
+        self.loader_workers = spare_cores if self.device.type == "cuda" else 0
         self._bfloat16 = bfloat16 and native
         self.dtype = torch.bfloat16 if self._bfloat16 else torch.float32
 

@@ -1,6 +1,7 @@
 """The training loop. What is particular to a model is in its `Task`."""
 
 import io
+import itertools
 import json
 import math
 import pickle
@@ -8,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ from torch import Tensor, nn
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import MANIFEST, replacing
 from headcount_models.gnanet.config import FRESH_STARTS
+from headcount_models.prefetching import prefetched, step_rng
 
 STATE = "training-state.pt"
 _STATE_FORMAT = 1
@@ -47,6 +49,17 @@ class Task(Protocol):
 
     def save(self, folder: Path, step: int, figures: dict[str, float]) -> None:
         """Write the network as a model folder."""
+
+
+@runtime_checkable
+class CropTask(Protocol):
+    """A `Task` whose `loss` has two halves, the first of which `loader_workers` may do ahead."""
+
+    loader_workers: int
+
+    def crops(self, rng: np.random.Generator) -> Any: ...
+
+    def loss_on(self, crops: Any, rng: np.random.Generator) -> Tensor: ...
 
 
 @dataclass(frozen=True)
@@ -115,14 +128,14 @@ def fit(task: Task, schedule: Schedule, folder: Path) -> Iterator[Progress]:
     if schedule.validate_start and run.best == -math.inf:
         yield Progress(run.step, None, run.validate(), steps)
 
+    losses = _losses(task, schedule.seed, run.step + 1)
     while run.step < steps:
         run.step += 1
         share = _rate_share(run.step, steps) if schedule.decays else 1.0
         for group, peak in zip(optimiser.param_groups, peak_rates, strict=True):
             group["lr"] = peak * share
         task.network.train()
-        # Seeding by step makes a resumed run see the batches that an unbroken one would.
-        loss = task.loss(np.random.default_rng([schedule.seed, run.step]))
+        loss = next(losses)
         if not loss.isfinite():
             raise HeadcountError(
                 f"training diverged at step {run.step}; {folder} keeps the best weights"
@@ -139,6 +152,13 @@ def fit(task: Task, schedule: Schedule, folder: Path) -> Iterator[Progress]:
         elif time.monotonic() - run.saved_s > _SAVE_EVERY_S:
             run.save()
         yield Progress(run.step, loss.item(), figures, steps)
+
+
+def _losses(task: Task, seed: int, first_step: int) -> Iterator[Tensor]:
+    if isinstance(task, CropTask) and task.loader_workers:
+        batches = prefetched(task.crops, seed, first_step, task.loader_workers)
+        return itertools.starmap(task.loss_on, batches)
+    return (task.loss(step_rng(seed, step)) for step in itertools.count(first_step))
 
 
 def _rate_share(step: int, steps: int) -> float:

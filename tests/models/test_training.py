@@ -1,6 +1,8 @@
+import os
 from itertools import islice
 
 import numpy as np
+import psutil
 import pytest
 import torch
 
@@ -39,6 +41,39 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does_and_keeps_the_best(tmp_pa
     assert next(iter(list(fit(second, schedule, tmp_path / "b")))).step == 11
     assert second.network.weight.item() == unbroken.network.weight.item()
     assert unbroken.saved == first.saved + second.saved == [10, 30]
+
+
+class Cropping(Toy):
+    def __init__(self, workers, fault=None):
+        super().__init__([1, 2])
+        self.loader_workers, self._fault, self.cut_by = workers, fault, set()
+
+    def loss(self, rng):
+        return self.loss_on(self.crops(rng), rng)
+
+    def crops(self, rng):
+        if self._fault:
+            raise HeadcountError(self._fault)
+        return os.getpid(), rng.normal()
+
+    def loss_on(self, crops, rng):
+        self.cut_by.add(crops[0])
+        return super().loss(rng) * (2 + crops[1])
+
+
+def test_loader_workers_cut_the_same_crops_in_other_processes_and_end_with_the_run(tmp_path):
+    alone, helped, schedule = Cropping(0), Cropping(2), Schedule(8, 4)
+    losses = [each.loss for each in fit(alone, schedule, tmp_path / "a")]
+    first = [each.loss for each in islice(fit(helped, schedule, tmp_path / "b"), 4)]
+    assert first + [each.loss for each in fit(helped, schedule, tmp_path / "b")] == losses
+    assert alone.cut_by == {os.getpid()}
+    assert len(helped.cut_by - alone.cut_by) == 4
+    assert not any(map(psutil.pid_exists, helped.cut_by))
+
+
+def test_a_loader_workers_error_keeps_its_message(tmp_path):
+    with pytest.raises(HeadcountError, match=r"^a\.jpg: is damaged$"):
+        list(fit(Cropping(1, "a.jpg: is damaged"), Schedule(2, 2), tmp_path))
 
 
 def test_divergence_is_named(tmp_path):

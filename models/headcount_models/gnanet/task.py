@@ -67,7 +67,7 @@ class GNANetTask:
         if isinstance(network.encoder, compact.Encoder) and plan.origin != "scratch":
             network.encoder.backbone.freeze(first_stage=plan.tuning and not teacher)
         self._hardware.place(network)
-        self.network = network
+        self.network, self.loader_workers = network, self._hardware.loader_workers
         # Fields at their defaults are left out, so that a later release may add some.
         config = network.config
         shape = {
@@ -81,8 +81,13 @@ class GNANetTask:
         return self._recipe.optimiser(self.network, self._plan.rate)
 
     def loss(self, rng: np.random.Generator) -> Tensor:
+        return self.loss_on(self.crops(rng), rng)
+
+    def crops(self, rng: np.random.Generator) -> list[Crop]:
         pictures = random_pictures(self._sets, self._shares, self._plan.batch, rng)
-        crops = [random_crop(picture, _CROP_PX, rng, harsh=self._harsh) for picture in pictures]
+        return [random_crop(picture, _CROP_PX, rng, harsh=self._harsh) for picture in pictures]
+
+    def loss_on(self, crops: Sequence[Crop], rng: np.random.Generator) -> Tensor:
         with self._hardware.autocast():
             clip = self._encode_clips(crops)
             maps = self.network(clip, sampling.draw(self.network.config, grid_of(clip[1]), 1, rng))

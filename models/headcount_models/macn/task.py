@@ -51,6 +51,7 @@ class MACNTask:
             model.backbone.freeze(first_stage=plan.tuning)
         self.network = nn.ModuleDict({"model": model})
         self._hardware.place(self.network)
+        self.loader_workers = self._hardware.loader_workers
         self.identity = json.dumps(["macn", model.config.preset, plan.origin, plan.data])
 
     def optimiser(self) -> torch.optim.Optimizer:
@@ -61,9 +62,14 @@ class MACNTask:
         return adamw(self.network, self._plan.rate)
 
     def loss(self, rng: np.random.Generator) -> Tensor:
-        model = self._model
+        return self.loss_on(self.crops(rng), rng)
+
+    def crops(self, rng: np.random.Generator) -> list[Crop]:
         pictures = random_pictures(self._sets, self._shares, self._plan.batch, rng)
-        crops = [self._crop(each, rng) for each in pictures]
+        return [self._crop(each, rng) for each in pictures]
+
+    def loss_on(self, crops: Sequence[Crop], rng: np.random.Generator) -> Tensor:
+        model = self._model
         # With a batch's statistics, a crop's count depends on how full the other crops are.
         model.train(not self._refining)
         model.backbone.train(not self._plan.tuning)
