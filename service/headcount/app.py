@@ -12,6 +12,7 @@ from prometheus_client.core import Metric
 
 from headcount.auditing.recorder import recording
 from headcount.auditing.trials import trial
+from headcount.delivery.delivery import Delivery
 from headcount.fleet.leader import Leader
 from headcount.fleet.worker import Worker
 from headcount.fleet.workers import FleetWorkers
@@ -232,7 +233,10 @@ class _Parts:
     def _analyser(self, store: Store, analysis: _Analysis) -> Analyser:
         settings, process = self._settings, self.process
         model, decoder, observe, sheds = analysis
-        for sink in _outputs(settings, process.supervisor.repeat):
+        delivery = process.parts[Delivery] = Delivery(
+            settings, self._clock, process.supervisor.repeat
+        )
+        for sink in (delivery, *_outputs(settings, process.supervisor.repeat)):
             self._sinks.append(self._stack.enter_context(closing(sink)))
             process.metrics.sources.append(sink.metrics)
         cache = settings.data_dir / "taught-models"

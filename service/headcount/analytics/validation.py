@@ -13,9 +13,11 @@ from headcount.settings.addresses import has_ambiguous_login
 from headcount.settings.alerts import Rule
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import AnalysisSettings, CameraSettings
+from headcount.settings.destinations import DestinationSettings
 from headcount.settings.times import length_s
 
 _SettingsT = TypeVar("_SettingsT")
+_Owner = CameraSettings | AreaSettings
 _AMBIGUOUS = (
     "it is not clear where its password ends; give the password in its own field, "
     "and write any other @ as %40"
@@ -38,6 +40,20 @@ def area_faults(
     area: AreaSettings, cameras: Mapping[str, CameraSettings], before: AreaSettings | None = None
 ) -> list[Fault]:
     return _added(lambda each: _of_area(each, cameras), area, before)
+
+
+def destination_faults(
+    owner: _Owner, known: Iterable[DestinationSettings], before: _Owner | None = None
+) -> list[Fault]:
+    ids = {each.id for each in known}
+
+    def faults(settings: _Owner) -> Iterator[Fault]:
+        for field in ("alerts", "reports"):
+            for index, item in enumerate(getattr(settings, field, ())):
+                for name in sorted({*item.notify} - ids):
+                    yield Fault((field, index, "notify"), f"the config has no destination {name}")
+
+    return _added(faults, owner, before)
 
 
 def density_errors(camera: AnalysisSettings) -> dict[str, str]:

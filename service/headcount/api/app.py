@@ -15,6 +15,7 @@ from headcount.api import (
     cameras,
     console,
     crossings,
+    destinations,
     events,
     forwarding,
     groups,
@@ -53,9 +54,26 @@ _STATUS_OF = {
 }
 _OF_REGISTRY = [
     each.router
-    for each in (cameras, results, history, crossings, report, areas, events, groups, models)
+    for each in (
+        cameras,
+        results,
+        history,
+        crossings,
+        report,
+        areas,
+        events,
+        groups,
+        models,
+        destinations,
+    )
 ]
-_OF_ANALYSER = [snapshot.router, probe.router, locate.router, groups.galleries]
+_OF_ANALYSER = [
+    snapshot.router,
+    probe.router,
+    locate.router,
+    groups.galleries,
+    destinations.of_sender,
+]
 # Routes of one camera that its worker answers. The second kind work on stored pictures.
 _OF_HOLDER = [audits.of_figures, placement.router]
 _OF_PICTURES = [pictures.router, audits.router, teaching.router]

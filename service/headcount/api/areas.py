@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
-from headcount.analytics.validation import area_faults
+from headcount.analytics.validation import area_faults, destination_faults
 from headcount.api.dependencies import TheRegistry
 from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
 from headcount.api.patching import invalid, patched, refuse
@@ -62,6 +62,7 @@ def _checked(area: AreaSettings, registry: Registry, before: AreaSettings | None
     """Refuse new parts that name nothing. One whose camera has gone since is only missing."""
     cameras = {camera.settings.id: camera.settings for camera in registry.cameras()}
     refuse(area_faults(area, cameras, before))
+    refuse(destination_faults(area, registry.destinations, before))
     return area
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
-from headcount.analytics.validation import camera_faults, density_errors
+from headcount.analytics.validation import camera_faults, density_errors, destination_faults
 from headcount.api.dependencies import TheCamera, TheProcess, TheRegistry, TheSettings
 from headcount.api.etags import CHANGED, IfMatch, etag_of, require_match
 from headcount.api.models import require_model
@@ -99,6 +99,7 @@ def add_camera(
 ) -> CameraView:
     """Store a camera and start it. The reply comes before it connects: watch its `status`."""
     require_model(registry, settings.model)
+    refuse(destination_faults(settings, registry.destinations))
     response.headers["Location"] = f"{router.prefix}/{settings.id}"
     return _tagged(registry.add(allowed(settings, service.allowed_hosts)), response)
 
@@ -129,6 +130,7 @@ def change_camera(
 
     def edit(current: CameraSettings) -> CameraSettings:
         camera = edited(require_match(if_match, current), changes, view, service.allowed_hosts)
+        refuse(destination_faults(camera, registry.destinations, current))
         if camera.model != current.model:
             require_model(registry, camera.model)
         return camera

@@ -9,9 +9,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
-from headcount.api import groups, locate, probe, snapshot
+from headcount.api import destinations, groups, locate, probe, snapshot
 from headcount.api.cameras import allowed
 from headcount.api.dependencies import TheRegistry, TheSettings
+from headcount.delivery.destination import TIMEOUT_S
 from headcount.http_client import FAILURES, new_client
 from headcount.render.privacy import require_pictures
 from headcount.runtime.errors import UnavailableError, UnknownError
@@ -135,6 +136,12 @@ async def try_changes(camera: probe.Changed, fleet: TheRegistry, request: Reques
     url, body = await _least_loaded(fleet), camera.model_dump_json().encode()
     patience_s = 2 * probe.PATIENCE_S
     return await _forwarder(request).ask(url, request, patience_s, body, probe.PATH.encode())
+
+
+@router.post(destinations.TEST_PATH)
+async def send_test(fleet: TheRegistry, request: Request) -> Response:
+    url = await _least_loaded(fleet)
+    return await _forwarder(request).ask(url, request, 2 * TIMEOUT_S, await request.body())
 
 
 @router.post(locate.PATH)

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from headcount.analytics.validation import camera_faults
+from headcount.analytics.validation import camera_faults, destination_faults
 from headcount.bundled import SAMPLE_CLIP
 from headcount.cli.logs import start_logging
 from headcount.cli.options import Config, with_server_flags
@@ -57,4 +57,7 @@ def _run(settings: ServerSettings, announce: Callable[[str], None]) -> None:
     for camera in settings.cameras:
         for fault in camera_faults(camera):
             _log.error("camera %s of the config file: %s", camera.id, fault.message)
+    for owner in [*settings.cameras, *settings.areas]:
+        for fault in destination_faults(owner, settings.destinations):
+            _log.error("%s of the config file: %s", owner.id, fault.message)
     server.serve(settings, announce)

@@ -35,8 +35,11 @@ export type Rule = Named & {
   for_s: number;
   hours?: string | null;
   weekdays?: string[] | null;
+  notify?: string[];
   timezone?: string | null;
 };
+
+export type Destination = Named & { builtin_alerts: boolean; error: string | null };
 
 export type AnalysisSettings = {
   fps: number;

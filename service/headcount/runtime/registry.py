@@ -43,7 +43,7 @@ class Registry:
         self, store: Store, workers: Workers, settings: ServerSettings, clock: Clock
     ) -> None:
         self.store, self.workers, self.clock = store, workers, clock
-        self.timezone = settings.timezone
+        self.timezone, self.destinations = settings.timezone, settings.destinations
         self.areas = Areas(store, self.history, settings.timezone, clock)
         self._most, self._changing = settings.max_cameras, threading.Lock()
 

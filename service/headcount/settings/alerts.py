@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from headcount.settings.destinations import Notify
 from headcount.settings.fields import DISTINCT_IDS, Identifier, Number, Strict, Text, TimeZone
 from headcount.settings.times import Hours, Weekdays
 
@@ -43,6 +44,7 @@ class Rule(Strict):
     timezone: Annotated[
         TimeZone | None, Field(description="By default, the area's or the service's")
     ] = None
+    notify: Notify = []
 
     @field_validator("id")
     @classmethod

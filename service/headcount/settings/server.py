@@ -12,6 +12,7 @@ from headcount.settings.addresses import MQTT_SCHEMES, split_url
 from headcount.settings.area import MAX_AREAS, AreaSettings
 from headcount.settings.camera import GALLERY_LIKENESS, GALLERY_MINUTES, CameraSettings
 from headcount.settings.config_file import explaining_settings, read_config
+from headcount.settings.destinations import Destinations
 from headcount.settings.fields import DISTINCT_IDS, Number, TimeZone
 from headcount.settings.hosts import ANY_HOST, AllowedHosts
 from headcount.settings.machine_zone import machine_zone
@@ -132,6 +133,7 @@ class ServerSettings(BaseSettings):
     read_token: _Secret = None
     secret_key: _Secret = None
     previous_secret_key: _Secret = None
+    destinations: Annotated[Destinations, NO_FLAG] = []
     cameras: Annotated[
         list[CameraSettings], Field(max_length=_MOST_CAMERAS), DISTINCT_IDS, NO_FLAG
     ] = []

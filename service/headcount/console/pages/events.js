@@ -9,6 +9,7 @@ import { byTitle, title } from "../logic/words.js";
 import { Button, Card, LoadError, Status } from "../ui/basics.js";
 import { Choice, TextField } from "../ui/fields.js";
 import { html } from "../ui/html.js";
+import { DestinationsCard } from "./destinations.js";
 
 /** @import { Area, Camera, ServiceEvent, Values } from "../types.js" */
 /** @typedef {Map<string, Camera | Area>} Owners by their path */
@@ -34,6 +35,7 @@ export function EventsPage() {
       <${EventRows} events=${firing?.toReversed()} owners=${owners} none="No alert is firing." />
     <//>
     <${PastEvents} owners=${owners} />
+    <${DestinationsCard} />
   `;
 }
 

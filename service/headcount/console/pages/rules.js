@@ -12,6 +12,7 @@ import { confirmed } from "../ui/dialog.js";
 import { Choice, HoursField, NameField, NumberField, TimezoneField, WeekdaysField } from "../ui/fields.js";
 import { Action, Form, FormButtons, Outcome, Slot, useForm, useSlot } from "../ui/form.js";
 import { html } from "../ui/html.js";
+import { NotifyField, SentTo, useDestinations } from "./destinations.js";
 
 /** @import { Area, Camera, Rule } from "../types.js" */
 
@@ -24,6 +25,7 @@ export function Rules({ path, owner }) {
   /** @type {import("../ui/form.js").SlotState<{ id?: string }>} */
   const slot = useSlot();
   const deleting = useForm();
+  const destinations = useDestinations();
 
   /** @param {Rule} rule */
   async function remove(rule) {
@@ -39,7 +41,10 @@ export function Rules({ path, owner }) {
   const rows = owner.alerts.map(
     (rule) => html`
       <div key=${rule.id} class="row rule">
-        <div class="grow"><b>${rule.name}</b><p class="quiet">${describeRule(rule, zonesOf(owner))}</p></div>
+        <div class="grow">
+          <b>${rule.name}</b><p class="quiet">${describeRule(rule, zonesOf(owner))}</p>
+          <${SentTo} ids=${rule.notify} destinations=${destinations} />
+        </div>
         ${editable && buttons(rule)}
       </div>
     `,
@@ -88,6 +93,7 @@ function RuleForm({ path, owner, id, onClose }) {
         <${WeekdaysField} label="Days" name="weekdays" onChange=${offerZone} />
         <${TimezoneField} placeholder=${ownersZone ?? "the service's"} />
       <//>
+      <${NotifyField} />
       <${FormButtons} submit=${id ? "Save alert" : "Add alert"} onCancel=${onClose} />
     <//>
   `;

@@ -1,0 +1,1 @@
+"""Sends alerts and reports to people."""
