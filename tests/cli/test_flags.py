@@ -8,7 +8,7 @@ from headcount.settings.server import ServerSettings
 
 WITHOUT_FLAGS = {
     *("token", "read_token", "secret_key", "previous_secret_key", "mqtt_password"),
-    *("cameras", "areas"),
+    *("cameras", "areas", "destinations"),
 }
 
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
 from headcount.api.dependencies import TheRegistry, part
+from headcount.api.roles import needs
 from headcount.delivery.delivery import Delivery
 from headcount.delivery.destination import NotSentError
 from headcount.delivery.outbox import failure_record
@@ -31,6 +32,7 @@ class DestinationList(BaseModel):
 
 
 @router.get("/v1/destinations")
+@needs("figures")
 def list_destinations(registry: TheRegistry) -> DestinationList:
     stored = registry.store.outputs.read()
     return DestinationList(

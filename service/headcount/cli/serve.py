@@ -55,9 +55,9 @@ def _run(settings: ServerSettings, announce: Callable[[str], None]) -> None:
     start_logging(settings.log_format)
     # The other cameras must still be counted, so these do not stop the service.
     for camera in settings.cameras:
-        for fault in camera_faults(camera):
+        for fault in camera_faults(camera) + destination_faults(camera, settings.destinations):
             _log.error("camera %s of the config file: %s", camera.id, fault.message)
-    for owner in [*settings.cameras, *settings.areas]:
-        for fault in destination_faults(owner, settings.destinations):
-            _log.error("%s of the config file: %s", owner.id, fault.message)
+    for area in settings.areas:
+        for fault in destination_faults(area, settings.destinations):
+            _log.error("area %s of the config file: %s", area.id, fault.message)
     server.serve(settings, announce)

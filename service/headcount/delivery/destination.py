@@ -86,7 +86,7 @@ class Destination:
             self._as_text(self._prefix + message.subject),
             apprise.NotifyType.WARNING if message.is_alarm else apprise.NotifyType.INFO,
             apprise.NotifyFormat.TEXT,
-            attach=AttachMemory(content, name, "text/csv") if name else None,
+            attach=AttachMemory(content, name, "text/csv") if name else None,  # type: ignore[no-untyped-call]
             log_level=logging.DEBUG,
         ) as result:
             if result:
