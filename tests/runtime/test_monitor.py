@@ -79,10 +79,10 @@ def test_overloaded_is_built_in_and_a_users_rule_of_that_id_keeps_working(site):
 def test_a_check_that_raises_is_named_once_and_the_other_cameras_are_checked(site, caplog):
     of_camera = monitor.alerts.of_camera
 
-    def faulty(settings, state):
+    def faulty(settings, state, **hours):
         if settings.id == "bad":
             raise ZeroDivisionError
-        return of_camera(settings, state)
+        return of_camera(settings, state, **hours)
 
     with site.staged(cameras=[camera("bad", FULL), camera("good", FULL)]) as stage:
         hold(stage, 2, bad=seeing(11))

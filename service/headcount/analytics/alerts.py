@@ -26,6 +26,8 @@ _UNITS = {
 _FIGURES = {"count": "count", "density": "density", "dwell": "dwell_s", "wait": "wait_s"}
 _LIMIT = ("zone", "measure", "above", "below")
 _ABOUT = ("name", *_LIMIT)
+# The faults of a picture in the dark. A camera that raises its gain shows static.
+_UNLIT = ("black:", "noise:")
 _OVERLOADED = "the machine drops frames for lack of time, so counts may be too low"
 
 
@@ -60,10 +62,14 @@ def of_rule(key: AlertKey, rule: Rule, value: float | None, *, whole: bool = Tru
 
 
 def within_hours(
-    readings: Iterable[Reading], rules: Sequence[Rule], now: datetime | None
+    readings: Iterable[Reading],
+    rules: Sequence[Rule],
+    now: datetime | None,
+    *,
+    is_open: bool = True,
 ) -> Iterator[Reading]:
     """Outside its hours, a rule's alert clears at once. `now` is in the owner's time zone."""
-    resting = {rule.id: rule for rule in rules if rule.is_timed and not _holds(rule, now)}
+    resting = {rule.id: rule for rule in rules if not _holds(rule, now, is_open=is_open)}
     for reading in readings:
         if rule := resting.get(reading.key.alert):
             details = {**_about(rule), "value": None, **reading.details}
@@ -72,7 +78,11 @@ def within_hours(
             yield reading
 
 
-def _holds(rule: Rule, now: datetime | None) -> bool:
+def _holds(rule: Rule, now: datetime | None, *, is_open: bool) -> bool:
+    if rule.when == ("closed" if is_open else "open"):
+        return False
+    if not rule.is_timed:
+        return True
     if now and rule.timezone:
         now = now.astimezone(ZoneInfo(rule.timezone))
     return now is not None and is_within(now, rule.hours, rule.weekdays)
@@ -86,14 +96,19 @@ def _limit(details: Mapping[str, object]) -> list[object]:
     return [details.get(name) for name in _LIMIT]
 
 
-def of_camera(camera: CameraSettings, state: CameraState) -> Iterator[Reading]:
+def of_camera(
+    camera: CameraSettings, state: CameraState, *, is_open: bool = True
+) -> Iterator[Reading]:
+    """While its area is closed, a picture without light neither raises nor clears `degraded`."""
+
     def built_in(name: str, high: bool, low: bool, error: str | None) -> Reading:
         key, details = AlertKey(camera.id, None, name), {"measure": "status", "error": error}
         return Reading(key, high, low, _STATUS_FOR_S, error or state.status, details)
 
+    is_unlit = not is_open and (state.error or "").startswith(_UNLIT)
     for status in STATUS_ALERTS:
         low = state.status not in (status, "connecting")
-        yield built_in(status, state.status == status, low, state.error)
+        yield built_in(status, state.status == status and not is_unlit, low, state.error)
     # Users could give a rule this id before the alert was built in.
     if all(rule.id != "overloaded" for rule in camera.alerts):
         high, low = state.overloaded, state.status == "online" and not state.overloaded

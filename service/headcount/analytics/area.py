@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from headcount.analytics.heading import turned
+from headcount.analytics.opening import Opening
 from headcount.results import CameraTotals, FrameResult, ShapeKey, ShapeTotals, Totals
 from headcount.settings.area import AreaSettings, Door, Part
 
@@ -58,6 +59,7 @@ class AreaState:
     seen: Mapping[tuple[str, str], ShapeTotals] = field(default_factory=dict)
     reset_rule: ResetRule | None = None
     layouts: tuple[Layout, ...] = ()
+    openings: tuple[Opening, ...] = ()
 
     @property
     def people(self) -> int:

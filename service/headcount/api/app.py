@@ -30,6 +30,7 @@ from headcount.api import (
     report,
     results,
     snapshot,
+    summaries,
     teaching,
 )
 from headcount.api.access import AccessRules
@@ -58,6 +59,7 @@ _OF_REGISTRY = [
         cameras,
         results,
         history,
+        summaries,
         crossings,
         report,
         areas,

@@ -15,6 +15,7 @@ from headcount.api.span import Span
 from headcount.api.turns import IN_TURN
 from headcount.history.areas import of_area
 from headcount.history.figures import PeriodFigures, of_series
+from headcount.history.history import History
 from headcount.history.periods import DAY_S, Step
 from headcount.history.rollup import Series, series_of
 from headcount.outputs.history_table import (
@@ -25,7 +26,8 @@ from headcount.outputs.history_table import (
     labels_of,
     rows,
 )
-from headcount.settings.fields import Identifier
+from headcount.settings.camera import CameraSettings
+from headcount.settings.fields import Identifier, Strict
 
 router = APIRouter(prefix="/v1", tags=["history"], dependencies=[IN_TURN])
 
@@ -42,16 +44,22 @@ class HeatMap(BaseModel):
     seconds: list[list[float]] = Field(description="That people stood in each cell, by row")
 
 
-class HistoryQuery(PeriodsQuery):
+class ShapeQuery(Strict):
     zone: Identifier | None = None
     line: Identifier | None = None
 
-    def series(self, camera: str) -> Series:
+    def series(self, camera: CameraSettings, history: History) -> Series:
         if self.zone and self.line:
             raise invalid("give a zone or a line, not both", "query", "line")
-        if self.zone:
-            return Series(camera, "zone", self.zone)
-        return Series(camera, "line", self.line) if self.line else Series(camera)
+        series = Series(camera.id, "line", self.line) if self.line else Series(camera.id)
+        series = Series(camera.id, "zone", self.zone) if self.zone else series
+        if series not in series_of(camera) and not history.knows(series):
+            raise HTTPException(404, "the camera has no such zone or line")
+        return series
+
+
+class HistoryQuery(ShapeQuery, PeriodsQuery):
+    pass
 
 
 @router.get("/cameras/{camera_id}/history", response_model=HistoryPage, responses=OR_CSV)
@@ -63,10 +71,8 @@ def history(
     query: Annotated[HistoryQuery, Query()],
 ) -> Response:
     """Every period that overlaps the span, whole. A camera's `in` and `out` sum its lines."""
-    series, periods = query.series(camera.settings.id), query.periods(service.timezone)
-    stored, edges = registry.history(), periods.edges()
-    if series not in series_of(camera.settings) and not stored.knows(series):
-        raise HTTPException(404, "the camera has no such zone or line")
+    periods, stored = query.periods(service.timezone), registry.history()
+    series, edges = query.series(camera.settings, stored), periods.edges()
     figures = of_series(series, stored.rollups(series, periods.step, edges))
     return _reply(labels_of(series), periods, edges, figures)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,9 +36,23 @@ def extended(
     return *layouts[ended:], new
 
 
+class PartFigures(NamedTuple):
+    """Those of a zone or a door. Its `edges` leave no time to periods when it was not a part."""
+
+    series: Series
+    edges: Sequence[int]
+    figures: PeriodFigures
+
+
 def of_area(
     area: str, layouts: Sequence[Layout], history: History, step: Step, edges: Sequence[int]
 ) -> PeriodFigures:
+    return with_parts(area, layouts, history, step, edges)[0]
+
+
+def with_parts(
+    area: str, layouts: Sequence[Layout], history: History, step: Step, edges: Sequence[int]
+) -> tuple[PeriodFigures, list[PartFigures]]:
     """The first layout also covers the time before the area was made.
 
     A later one takes over with the next stored period. Within the period of the change, only
@@ -47,15 +62,18 @@ def of_area(
     # A clock that was set back leaves changes out of order.
     changes_s = [*accumulate((each.from_s for each in layouts[:0:-1]), min)][::-1]
     bounds = [edges[0], *(int(s // step_s + 1) * step_s for s in changes_s), edges[-1]]
-    parts, stays, lengths_s = [], [], []
+    sums, parts, stays, lengths_s = [], [], [], []
     for layout, span in zip(layouts, pairwise(bounds), strict=True):
         its_edges = np.clip(edges, *span)
         if its_edges[0] < its_edges[-1]:
-            figures, its_stays = _of_layout(area, layout, history, step, its_edges.tolist())
-            parts.append(figures)
+            figures, its_parts, its_stays = _of_layout(
+                area, layout, history, step, its_edges.tolist()
+            )
+            sums.append(figures)
+            parts += its_parts
             stays += its_stays
             lengths_s.append(np.diff(its_edges))
-    observed_s, mean, peak, came, went, coverage = np.stack(parts, 1)
+    observed_s, mean, peak, came, went, coverage = np.stack(sums, 1)
     passed = np.array([reduce(_plus, came), reduce(_plus, went)])
     for (old, new), change_s in zip(pairwise(layouts), changes_s, strict=True):
         if edges[0] <= change_s < edges[-1] and (
@@ -64,7 +82,7 @@ def of_area(
             since = np.subtract(gains, new.gains_before.get(step_s, (0, 0)))
             period = passed[:, np.searchsorted(edges, change_s, "right") - 1]
             period[:] = np.where(since, np.maximum(np.nan_to_num(period) + since, 0), period)
-    return PeriodFigures(
+    whole = PeriodFigures(
         np.nansum(observed_s, 0),
         _mean(mean, observed_s),
         np.fmax.reduce(peak),
@@ -73,24 +91,26 @@ def of_area(
         _mean(coverage, np.array(lengths_s)),
         *dwell_s(np.concatenate([np.empty(0, STAY), *stays]), len(edges) - 1),
     )
+    return whole, parts
 
 
 def _of_layout(
     area: str, layout: Layout, history: History, step: Step, edges: Sequence[int]
-) -> tuple[Floats, list[StayRecords]]:
-    """Give the first six of the `PeriodFigures` as rows, and the stays in its zones.
+) -> tuple[Floats, list[PartFigures], list[StayRecords]]:
+    """Give the first six of the `PeriodFigures` as rows, its parts, and the stays in its zones.
 
     Only the area's own series tells how many were inside by its doors, or in all zones at once.
     """
     own = of_series(series := Series.of_area(area), history.rollups(series, step, edges))
     observed_s, coverage, mean, peak, came, went = np.full((6, len(edges) - 1), np.nan)
-    uncounted, stays = np.zeros(len(edges) - 1, bool), []
+    uncounted, read, stays = np.zeros(len(edges) - 1, bool), [], []
     parts = [
         (Series(p.camera, "zone" if p.zone else "", p.zone or ""), False) for p in layout.zones
     ]
     parts += [(Series(door.camera, "line", door.line), door.reverse) for door in layout.doors]
     for series, reverse in parts:
         part = of_series(series, rollups := history.rollups(series, step, edges))
+        read.append(PartFigures(series, edges, part))
         observed_s, coverage = _plus(observed_s, part.observed_s), _plus(coverage, part.coverage)
         uncounted |= (part.observed_s > 0) & np.isnan(part.coverage)
         if series.kind == "line":
@@ -106,7 +126,7 @@ def _of_layout(
     mean, peak = np.where(observed_s > 0, (mean, peak), np.nan)
     # A part that did not run counts as 0. But the first release noted no coverage.
     coverage = np.where(uncounted, np.nan, coverage / len(parts))
-    return np.array([observed_s / len(parts), mean, peak, came, went, coverage]), stays
+    return np.array([observed_s / len(parts), mean, peak, came, went, coverage]), read, stays
 
 
 def _gains(

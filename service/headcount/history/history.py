@@ -15,7 +15,8 @@ from headcount.history.crossings import LAST_ID, Crossing
 from headcount.history.periods import HOUR_S, MINUTE_S, QUARTER_S, Step, stored_step_s
 from headcount.history.rollup import Heat, Rollup, Series, no_heat
 from headcount.history.rollups import Rollups, by_start
-from headcount.history.rows import Deletion, HistoryRows, Period, Span, Write
+from headcount.history.rows import Deletion, HistoryRows, Period, Rows, Span, Write
+from headcount.history.sales import copy_sales
 from headcount.results import CameraTotals
 
 _log = logging.getLogger(__name__)
@@ -24,6 +25,8 @@ _EVER_S = 1 << 40
 _ROWS_AT_ONCE = 5000
 # The note of how far the stored hours begin after those of UTC. Without it, none are kept.
 _SHIFT, _NO_HOURS = "hours_shift_s", -1
+# With more of the hours cut by edges, it is quicker to read all as quarters.
+_MOST_CUT_SHARE = 0.2
 _T = TypeVar("_T")
 
 
@@ -101,11 +104,18 @@ class History:
 
     def rollups(self, series: Series, step: Step, edges: Sequence[int]) -> Rollups:
         """Give one for each period between the edges."""
-        step_s = stored_step_s(step)
-        if step_s == QUARTER_S and (np.asarray(edges) % HOUR_S == self._shift_s).all():
-            step_s = HOUR_S
-        (rows,) = self.rows.get([Span(series, step_s, edges[0], edges[-1])])
-        return Rollups.summed(rows, edges)
+        first_s, last_s, bounds = edges[0], edges[-1], np.asarray(edges)
+        past_s = (bounds - self._shift_s) % HOUR_S
+        cut = np.unique((bounds - past_s)[past_s > 0])
+        has_hours = step != "minute" and self._shift_s != _NO_HOURS
+        if not has_hours or len(cut) > _MOST_CUT_SHARE * (last_s - first_s) / HOUR_S:
+            (rows,) = self.rows.get([Span(series, stored_step_s(step), first_s, last_s)])
+            return Rollups.summed(rows, edges)
+        # Only the hours that an edge cuts are read by the quarter.
+        spans = [Span(series, QUARTER_S, hour, hour + HOUR_S) for hour in cut.tolist()]
+        (numbers, stays), *quarters = self.rows.get([Span(series, HOUR_S, first_s, last_s), *spans])
+        whole = numbers[~np.isin(numbers[:, 0], cut)], stays[~np.isin(stays["at"], cut // MINUTE_S)]
+        return Rollups.summed(Rows(*map(np.concatenate, zip(whole, *quarters, strict=True))), edges)
 
     def crossings(self, camera: str, ids: range, line: str | None = None) -> Iterator[Crossing]:
         return self.rows.crossings(camera, ids, line)
@@ -138,6 +148,7 @@ class History:
 
     def copy_to(self, other: HistoryRows) -> None:
         """Copy all but the hours. A run that was cut off can be repeated."""
+        copy_sales(self.rows.sales, other.sales)
         all_series = self.rows.series()
         for series in all_series:
             for step_s in (MINUTE_S, QUARTER_S):

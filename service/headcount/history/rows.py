@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 from headcount.analytics.geometry import Floats
 from headcount.history.crossings import Crossing
 from headcount.history.rollup import Heat, Rollup, Series
+from headcount.history.sales import SalesRows
 from headcount.history.stays import StayRecords
 from headcount.results import CameraTotals
 
@@ -63,6 +64,9 @@ class Deletion(NamedTuple):
 
 class HistoryRows(Protocol):
     """A store's side of history. It passes over a row that is damaged."""
+
+    @property
+    def sales(self) -> SalesRows: ...
 
     def put(self, write: Write) -> None:
         """Write all of it, or none."""

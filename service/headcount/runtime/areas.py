@@ -1,4 +1,4 @@
-"""The areas that there are, with their doors' totals, daily resets and past layouts."""
+"""The areas that there are, with their doors' totals, daily resets, past layouts and past hours."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -6,6 +6,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from headcount.analytics.area import AreaFigures, AreaState, Layout, LineTotals, ResetRule, sum_area
+from headcount.analytics.opening import Opening, followed
 from headcount.history.areas import extended
 from headcount.history.history import History
 from headcount.history.periods import HOUR_S, last_occurrence_s
@@ -24,6 +25,10 @@ class Area(NamedTuple):
     @property
     def layouts(self) -> Sequence[Layout]:
         return self.state.layouts or [Layout.of(self.settings)]
+
+    @property
+    def openings(self) -> Sequence[Opening]:
+        return self.state.openings or [Opening.of(self.settings)]
 
     def figures(self, results: Mapping[str, FrameResult]) -> AreaFigures:
         return sum_area(self.settings, results, self.state)
@@ -75,7 +80,7 @@ class Areas:
         )
 
     def _followed(self, area: Area) -> Area:
-        """Note when its parts or its reset changed, whether by a route or in the config file."""
+        """Note when its parts, hours or reset changed, whether by a route or in the config file."""
         settings, known, now_s = area.settings, area.state.layouts, self._clock.wall_s()
         layouts = known
         if not (known and known[-1].fits(settings)):
@@ -87,6 +92,8 @@ class Areas:
             if not (rule and state.reset_rule and rule[:2] == state.reset_rule[:2]):
                 state = replace(state, reset_rule=rule)
             # Another thread or process may have noted the change first.
+            if state.openings == area.state.openings:
+                state = replace(state, openings=followed(state.openings, settings, now_s))
             return replace(state, layouts=layouts) if state.layouts == known else state
 
         return self._edited(area, edit)

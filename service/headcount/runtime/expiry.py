@@ -4,9 +4,10 @@ import logging
 import math
 import threading
 
-from headcount.history.periods import HOUR_S
+from headcount.history.periods import DAY_S, HOUR_S
 from headcount.history.retention import DEFAULT_DAYS, Retention, store_retention
 from headcount.history.rows import HistoryRows
+from headcount.history.sales import expire_sales
 from headcount.runtime.clock import Clock
 from headcount.settings.server import ServerSettings
 
@@ -48,6 +49,7 @@ class Expiry:
         # It is set first, so that a run which keeps failing does not advance with each try.
         self._due_s = self._clock.steady_s() + HOUR_S
         rows.note({_LAST_RUN: now_s})
+        expire_sales(rows.sales, retention.history.since_s, now_s - retention.history.days * DAY_S)
         for _ in rows.delete(retention.deletions(now_s)):
             if self._closed.wait(_PAUSE_S):
                 return

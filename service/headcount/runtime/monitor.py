@@ -12,12 +12,14 @@ from zoneinfo import ZoneInfo
 from headcount.analytics import alerts
 from headcount.analytics.alerts import Alerts, Reading
 from headcount.analytics.area import LineTotals
+from headcount.analytics.opening import Opening
 from headcount.events import Event, new_event
 from headcount.history.rollup import Rollup, Series
 from headcount.outputs.sink import AreaEntry, Overview, Sink, Term
 from headcount.results import FrameResult
 from headcount.runtime.areas import Area
 from headcount.runtime.registry import Registry
+from headcount.settings.area import AreaSettings
 from headcount.status import CameraEntry, Health, fresh_results
 from headcount.store.protocols import StoreError
 
@@ -76,10 +78,12 @@ class Monitor:
     def _readings(self, cameras: Sequence[CameraEntry], watched: Alerts) -> list[Reading]:
         """A camera or an area whose check fails is named once, and its alerts stay as they are."""
         results, lines = fresh_results(cameras), {c.settings.id: c.totals for c in cameras}
+        areas = list(self._registry.areas)
+        closed = self._closed_cameras([each.settings for each in areas])
         checks: dict[_Owner, Callable[[], Iterable[Reading]]] = {
-            (each.settings.id, None): partial(self._of_camera, each) for each in cameras
+            (each.settings.id, None): partial(self._of_camera, each, closed) for each in cameras
         }
-        for area in self._registry.areas:
+        for area in areas:
             checks[None, area.settings.id] = partial(self._of_area, area, lines, results)
         readings, failing = [], set()
         for owner, check in checks.items():
@@ -95,9 +99,21 @@ class Monitor:
         self._failing = failing
         return readings + [Reading(key) for key in watched.firing if key[:2] in failing]
 
-    def _of_camera(self, camera: CameraEntry) -> Iterable[Reading]:
-        readings = alerts.of_camera(camera.settings, camera.state)
-        return alerts.within_hours(readings, camera.settings.alerts, self._now())
+    def _closed_cameras(self, areas: Sequence[AreaSettings]) -> set[str]:
+        """Name those that are in areas with opening hours, of which none is open."""
+        in_closed, in_open = set[str](), set[str]()
+        for area in areas:
+            if area.has_hours:
+                (in_open if self._is_open(area) else in_closed).update(area.cameras)
+        return in_closed - in_open
+
+    def _is_open(self, area: AreaSettings) -> bool:
+        return Opening.of(area).is_open(self._now(area.timezone))
+
+    def _of_camera(self, camera: CameraEntry, closed: set[str]) -> Iterable[Reading]:
+        settings, is_open = camera.settings, camera.settings.id not in closed
+        readings = alerts.of_camera(settings, camera.state, is_open=is_open)
+        return alerts.within_hours(readings, settings.alerts, self._now(), is_open=is_open)
 
     def _now(self, timezone: str | None = None) -> datetime:
         zone = ZoneInfo(timezone or self._registry.timezone)
@@ -112,5 +128,5 @@ class Monitor:
         if (count := figures.count) is not None:
             series, rollup = Series.of_area(settings.id), Rollup(lasts_s, count * lasts_s, count)
             self._registry.store.area_history.note(self._clock.wall_s(), {series: rollup})
-        readings = alerts.of_area(settings, figures)
-        return alerts.within_hours(readings, settings.alerts, self._now(settings.timezone))
+        readings, now = alerts.of_area(settings, figures), self._now(settings.timezone)
+        return alerts.within_hours(readings, settings.alerts, now, is_open=self._is_open(settings))

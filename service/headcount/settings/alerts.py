@@ -41,6 +41,10 @@ class Rule(Strict):
     weekdays: Annotated[Weekdays | None, Field(description="The days on which its hours begin")] = (
         None
     )
+    when: Annotated[
+        Literal["open", "closed"] | None,
+        Field(description="It holds only then, by the opening hours of its area"),
+    ] = None
     timezone: Annotated[
         TimeZone | None, Field(description="By default, the area's or the service's")
     ] = None

@@ -6,6 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from headcount.settings.alerts import Rules
 from headcount.settings.fields import Identifier, Strict, Text, TimeZone
+from headcount.settings.opening_hours import ClosedDays, OpeningHours
 from headcount.settings.times import TimeOfDay
 
 MAX_AREAS = 1000
@@ -34,6 +35,14 @@ class AreaSettings(Strict):
         Field(description="When `in` and `out` start from 0 each day, such as 04:00"),
     ] = None
     timezone: Annotated[TimeZone | None, Field(description="By default, the service's")] = None
+    opening_hours: Annotated[
+        OpeningHours | None,
+        Field(
+            description="A day that is not named is closed. By default, it is always open",
+            examples=[{"mon-fri": "09:00-18:00", "sat": "10:00-16:00"}],
+        ),
+    ] = None
+    closed_on: Annotated[ClosedDays, Field(examples=[["2026-12-25"]])] = []
     alerts: Rules = []
 
     @field_validator("zones", "doors")
@@ -55,6 +64,9 @@ class AreaSettings(Strict):
                 raise ValueError(f"the alert {rule.id} is on the whole area, and takes no zone")
             if rule.measure != "count" and zones is not None and not any(p.zone for p in zones):
                 raise ValueError(f"the alert {rule.id} is on {rule.measure}, which needs zones")
+            # Hours that were themselves refused are absent, and have their own error.
+            if rule.when and not info.data.get("opening_hours", True):
+                raise ValueError(f"the alert {rule.id} has `when`, which needs `opening_hours`")
         return rules
 
     @model_validator(mode="after")
@@ -62,6 +74,10 @@ class AreaSettings(Strict):
         if not self.zones and not self.doors:
             raise ValueError("an area needs zones or doors")
         return self
+
+    @property
+    def has_hours(self) -> bool:
+        return bool(self.opening_hours or self.closed_on)
 
     @property
     def cameras(self) -> set[str]:

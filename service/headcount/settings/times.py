@@ -2,14 +2,16 @@
 
 import math
 import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-_WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
+WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 _FULL_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+DAY_MINUTES = 24 * 60
 _ALL_DAY = "00:00-00:00"
 _DASH = r"\s*(?:-|\N{EN DASH}|\bto\b)\s*"
 
@@ -21,7 +23,7 @@ def _time_of_day(text: str) -> str:
     return f"{found[1]:0>2}:{found[2]}"
 
 
-def _hours(text: str) -> str:
+def read_hours(text: str) -> str:
     try:
         first, last = map(_time_of_day, re.split(_DASH, re.sub(r"\b24[:.]00", "00:00", text)))
     except ValueError:
@@ -34,7 +36,7 @@ def _hours(text: str) -> str:
 def _weekday(name: object) -> int:
     word = str(name).strip().lower()
     for number, full in enumerate(_FULL_NAMES):
-        if len(word) >= len(_WEEKDAYS[number]) and full.startswith(word):
+        if len(word) >= len(WEEKDAYS[number]) and full.startswith(word):
             return number
     raise ValueError("must name days, such as sat and sun, or ranges of them, such as mon-fri")
 
@@ -43,22 +45,32 @@ def _weekdays(given: object) -> object:
     names = given.split(",") if isinstance(given, str) else given
     if not isinstance(names, list | tuple):
         return given
+    return [WEEKDAYS[day] for day in sorted(weekday_numbers(names))]
+
+
+def weekday_numbers(names: Iterable[object]) -> set[int]:
+    """Read days and ranges of them. Monday is 0."""
     days = set()
     for name in names:
         ends = [_weekday(each) for each in re.split(_DASH, str(name), maxsplit=1)]
         days |= {(ends[0] + later) % 7 for later in range((ends[-1] - ends[0]) % 7 + 1)}
-    return [_WEEKDAYS[day] for day in sorted(days)]
+    return days
 
 
 TimeOfDay = Annotated[str, AfterValidator(_time_of_day)]
-Hours = Annotated[str, Field(max_length=40), AfterValidator(_hours)]
+Hours = Annotated[str, Field(max_length=40), AfterValidator(read_hours)]
 Weekdays = Annotated[list[Weekday], Field(min_length=1), BeforeValidator(_weekdays)]
+
+
+def minutes_of(hours: Hours) -> list[int]:
+    """Give the minutes of the day at which they begin and end."""
+    return [int(each[:2]) * 60 + int(each[3:]) for each in hours.split("-")]
 
 
 def length_s(hours: Hours | None) -> float:
     """How long the hours last. Whole days follow each other without an end."""
-    first, last = (int(each[:2]) * 60 + int(each[3:]) for each in (hours or _ALL_DAY).split("-"))
-    return 60 * ((last - first) % (24 * 60)) or math.inf
+    first, last = minutes_of(hours or _ALL_DAY)
+    return 60 * ((last - first) % DAY_MINUTES) or math.inf
 
 
 def is_within(moment: datetime, hours: Hours | None, weekdays: Weekdays | None) -> bool:
@@ -68,4 +80,4 @@ def is_within(moment: datetime, hours: Hours | None, weekdays: Weekdays | None) 
         moment -= timedelta(days=1)
     elif now < first or first < last <= now:
         return False
-    return _WEEKDAYS[moment.weekday()] in (weekdays or _WEEKDAYS)
+    return WEEKDAYS[moment.weekday()] in (weekdays or WEEKDAYS)

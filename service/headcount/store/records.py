@@ -11,9 +11,11 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from headcount.analytics.area import AreaState, Layout, ResetRule
+from headcount.analytics.opening import Opening
 from headcount.events import Event
 from headcount.history.periods import MINUTE_S
 from headcount.history.rollup import HEAT_COLUMNS, HEAT_ROWS, Heat, Series
+from headcount.history.sales import SALE, SaleRecords
 from headcount.history.stays import STAY, Stay, StayRecords
 from headcount.results import CameraTotals, ShapeKey, ShapeTotals, Totals, to_json
 from headcount.store.damage import DamagedRecords
@@ -25,6 +27,7 @@ class _AreaRecord(TypedDict):
     seen: NotRequired[dict[str, ShapeTotals]]
     reset_rule: NotRequired[ResetRule | None]
     layouts: NotRequired[tuple[Layout, ...]]
+    openings: NotRequired[tuple[Opening, ...]]
 
 
 _AREA = TypeAdapter(_AreaRecord)
@@ -57,6 +60,7 @@ def area_record(state: AreaState) -> str:
         "seen": {":".join(door): totals for door, totals in state.seen.items()},
         "reset_rule": state.reset_rule,
         "layouts": state.layouts,
+        "openings": state.openings,
     }
     return _AREA.dump_json(record).decode()
 
@@ -72,6 +76,7 @@ def read_area(record: str | bytes) -> AreaState:
         {door.partition(":")[::2]: totals for door, totals in seen.items()},
         fields.get("reset_rule"),
         fields.get("layouts", ()),
+        fields.get("openings", ()),
     )
 
 
@@ -102,6 +107,22 @@ def unpacked_stays(blob: bytes) -> StayRecords:
     ).all():
         raise ValueError
     return stays
+
+
+def packed_sales(sales: SaleRecords) -> bytes:
+    """Its last four bytes are a checksum of the rest."""
+    blob = sales.tobytes()
+    return blob + zlib.crc32(blob).to_bytes(4)
+
+
+def checksum_of(packed_sales: bytes) -> int:
+    return int.from_bytes(packed_sales[-4:])
+
+
+def unpacked_sales(blob: bytes) -> SaleRecords:
+    if zlib.crc32(content := memoryview(blob)[:-4]) != checksum_of(blob):
+        raise ValueError
+    return np.frombuffer(content, SALE)
 
 
 def packed(cells: Heat) -> bytes:

@@ -19,6 +19,7 @@ from headcount.results import CameraTotals
 from headcount.store import records
 from headcount.store.redis import crossings
 from headcount.store.redis.client import Client
+from headcount.store.redis.sales import RedisSales
 from headcount.store.redis.writes import Command, Fence
 
 RECORD = np.dtype([(n, "<f4" if type(getattr(Rollup(), n)) is float else "<u4") for n in FIELDS])
@@ -36,6 +37,7 @@ _HOURLY = {"heat": "heat", "damaged-heat": "heat", "crossings": "crossings"}
 class RedisRows:
     def __init__(self, client: Client, fence: Fence | None) -> None:
         self._client, self._fence, self._damaged = client, fence, client.damaged
+        self.sales = RedisSales(client, fence)
 
     def put(self, write: Write) -> None:
         key, commands = self._client.key, list(self._putting(write.rollups))

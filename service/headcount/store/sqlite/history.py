@@ -17,6 +17,7 @@ from headcount.history.stays import STAY, StayRecords
 from headcount.store import records
 from headcount.store.records import shape_name
 from headcount.store.sqlite.database import Database
+from headcount.store.sqlite.sales import SqliteSales
 
 _CROSSINGS_AT_ONCE = 1000
 _SERIES = "(SELECT id FROM series WHERE camera = ? AND shape = ?)"
@@ -37,6 +38,7 @@ _Key = tuple[str, str, int, int, int]
 class SqliteRows:
     def __init__(self, database: Database) -> None:
         self._database, self._damaged = database, database.damaged
+        self.sales = SqliteSales(database)
 
     def put(self, write: Write) -> None:
         rollups = {
