@@ -23,6 +23,14 @@ def once(expression, labels="camera"):
     return f"max by ({labels}) ({expression})"
 
 
+def named(expression, kind="camera"):
+    """Add the label `name`. A camera or an area that is gone keeps its figures, under its id."""
+    # Just after a change, two processes may report different names.
+    names = f"topk by ({kind}) (1, {once(f'headcount_{kind}_info', f'{kind}, name')})"
+    by_id = f'label_join({expression}, "name", "", "{kind}")'
+    return f"{expression} * on ({kind}) group_left (name) {names} or on ({kind}) {by_id}"
+
+
 def crossings(direction, labels, *, in_range):
     """Count crossings in the dashboard's time range, or else in each step of a graph.
 
@@ -43,19 +51,24 @@ def crossings(direction, labels, *, in_range):
 
 
 def crowd():
-    people, zone = once(series("people")), "{{camera}} / {{zone}}"
+    people, zone = once(series("people")), "{{name}} / {{zone}}"
 
     def peak(name, labels):
-        return once(f"max_over_time({series(name)}[$__range])", labels)
+        return named(once(f"max_over_time({series(name)}[$__range])", labels))
+
+    def by_zone(name):
+        return {zone: named(once(series(name), "camera, zone"))}
 
     def both_ways(labels, legend, in_range):
-        return {
-            f"{legend} {way}".strip(): crossings(way, labels, in_range=in_range)
-            for way in ("in", "out")
-        }
+        queries = {way: crossings(way, labels, in_range=in_range) for way in ("in", "out")}
+        if not labels:
+            return queries
+        kind = labels.partition(",")[0]
+        return {f"{legend} {way}": named(query, kind) for way, query in queries.items()}
 
     own_rules = 'headcount_alert_firing{alert!~"offline|degraded", builtin=""}'
     firing = once(own_rules, "camera, area, alert")
+    in_areas = once("headcount_area_people", "area")
     rows = {
         "People": [
             number("People now", f"sum({people})"),
@@ -65,27 +78,27 @@ def crowd():
             number("Cameras not counted", f"sum(1 - {once(series('camera_up'))})", red_from=1),
             number("Alerts firing", f"sum({firing})", red_from=1),
             graph("People over time", {"people": f"sum({people})"}),
-            graph("People by camera", {"{{camera}}": people}),
-            bars("Now by camera", {"{{camera}}": people}),
-            bars("Peak by camera", {"{{camera}}": peak("people", "camera")}),
+            graph("People by camera", {"{{name}}": named(people)}),
+            bars("Now by camera", {"{{name}}": named(people)}),
+            bars("Peak by camera", {"{{name}}": peak("people", "camera")}),
         ],
         "In and out": [
             columns("In and out over time", both_ways(None, "", False)),
             bars(
                 "In and out by line",
-                both_ways("camera, line", "{{camera}} / {{line}}", True),
+                both_ways("camera, line", "{{name}} / {{line}}", True),
             ),
         ],
         "Zones": [
-            graph("People by zone", {zone: once(series("zone_people"), "camera, zone")}),
+            graph("People by zone", by_zone("zone_people")),
             bars("Peak by zone", {zone: peak("zone_people", "camera, zone")}),
-            graph("People a square metre", {zone: once(series("zone_density"), "camera, zone")}),
-            graph("Longest stay", {zone: once(series("zone_dwell_seconds"), "camera, zone")}, "s"),
+            graph("People a square metre", by_zone("zone_density")),
+            graph("Longest stay", by_zone("zone_dwell_seconds"), "s"),
         ],
         "Areas and groups, whichever cameras are chosen": [
-            bars("Footfall by area", both_ways("area", "{{area}}", True)),
-            columns("Footfall over time", both_ways("area", "{{area}}", False)),
-            graph("People by area", {"{{area}}": once("headcount_area_people", "area")}),
+            bars("Footfall by area", both_ways("area", "{{name}}", True)),
+            columns("Footfall over time", both_ways("area", "{{name}}", False)),
+            graph("People by area", {"{{name}}": named(in_areas, "area")}),
             graph("Unique visitors", {"{{group}}": once("headcount_unique_visitors", "group")}),
         ],
     }
@@ -97,6 +110,7 @@ def operations():
         return f"rate({name}[$__rate_interval])"
 
     up = once(series("camera_up"))
+    analysed = once(per_second(series("frames_total")))
     dropped = once(per_second(series("frames_dropped_total")), "camera, reason")
     buckets = f"sum by (le) ({per_second('headcount_latency_seconds_bucket')})"
     spent, runs = (
@@ -115,8 +129,8 @@ def operations():
             number("Unassigned", "max(headcount_cameras_unassigned)", red_from=1),
             number("Workers", "max(headcount_workers)"),
             number("Cannot store", "sum(1 - headcount_store_up)", red_from=1),
-            timeline("Up", {"{{camera}}": up}),
-            graph("Frames a second", {"{{camera}}": once(per_second(series("frames_total")))}),
+            timeline("Up", {"{{name}}": named(up)}),
+            graph("Frames a second", {"{{name}}": named(analysed)}),
             graph("Frames dropped a second", {"{{reason}}": f"sum by (reason) ({dropped})"}),
         ],
         "Workers, whichever cameras are chosen": [

@@ -8,12 +8,11 @@ spec:
   groups:
     - name: headcount
       rules:
-        # The limits, the wait and the hysteresis are those of the camera's or the area's own rule.
+        # The limits, the wait, the hysteresis and the severity are those of the service's own rule.
         - alert: HeadcountOvercrowding
           expr: >-
-            max by (camera, area, alert)
+            max by (camera, area, alert, severity)
             (headcount_alert_firing{alert!~"offline|degraded", builtin=""}) == 1
-          labels: {severity: critical}
           annotations:
             summary: "{{ $labels.camera }}{{ $labels.area }}: the alert {{ $labels.alert }} is firing"
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from typing_extensions import TypedDict
+
 from headcount.results import FORMAT_VERSION, FrameResult, timestamp
 
 if TYPE_CHECKING:
@@ -15,6 +17,14 @@ class AlertKey(NamedTuple):
     camera: str | None
     area: str | None
     alert: str
+
+
+class Acknowledgement(TypedDict):
+    """Who took on an alert that fired."""
+
+    by: str
+    time: str
+    note: str
 
 
 class Update(NamedTuple):

@@ -20,6 +20,7 @@ TOKEN, READ_TOKEN = "sésame", "only-looking"
 LONG, MARK_UP = "x" * 90, "<img src=x onerror=alert(1)>"
 POINTS = [(0.1, 0.1), (0.9, 0.1), (0.9, 0.9)]
 ONLY_READING = {"Zoom in", "Zoom out", "Download CSV", "Report", "CSV of all, by day", "Print"}
+ONLY_READING |= {"Sound on", "Mute", "Choose", "Full screen"}
 PAGES = {
     "": "1 of 1 online",
     "cameras/gate": "inside",
@@ -27,6 +28,8 @@ PAGES = {
     "areas/hall": "Counted at",
     "reports": "Busiest hour",
     "events": "online",
+    "events/1": "online",
+    "wall": "Wall",
 }
 
 
@@ -107,6 +110,7 @@ def test_every_page_and_form_fits_and_is_accessible(guarded, tab_on, screen):
         "areas": ["New area"],
         "areas/hall": ["Edit area", "Reset", "New alert"],
         "add": ["More settings"],
+        "wall": ["Choose"],
     }
     others = {"add": "Add camera", "audit/gate": "A new recording", "teach/gate": "Pick frames"}
     page = tab_on(guarded, token=TOKEN, **screen)

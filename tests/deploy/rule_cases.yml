@@ -5,9 +5,9 @@ tests:
   - name: overcrowding alerts once, and not for a camera's status
     interval: 1m
     input_series:
-      - {series: 'headcount_alert_firing{camera="a",alert="full",instance="1"}', values: 0 1 1 0}
-      - {series: 'headcount_alert_firing{camera="a",alert="full",instance="2"}', values: 0 1 1 0}
-      - {series: 'headcount_alert_firing{area="shop",alert="full",instance="1"}', values: 0 0 1 0}
+      - {series: 'headcount_alert_firing{camera="a",alert="full",severity="critical",instance="1"}', values: 0 1 1 0}
+      - {series: 'headcount_alert_firing{camera="a",alert="full",severity="critical",instance="2"}', values: 0 1 1 0}
+      - {series: 'headcount_alert_firing{area="shop",alert="full",severity="info",instance="1"}', values: 0 0 1 0}
       - {series: 'headcount_alert_firing{camera="b",alert="offline",instance="1"}', values: 1+0x3}
       - {series: 'headcount_alert_firing{camera="b",alert="degraded",instance="1"}', values: 1+0x3}
       - {series: 'headcount_alert_firing{camera="b",alert="overloaded",builtin="true"}', values: 1+0x3}
@@ -18,7 +18,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, camera: a, alert: full}
             exp_annotations: {summary: "a: the alert full is firing"}
-          - exp_labels: {severity: critical, area: shop, alert: full}
+          - exp_labels: {severity: info, area: shop, alert: full}
             exp_annotations: {summary: "shop: the alert full is firing"}
       - {eval_time: 3m, alertname: HeadcountOvercrowding}
 

@@ -107,7 +107,7 @@ def test_the_pods_make_a_fleet_whose_handover_doubles_no_count(network, compose_
     new_api, new_worker = start("api", "api-2"), start("worker", "worker-2")
     # Crossings begin once Prometheus has seen the totals at 0 for a step of the graph.
     eventually(lambda: grafana.panel(prometheus, "In and out over time", "in"), 60)
-    eventually(lambda: grafana.panel(prometheus, "Footfall over time", "{{area}} in"), 60)
+    eventually(lambda: grafana.panel(prometheus, "Footfall over time", "{{name}} in"), 60)
     assert api.patch("/v1/cameras/demo", json=lines).is_success
     eventually(crossed, 120)
     api = new_api().http(8080, secrets["HEADCOUNT_TOKEN"])
@@ -129,14 +129,14 @@ def test_the_pods_make_a_fleet_whose_handover_doubles_no_count(network, compose_
     for way in ("in", "out"):
         eventually(lambda way=way: shown(way.title()) == [totals[way]])
         eventually(lambda way=way: sum(shown("In and out over time", way)) == totals[way])
-        footfall = partial(shown, legend=f"{{{{area}}}} {way}")
+        footfall = partial(shown, legend=f"{{{{name}}}} {way}")
         # An area's totals come from the API process, which is scraped at another moment.
         eventually(lambda way=way, of=footfall: of("Footfall by area") == [totals[way]])
         eventually(lambda way=way, of=footfall: sum(of("Footfall over time")) == totals[way])
     peak = max(result["count"] for result in results())
     assert 0 < max(shown("People over time", "people")) <= peak
     assert 0 < shown("Peak")[0] <= peak
-    assert 0 < shown("Peak by camera", "{{camera}}")[0] <= peak
-    assert max(shown("Up", "{{camera}}")) == max(shown("Cameras and capacity", "cameras")) == 1
+    assert 0 < shown("Peak by camera", "{{name}}")[0] <= peak
+    assert max(shown("Up", "{{name}}")) == max(shown("Cameras and capacity", "cameras")) == 1
     ((_, plain_sum),) = grafana.query(prometheus, "sum(headcount_people)", instant=False)
     assert max(plain_sum) > peak

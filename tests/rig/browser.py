@@ -37,13 +37,18 @@ _VIOLATIONS = """async () => (await axe.run({resultTypes: ["violations"]})).viol
 )"""
 
 
-@contextmanager
-def chromium():
+def chromium_command():
     path = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     assert path, "chromium is missing; run `make browser`"
+    return [path, *_QUIET, *_PLAIN]
+
+
+@contextmanager
+def chromium():
+    path, *flags = chromium_command()
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=_QUIET + _PLAIN) as browser,
+        playwright.chromium.launch(executable_path=path, args=flags) as browser,
     ):
         yield browser
 

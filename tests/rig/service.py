@@ -86,7 +86,7 @@ class Client:
         reply = self.http.get(f"/v1/cameras/{camera}/history", params=query)
         return [period for period in reply.json()["items"] if period["coverage"] is not None]
 
-    def metric(self, name, **labels):
+    def metric(self, name, /, **labels):
         """Give a sample's value, or None if it is absent."""
         for family in text_string_to_metric_families(self.http.get("/metrics").text):
             for sample in family.samples:

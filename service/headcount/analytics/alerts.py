@@ -9,7 +9,7 @@ from headcount.analytics.alarm import Alarm
 from headcount.analytics.area import AreaFigures
 from headcount.events import AlertKey, Event
 from headcount.results import FrameResult
-from headcount.settings.alerts import STATUS_ALERTS, Rule
+from headcount.settings.alerts import DEFAULT_SEVERITY, STATUS_ALERTS, Rule
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.settings.times import is_within
@@ -25,7 +25,7 @@ _UNITS = {
 }
 _FIGURES = {"count": "count", "density": "density", "dwell": "dwell_s", "wait": "wait_s"}
 _LIMIT = ("zone", "measure", "above", "below")
-_ABOUT = ("name", *_LIMIT)
+_ABOUT = ("name", "severity", *_LIMIT)
 # The faults of a picture in the dark. A camera that raises its gain shows static.
 _UNLIT = ("black:", "noise:")
 _OVERLOADED = "the machine drops frames for lack of time, so counts may be too low"
@@ -102,7 +102,8 @@ def of_camera(
     """While its area is closed, a picture without light neither raises nor clears `degraded`."""
 
     def built_in(name: str, high: bool, low: bool, error: str | None) -> Reading:
-        key, details = AlertKey(camera.id, None, name), {"measure": "status", "error": error}
+        key = AlertKey(camera.id, None, name)
+        details = {"severity": DEFAULT_SEVERITY, "measure": "status", "error": error}
         return Reading(key, high, low, _STATUS_FOR_S, error or state.status, details)
 
     is_unlit = not is_open and (state.error or "").startswith(_UNLIT)

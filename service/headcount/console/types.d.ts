@@ -27,7 +27,9 @@ export type Drawing = {
 };
 
 export type Measure = "count" | "density" | "dwell" | "wait";
+export type Severity = "info" | "warning" | "critical";
 export type Rule = Named & {
+  severity?: Severity;
   zone?: string | null;
   measure: Measure;
   above: number | null;
@@ -112,6 +114,7 @@ export type ServiceEvent = Omit<Rule, "id" | "measure"> & {
   value?: number | null;
   error?: string | null;
   text?: string;
+  acknowledged?: { by: string; time: string; note: string };
 };
 
 export type FigureName = "in" | "out" | "mean" | "peak" | "coverage";

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from prometheus_client import CollectorRegistry, Histogram, Info, ProcessCollector
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from headcount.analytics.area import AreaFigures
 from headcount.events import AlertKey
 from headcount.inference.backend import Model
 from headcount.results import ShapeKey
+from headcount.settings.alerts import DEFAULT_SEVERITY
 from headcount.settings.area import AreaSettings
+from headcount.settings.camera import CameraSettings
 from headcount.stages import STAGE_SECONDS
 from headcount.status import CameraEntry, WorkerLoad
 
@@ -157,13 +159,29 @@ def of_doors(areas: Iterable[AreaSettings], cameras: Sequence[CameraEntry]) -> M
     return family
 
 
-def of_alerts(alerts: Mapping[AlertKey, object], cameras: Iterable[CameraEntry]) -> Metric:
+def of_names(kind: str, owners: Iterable[CameraSettings | AreaSettings]) -> Metric:
+    """A name is on no other series, so that a new one starts none of those anew."""
+    family = InfoMetricFamily(f"headcount_{kind}", f"The {kind}'s name, or else its id")
+    for each in owners:
+        family.add_metric([], {kind: each.id, "name": each.name or each.id})
+    return family
+
+
+def of_alerts(
+    alerts: Mapping[AlertKey, object],
+    cameras: Iterable[CameraSettings],
+    areas: Iterable[AreaSettings],
+) -> Metric:
     """The label `builtin` tells the built-in alert `overloaded` from a user's rule of that id."""
-    rules = {(each.settings.id, rule.id) for each in cameras for rule in each.settings.alerts}
-    family = _gauge("alert_firing", "1 while the alert fires", "camera", "area", "alert", "builtin")
+    rules = {AlertKey(c.id, None, rule.id): rule for c in cameras for rule in c.alerts}
+    rules |= {AlertKey(None, a.id, rule.id): rule for a in areas for rule in a.alerts}
+    labels = "camera", "area", "alert", "severity", "builtin"
+    family = _gauge("alert_firing", "1 while the alert fires", *labels)
     for key, fires in alerts.items():
-        built_in = key.camera and key.alert == "overloaded" and (key.camera, key.alert) not in rules
-        family.add_metric([*(each or "" for each in key), *["true"] * bool(built_in)], bool(fires))
+        built_in = key.camera and key.alert == "overloaded" and key not in rules
+        severity = rules[key].severity if key in rules else DEFAULT_SEVERITY
+        values = [*(each or "" for each in key), severity, *["true"] * bool(built_in)]
+        family.add_metric(values, bool(fires))
     return family
 
 

@@ -88,8 +88,10 @@ class Registry:
         yield metrics.of_groups({group.id: group.visitors for group in group_figures(cameras)})
         areas = list(self.areas)
         yield from metrics.of_areas({each.settings.id: each.figures(results) for each in areas})
-        yield metrics.of_doors([each.settings for each in areas], cameras)
-        yield metrics.of_alerts(self.store.events.alerts(), cameras)
+        of_cameras, of_areas = [each.settings for each in cameras], [a.settings for a in areas]
+        yield metrics.of_doors(of_areas, cameras)
+        yield from (metrics.of_names("camera", of_cameras), metrics.of_names("area", of_areas))
+        yield metrics.of_alerts(self.store.events.alerts(), of_cameras, of_areas)
         yield from metrics.of_workers(self.workers.loads(), cameras)
 
     def _change(self, decide: Callable[[], Edit]) -> None:

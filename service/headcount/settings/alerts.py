@@ -13,6 +13,9 @@ STATUS_ALERTS = ("offline", "degraded")
 _CLEAR_SHARE = 0.8
 
 Measure = Literal["count", "density", "dwell", "wait"]
+Severity = Literal["info", "warning", "critical"]
+# That of a rule which names none, and of the built-in alerts.
+DEFAULT_SEVERITY: Severity = "warning"
 
 
 class Rule(Strict):
@@ -20,6 +23,7 @@ class Rule(Strict):
 
     id: Identifier
     name: Text | None = None
+    severity: Severity = DEFAULT_SEVERITY
     zone: Annotated[Identifier | None, Field(description="By default, the whole picture")] = None
     measure: Annotated[
         Measure,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from headcount.analytics.area import AreaState
-from headcount.events import AlertKey, Event, Update
+from headcount.events import Acknowledgement, AlertKey, Event, Update
 from headcount.history.buffer import HistoryBuffer
 from headcount.history.history import History, HistoryBatch
 from headcount.results import CameraTotals
@@ -127,6 +127,15 @@ class EventLog(Protocol):
         """Write all three as one. Tell whether this process still had the right to."""
 
 
+class Acknowledgements(Protocol):
+    """Those of the last `KEPT_EVENTS` events that have one, by the event's id."""
+
+    def of(self, events: Sequence[int]) -> Mapping[int, Acknowledgement]: ...
+
+    def add(self, event: int, acknowledgement: Acknowledgement) -> None:
+        """Store it at once. An event keeps its first."""
+
+
 class OutputState(Protocol):
     """Named records that outputs need after a restart, such as the last alert that was posted."""
 
@@ -157,6 +166,9 @@ class Store(Protocol):
 
     @property
     def events(self) -> EventLog: ...
+
+    @property
+    def acknowledgements(self) -> Acknowledgements: ...
 
     @property
     def outputs(self) -> OutputState: ...

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from headcount.analytics.area import AreaState, Layout, ResetRule
 from headcount.analytics.opening import Opening
-from headcount.events import Event
+from headcount.events import Acknowledgement, Event
 from headcount.history.periods import MINUTE_S
 from headcount.history.rollup import HEAT_COLUMNS, HEAT_ROWS, Heat, Series
 from headcount.history.sales import SALE, SaleRecords
@@ -31,6 +31,7 @@ class _AreaRecord(TypedDict):
 
 
 _AREA = TypeAdapter(_AreaRecord)
+_ACKNOWLEDGEMENT = TypeAdapter(Acknowledgement)
 _SERIES = TypeAdapter(Series)
 _CAMERA_TOTALS = TypeAdapter(dict[ShapeKey, ShapeTotals])
 
@@ -93,6 +94,10 @@ def read_event(record: str | bytes) -> Event:
     if not isinstance(event["id"], int) or not event["type"]:
         raise ValueError
     return event
+
+
+def read_acknowledgement(record: str | bytes) -> Acknowledgement:
+    return _ACKNOWLEDGEMENT.validate_json(record)
 
 
 def packed_stays(start_s: int, stays: Iterable[Stay]) -> bytes:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 from headcount.history.retention import copy_retention
@@ -44,7 +45,11 @@ def migrate(source: SqliteStore, fleet: RedisStore, most: int, *, dry_run: bool)
         commands += _totals(source, fleet, counted)
         if events:
             commands += fleet.events.saving(events)
-            commands.append(fleet.events.saving_alerts(source.events.alerts()))
+            commands.append(fleet.events.saving_alerts(alerts := source.events.alerts()))
+            ids = [each["id"] for each in (*events, *alerts.values()) if each]
+            commands += starmap(
+                fleet.acknowledgements.saving, source.acknowledgements.of(ids).items()
+            )
         return commands
 
     check()

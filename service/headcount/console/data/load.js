@@ -20,6 +20,7 @@ import { session, useAccess } from "./session.js";
  * @typedef {object} Plan
  * @property {number} [everyMs] Without it, it is loaded once. With it, it is also loaded after each write.
  * @property {number} [patienceMs]
+ * @property {boolean} [evenHidden] Without it, polling rests while the page is hidden.
  * @property {(options: { signal: AbortSignal }) => Promise<T>} [load] By default, the key is a path to get.
  */
 
@@ -36,7 +37,10 @@ const SHORTEST_PAUSE_MS = 20;
  * @param {Plan<T>} plan
  * @returns {Loaded<T>}
  */
-export function useLoad(key, { everyMs, patienceMs = everyMs ? POLL_PATIENCE_MS : LONG_PATIENCE_MS, load } = {}) {
+export function useLoad(
+  key,
+  { everyMs, patienceMs = everyMs ? POLL_PATIENCE_MS : LONG_PATIENCE_MS, evenHidden, load } = {},
+) {
   const [state, setState] = useState(/** @type {Loaded<T> & { key: string | null }} */ (NOTHING));
   const loader = useRef(load);
   loader.current = load;
@@ -50,12 +54,12 @@ export function useLoad(key, { everyMs, patienceMs = everyMs ? POLL_PATIENCE_MS 
       const options = { signal: AbortSignal.any([ended.signal, AbortSignal.timeout(patienceMs)]) };
       return loader.current ? loader.current(options) : get(key, options);
     };
-    poll({ path: loader.current ? null : key, everyMs, fetchIt, show, signal: ended.signal });
+    poll({ path: loader.current ? null : key, everyMs, evenHidden, fetchIt, show, signal: ended.signal });
     return () => {
       ended.abort();
       show(null);
     };
-  }, [key, everyMs, patienceMs]);
+  }, [key, everyMs, patienceMs, evenHidden]);
 
   return state.key === key ? state : { value: null, error: null, last: state.last };
 }
@@ -66,10 +70,10 @@ const NOTHING = { key: null, value: null, last: null, error: null };
 
 /**
  * @template T
- * @param {{ path: string | null, everyMs?: number, fetchIt: () => Promise<T>, show: Show<T>, signal: AbortSignal }} job
+ * @param {{ path: string | null, everyMs?: number, evenHidden?: boolean, fetchIt: () => Promise<T>, show: Show<T>, signal: AbortSignal }} job
  */
-async function poll({ path, everyMs, fetchIt, show, signal }) {
-  const isPaused = () => session.value.locked || Boolean(everyMs && document.hidden);
+async function poll({ path, everyMs, evenHidden, fetchIt, show, signal }) {
+  const isPaused = () => session.value.locked || Boolean(everyMs && !evenHidden && document.hidden);
   let wake = () => {};
   // A reply that crossed a write, a sign-in or a pause may be out of date already.
   let interruptions = 0;

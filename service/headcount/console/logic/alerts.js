@@ -1,7 +1,7 @@
 // Alert rules and events, in words.
 
 import { BROWSER_TIMEZONE, timeName, weekdayName } from "./calendar.js";
-import { duration, joined, listed, people, sentence, titleIn } from "./words.js";
+import { byTitle, duration, joined, listed, people, sentence, titleIn } from "./words.js";
 
 /** @import { Area, Camera, Measure, Named, Rule, ServiceEvent } from "../types.js" */
 
@@ -15,6 +15,19 @@ export const MEASURES = {
   dwell: { label: "Longest stay, s", key: "dwell_s", worded: (value) => `a stay of ${duration(value)}` },
   wait: { label: "Expected wait, s", key: "wait_s", worded: (value) => `a wait of ${duration(value)}` },
 };
+
+/** From the mildest to the gravest. */
+export const SEVERITIES = { info: "Info", warning: "Warning", critical: "Critical" };
+
+/** @type {(alert: ServiceEvent) => number} */
+const urgency = ({ severity = "warning", acknowledged }) =>
+  2 * Object.keys(SEVERITIES).indexOf(severity) + (acknowledged ? 0 : 1);
+
+/**
+ * Sorts the most urgent alert last.
+ * @type {(one: ServiceEvent, other: ServiceEvent) => number}
+ */
+export const byUrgency = (one, other) => urgency(one) - urgency(other);
 
 /** @type {(measure: Measure, limits: Pick<Rule, "above" | "below">) => string} */
 export const limitOf = (measure, { above, below }) =>
@@ -59,6 +72,17 @@ export function placeOf({ camera, area, zone }, owner) {
  * @param {ServiceEvent} event
  */
 export const ownerPath = (event) => (event.camera ? `cameras/${event.camera}` : `areas/${event.area}`);
+
+/**
+ * Every camera and area, by its path.
+ * @type {(all: { cameras: Camera[], areas: Area[] }) => Map<string, Camera | Area>}
+ */
+export const ownersOf = ({ cameras, areas }) =>
+  new Map(
+    Object.entries({ cameras, areas }).flatMap(([kind, items]) =>
+      byTitle(/** @type {(Camera | Area)[]} */ (items)).map((item) => [`${kind}/${item.id}`, item]),
+    ),
+  );
 
 /**
  * What follows the name of the place in an event's sentence.

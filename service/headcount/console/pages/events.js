@@ -2,10 +2,10 @@
 
 import { useState } from "preact/hooks";
 import { useList, useLoad } from "../data/load.js";
-import { describeEvent, ownerPath, placeOf } from "../logic/alerts.js";
+import { describeEvent, ownerPath, ownersOf, placeOf } from "../logic/alerts.js";
 import { BROWSER_TIMEZONE } from "../logic/calendar.js";
 import { withoutNulls } from "../logic/lists.js";
-import { byTitle, title } from "../logic/words.js";
+import { title } from "../logic/words.js";
 import { Button, Card, LoadError, Status } from "../ui/basics.js";
 import { Choice, TextField } from "../ui/fields.js";
 import { html } from "../ui/html.js";
@@ -24,11 +24,7 @@ export function EventsPage() {
   const firing = useList("alerts", { everyMs: 2000 }).value;
   const cameras = useList("cameras", { everyMs: 5000 }).last ?? [];
   const areas = useList("areas", { everyMs: 5000 }).last ?? [];
-  /** @type {Owners} */
-  const owners = new Map();
-  for (const [kind, items] of Object.entries({ cameras, areas })) {
-    for (const item of byTitle(items)) owners.set(`${kind}/${item.id}`, item);
-  }
+  const owners = ownersOf({ cameras, areas });
   return html`
     <h1>Events</h1>
     <${Card} title="Firing now">
@@ -92,17 +88,26 @@ function PastEvents({ owners }) {
   `;
 }
 
+/**
+ * An alert that fired goes by its severity.
+ * @param {{ event: ServiceEvent }} props
+ */
+export const EventStatus = ({ event: { state, status, severity = "warning" } }) =>
+  html`<${Status} word=${state === "firing" ? severity : (state ?? status ?? "other")} />`;
+
 /** @param {{ events?: ServiceEvent[] | null, owners: Owners, none: string }} props */
 function EventRows({ events, owners, none }) {
   if (!events?.length) return html`<p class="quiet">${events ? none : "–"}</p>`;
   const rows = events.map((event) => {
     const owner = owners.get(ownerPath(event));
     const place = placeOf(event, owner);
+    const handling = event.acknowledged ? `Acknowledged by ${event.acknowledged.by}` : "Not acknowledged";
+    const details = event.state === "firing" && html`<a href="#/events/${event.id}">${handling}</a>`;
     return html`
       <div key=${event.id} class="event">
         <time class="quiet" datetime=${event.time}>${new Date(event.time).toLocaleString()}</time>
-        <${Status} word=${event.state ?? event.status ?? "other"} />
-        <p>${owner ? html`<a href="#/${ownerPath(event)}">${place}</a>` : place} ${describeEvent(event)}</p>
+        <${EventStatus} event=${event} />
+        <p>${owner ? html`<a href="#/${ownerPath(event)}">${place}</a>` : place} ${describeEvent(event)} ${details}</p>
       </div>
     `;
   });

@@ -3,11 +3,11 @@
 import { useRef, useState } from "preact/hooks";
 import { change } from "../data/save.js";
 import { useAccess } from "../data/session.js";
-import { describeRule, MEASURES, zonesOf } from "../logic/alerts.js";
+import { describeRule, MEASURES, SEVERITIES, zonesOf } from "../logic/alerts.js";
 import { BROWSER_TIMEZONE } from "../logic/calendar.js";
 import { randomEnding, withItem } from "../logic/items.js";
 import { quoted, title } from "../logic/words.js";
-import { Button, Card, Folded } from "../ui/basics.js";
+import { Button, Card, Folded, Status } from "../ui/basics.js";
 import { confirmed } from "../ui/dialog.js";
 import { Choice, HoursField, NameField, NumberField, TimezoneField, WeekdaysField } from "../ui/fields.js";
 import { Action, Form, FormButtons, Outcome, Slot, useForm, useSlot } from "../ui/form.js";
@@ -16,7 +16,7 @@ import { NotifyField, SentTo, useDestinations } from "./destinations.js";
 
 /** @import { Area, Camera, Rule } from "../types.js" */
 
-const NEW_RULE = { measure: "count", for_s: 5 };
+const NEW_RULE = { measure: "count", for_s: 5, severity: "warning" };
 const MEASURE_OPTIONS = Object.entries(MEASURES).map(([measure, { label }]) => [measure, label]);
 
 /** @param {{ path: string, owner: Camera | Area }} props */
@@ -45,6 +45,7 @@ export function Rules({ path, owner }) {
           <b>${rule.name}</b><p class="quiet">${describeRule(rule, zonesOf(owner))}</p>
           <${SentTo} ids=${rule.notify} destinations=${destinations} />
         </div>
+        <${Status} word=${rule.severity} />
         ${editable && buttons(rule)}
       </div>
     `,
@@ -87,6 +88,7 @@ function RuleForm({ path, owner, id, onClose }) {
         <${NumberField} label="Or under" name="below" />
         <${NumberField} label="For seconds" name="for_s" required max="86400" />
         <${NumberField} label="Clears at" name="clear_at" placeholder="automatic" />
+        <${Choice} label="Severity" name="severity" options=${Object.entries(SEVERITIES)} />
       </div>
       <${Folded} summary="Only at certain times" open=${wasTimed}>
         <${HoursField} label="Hours" name="hours" hint="They may go past midnight." onChange=${offerZone} />

@@ -17,7 +17,7 @@ const MENU = PAGES.filter((page) => page === PAGES.find(({ section }) => section
 export function App() {
   const { access, locked } = useStore(session);
   const { visit, name, ...props } = useStore(route);
-  const { section, Page } = PAGES.find(({ path }) => path === (props.id ? `${name}/:id` : name)) ?? PAGES[0];
+  const { section, Page, bare } = PAGES.find(({ path }) => path === (props.id ? `${name}/:id` : name)) ?? PAGES[0];
   const main = useRef(/** @type {HTMLElement | null} */ (null));
 
   const first = useLoad(access || locked ? null : "access", { everyMs: 2000 });
@@ -34,13 +34,14 @@ export function App() {
       html`<a href="#/${page.path}" aria-current=${page.section === section ? "page" : null}>${page.section}</a>`,
   );
   // While the console asks for a token, the page is only hidden, so that what was typed there is kept.
+  const isBare = Boolean(bare && access && !locked);
   return html`
-    <header>
+    <header hidden=${isBare}>
       <a class="brand" href="#/"><img src="console/icon.svg" alt="" />headcount</a>
       <nav>${links}</nav>
       <${SessionControls} />
     </header>
-    <${Banners} active=${Boolean(access)} error=${first.error} />
+    ${!isBare && html`<${Banners} active=${Boolean(access)} error=${first.error} />`}
     ${locked && html`<${SignIn} />`}
     <main ref=${main} tabindex="-1" hidden=${locked}>
       ${access && html`<${Guarded} key=${visit}><${Page} ...${props} /><//>`}

@@ -2,14 +2,14 @@
 
 import { get, list } from "../data/http.js";
 import { useLoad } from "../data/load.js";
-import { limitOf, MEASURES, ownerPath, placeOf } from "../logic/alerts.js";
+import { byUrgency, limitOf, MEASURES, ownerPath, placeOf } from "../logic/alerts.js";
 import { statusOf } from "../logic/errors.js";
 import { joined, OVERLOADED, sentence } from "../logic/words.js";
 import { html } from "../ui/html.js";
 
 /** @import { Rule, ServiceEvent } from "../types.js" */
 /** @import { Options } from "../data/http.js" */
-/** @typedef {{ id: string | number, path: string, head: string, now: string }} Strip */
+/** @typedef {{ id: string | number, path: string, head: string, now: string, severity?: string }} Strip */
 
 const MOST = 3;
 
@@ -23,8 +23,8 @@ export function Banners({ active, error }) {
   const cause = loss && statusOf(loss) ? ` ${sentence(loss.message)}` : "";
   // A screen reader speaks an alert once, and not each change of its figure.
   const rows = strips.value?.map(
-    ({ id, path, head, now }) =>
-      html`<a key=${id} href="#/${path}"><b>${head}</b> <span aria-live="off">${now}</span></a>`,
+    ({ id, path, head, now, severity }) =>
+      html`<a key=${id} href="#/${path}" data-severity=${severity}><b>${head}</b> <span aria-live="off">${now}</span></a>`,
   );
   return html`
     <div id="lost" role="alert">
@@ -41,10 +41,16 @@ async function loadStrips(options) {
   // On an overloaded machine every camera has that alert, and it must not crowd out the others.
   const overloads = firing.filter((event) => event.measure === "status" && event.alert === "overloaded");
   const others = firing.filter((event) => !overloads.includes(event));
-  const single = overloads.length === 1 ? [...overloads, ...others] : others;
+  const single = (overloads.length === 1 ? [...overloads, ...others] : others).toSorted(byUrgency);
   const strips = await Promise.all(single.slice(-MOST).map((event) => stripOf(event, options)));
   if (overloads.length > 1) {
-    strips.push({ id: "overloads", path: "", head: `${overloads.length} cameras are overloaded.`, now: OVERLOADED });
+    strips.push({
+      id: "overloads",
+      path: "",
+      head: `${overloads.length} cameras are overloaded.`,
+      now: OVERLOADED,
+      severity: "warning",
+    });
   }
   if (single.length > MOST) {
     strips.push({ id: "more", path: "events", head: `${single.length - MOST} more`, now: "in Events" });
@@ -61,7 +67,13 @@ async function stripOf(event, options) {
   const owner = await ask(path);
   if (event.measure === "status") {
     const cause = event.alert === "overloaded" ? OVERLOADED : (owner?.error ?? event.error);
-    return { id, path, head: `${placeOf(event, owner)} is ${event.alert}.`, now: cause ? sentence(cause) : "" };
+    return {
+      id,
+      path,
+      head: `${placeOf(event, owner)} is ${event.alert}.`,
+      now: cause ? sentence(cause) : "",
+      severity: event.severity,
+    };
   }
   /** @type {Omit<Rule, "id">} */
   const rule = owner?.alerts.find((/** @type {Rule} */ each) => each.id === event.alert) ?? event;
@@ -70,5 +82,6 @@ async function stripOf(event, options) {
   const value = figures?.[key] ?? null;
   const head = `${joined([rule.name, placeOf({ ...event, zone: rule.zone }, owner)])}:`;
   const now = `${value === null ? "no figure" : worded(value)} now. It fires ${limitOf(rule.measure, rule)}.`;
-  return { id, path, head, now };
+  const handled = event.acknowledged && `Acknowledged by ${event.acknowledged.by}.`;
+  return { id, path, head, now: joined([now, handled], " "), severity: rule.severity };
 }

@@ -6,15 +6,18 @@ import { AreasPage } from "../pages/areas.js";
 import { AuditPage } from "../pages/audit/page.js";
 import { CameraPage } from "../pages/camera/page.js";
 import { CamerasPage } from "../pages/cameras.js";
+import { EventPage } from "../pages/event.js";
 import { EventsPage } from "../pages/events.js";
 import { ReferencePage } from "../pages/reference.js";
 import { ReportsPage } from "../pages/report/page.js";
 import { TeachPage } from "../pages/teach/page.js";
+import { WallPage } from "../pages/wall/page.js";
 
 /**
  * `path` is "NAME", or "NAME/:id" for a page about one thing. `section` is its entry in the menu, which leads to
- * the first page that has it. The first row is also the page for an address that fits none.
- * @type {{ path: string, section: string, Page: import("preact").ComponentType<import("../types.js").PageProps> }[]}
+ * the first page that has it. The first row is also the page for an address that fits none. A `bare` page has no
+ * menu and no banners.
+ * @type {{ path: string, section: string, bare?: boolean, Page: import("preact").ComponentType<import("../types.js").PageProps> }[]}
  */
 export const PAGES = [
   { path: "", section: "Cameras", Page: CamerasPage },
@@ -26,5 +29,7 @@ export const PAGES = [
   { path: "areas/:id", section: "Areas", Page: AreaPage },
   { path: "reports", section: "Reports", Page: ReportsPage },
   { path: "events", section: "Events", Page: EventsPage },
+  { path: "events/:id", section: "Events", Page: EventPage },
+  { path: "wall", section: "Wall", Page: WallPage, bare: true },
   { path: "api", section: "API", Page: ReferencePage },
 ];

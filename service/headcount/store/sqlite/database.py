@@ -66,6 +66,7 @@ _MIGRATIONS = (
     CREATE TABLE sales (
         area TEXT, day TEXT, checksum INTEGER NOT NULL, sales BLOB NOT NULL, PRIMARY KEY (area, day)
     );
+    CREATE TABLE acknowledgements (event INTEGER PRIMARY KEY, record TEXT NOT NULL);
     CREATE INDEX crossings_by_line ON crossings (camera, line, id);
     CREATE TABLE notes (name TEXT PRIMARY KEY, number REAL NOT NULL);
     INSERT INTO notes SELECT 'expired_s', ran FROM expiry WHERE ran IS NOT NULL LIMIT 1;

@@ -10,6 +10,7 @@ from headcount.history.history import History
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.store.protocols import Ledger, StoreError, UnsavedError
+from headcount.store.sqlite.acknowledgements import SqliteAcknowledgements
 from headcount.store.sqlite.catalogue import SqliteCatalogue
 from headcount.store.sqlite.counters import Counters
 from headcount.store.sqlite.database import Database
@@ -38,6 +39,7 @@ class SqliteStore:
         self._buffer = self.area_history = HistoryBuffer(self.history)
         self.totals = SqliteTotals(database, self.counters, self._buffer)
         self.events = SqliteEvents(database, self.counters)
+        self.acknowledgements = SqliteAcknowledgements(database)
         self.outputs = SqliteOutputState(database)
         self.models = SqliteModels(database)
         self.catalogue = SqliteCatalogue(database, self.totals, cameras, areas)

@@ -1,0 +1,59 @@
+// One event: what happened, and who acknowledged it.
+
+import { send } from "../data/http.js";
+import { useLoad } from "../data/load.js";
+import { useAccess } from "../data/session.js";
+import { describeEvent, ownerPath, placeOf } from "../logic/alerts.js";
+import { Card, PageHeading, Pending } from "../ui/basics.js";
+import { TextField } from "../ui/fields.js";
+import { Form, Submit, useForm } from "../ui/form.js";
+import { html } from "../ui/html.js";
+import { EventStatus } from "./events.js";
+
+/** @import { PageProps, ServiceEvent } from "../types.js" */
+
+/** @param {PageProps} props */
+export function EventPage({ id }) {
+  /** @type {import("../data/load.js").Loaded<ServiceEvent>} */
+  const { last: event, error } = useLoad(`events/${id}`, { everyMs: 2000 });
+  const owner = useLoad(event?.camera || event?.area ? ownerPath(event) : null, { everyMs: 2000 }).last;
+  if (!event) return html`<${Pending} error=${error} />`;
+  const place = placeOf(event, owner);
+  return html`
+    <${PageHeading} title=${event.name ?? `Event ${event.id}`}><a href="#/events">All events</a><//>
+    <div class="card">
+      <div class="row"><${EventStatus} event=${event} /><time datetime=${event.time}>${new Date(event.time).toLocaleString()}</time></div>
+      <p>${owner ? html`<a href="#/${ownerPath(event)}">${place}</a>` : place} ${describeEvent(event)}</p>
+    </div>
+    ${event.state === "firing" && html`<${Acknowledgement} event=${event} />`}
+  `;
+}
+
+/** @param {{ event: ServiceEvent }} props */
+function Acknowledgement({ event: { id, acknowledged } }) {
+  const { write } = useAccess();
+  const form = useForm();
+  async function acknowledge() {
+    await send("POST", `events/${id}/acknowledge`, form.given);
+    form.reset();
+  }
+  const said = acknowledged
+    ? html`
+        <p>Acknowledged by <b>${acknowledged.by}</b> on ${new Date(acknowledged.time).toLocaleString()}.</p>
+        <p class="quiet">${acknowledged.note || null}</p>
+      `
+    : html`<p class="quiet">Nobody has acknowledged this alert.</p>`;
+  // A note that is being typed stays, also if someone else comes first.
+  const asking = html`
+    <${Form} form=${form} onSubmit=${acknowledge}>
+      <${TextField} label="Note" name="note" maxlength="1000" hint="What is being done about it." />
+      <div class="row"><${Submit}>Acknowledge<//></div>
+    <//>
+  `;
+  return html`
+    <${Card} title="Acknowledgement">
+      <div role="status">${said}</div>
+      ${write && (!acknowledged || form.isEdited) && asking}
+    <//>
+  `;
+}
