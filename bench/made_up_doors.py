@@ -37,7 +37,7 @@ class DoorClip(NamedTuple):
         watch, size, counted = LineCounter(self.line), self.scenes[0].picture.shape[1::-1], []
         for scene, found in zip(self.scenes, tracked, strict=True):
             ways = watch.update(found.people, size, scene.pts_s)
-            counted += [Crossing(scene.pts_s, "door", way) for way in ways]
+            counted += [Crossing(scene.pts_s, "door", way) for way, _ in ways]
         return score_crossings(counted, self.true, self.doubtful)
 
 

@@ -47,8 +47,8 @@ def new_event(number: int, kind: str, time_s: float, **details: object) -> Event
     return heading | details
 
 
-def crossing(result: FrameResult, line: str, direction: str) -> Event:
+def crossing(result: FrameResult, line: str, direction: str, track: int | None) -> Event:
     """A crossing has no `id`: it goes out with its result, and is not among the kept events."""
     moment = {"camera": result["camera"], "time": result["time"], "frame": result["frame"]}
     heading = {"version": FORMAT_VERSION, "type": "crossing"}
-    return {**heading, **moment, "line": line, "direction": direction}
+    return {**heading, **moment, "line": line, "direction": direction, "track": track}

@@ -189,20 +189,20 @@ def _analysed(
         if decoded.missing_s > missing_s:
             # Nobody can be followed from one video to another that starts later.
             missing_s = decoded.missing_s
-            yield from pipeline.flush()
+            yield from pipeline.end()
             pipeline.restart()
         if not sampler.keep(decoded.pts_s):
             continue
         shaped = shaper.shape(decoded)
         usable = gaps.usable(shaped, people=people) if is_checked else [shaped]
         results = [each for frame in usable for each in pipeline.push(frame)]
-        for analysed in results if usable else pipeline.flush():
+        for analysed in results if usable else pipeline.end():
             people = analysed.result["count"] > 0
             yield analysed
         if still:
-            yield from pipeline.flush()
+            yield from pipeline.end()
             pipeline.restart()
-    yield from pipeline.flush()
+    yield from pipeline.end()
 
 
 class _Gaps:

@@ -1,6 +1,7 @@
 """The one way from frames to results, for cameras, files and uploads."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from headcount.analytics.cover import Cells, Cover
 from headcount.analytics.crowd import Crowd
-from headcount.analytics.shapes import Move, Shapes
+from headcount.analytics.shapes import Figures, Shapes
 from headcount.detections import Detections
 from headcount.inference.backend import Model
 from headcount.inference.detector import Detected, Detector
@@ -35,7 +36,7 @@ class Analysed:
     result: FrameResult
     settings: AnalysisSettings
     detections: Detections
-    moves: list[Move]
+    figures: Figures
     crowd: Crowd | None = None
     cover: Cells | None = None
 
@@ -59,6 +60,7 @@ class Pipeline:
         self._track_ids = track_ids or itertools.count(1)
         self.shapes = Shapes(totals or {})
         self._persons: Persons | None = None
+        self._ending = False
         self.configure(settings, gallery)
         self.restart()
 
@@ -78,7 +80,7 @@ class Pipeline:
         """Give the result of each frame."""
         for frame in frames:
             yield from self.push(frame)
-        yield from self.flush()
+        yield from self.end()
 
     def push(self, frame: Frame | None) -> list[Analysed]:
         """Take a frame through all three steps, and give the result of the one before it."""
@@ -88,6 +90,12 @@ class Pipeline:
     def flush(self) -> list[Analysed]:
         """Finish the waiting frame, with itself for its successor."""
         return self.push(None)
+
+    def end(self) -> list[Analysed]:
+        """Flush at the end of a scene, which also counts the crossings that are still held."""
+        self._ending = True
+        results, self._ending = self.flush(), False
+        return results
 
     def prepare(self, frame: Frame | None) -> Job:
         """Give the models' work for a frame. It must be finished before the next is prepared."""
@@ -143,8 +151,14 @@ class Pipeline:
         with timed("analytics"):
             # Shapes stay where they are in the scene when the camera shakes or turns.
             people = found.people.placed(np.multiply(frame.pose.shift, size), frame.pose.zoom)
-            figures = self.shapes.update(people, crowd, size, source.pts_s, time)
+            figures = self.shapes.update(
+                people, crowd, size, source.pts_s, time, ending=self._ending
+            )
         heads = _listed(found.heads)
+        if plan := self.shapes.plan:
+            places_m = plan.metres(people.heads.foot / size).round(2).tolist()
+            for head, place_m in zip(heads, places_m, strict=True):
+                head["floor_m"] = None if math.isnan(place_m[0]) else place_m
         result: FrameResult = {
             "version": FORMAT_VERSION,
             "camera": source.name or self._camera,
@@ -169,7 +183,7 @@ class Pipeline:
             for head, person in zip(heads, persons, strict=True):
                 head["person"] = person
             result["visitors"] = self._persons.gallery.visitors()
-        return Analysed(source, result, self._settings, found, figures.moves, crowd)
+        return Analysed(source, result, self._settings, found, figures, crowd)
 
 
 def _listed(heads: Detections) -> list[Head]:
@@ -177,8 +191,9 @@ def _listed(heads: Detections) -> list[Head]:
         heads.xy.round(1).tolist(),
         heads.score.round(3).tolist(),
         heads.size.round(1).tolist(),
+        heads.foot.round(1).tolist(),
     )
     return [
-        {"x": x, "y": y, "score": score, "size": size, "track": track}
-        for (x, y), score, size, track in zip(*columns, heads.ids, strict=True)
+        {"x": x, "y": y, "score": score, "size": size, "track": track, "foot": foot}
+        for (x, y), score, size, foot, track in zip(*columns, heads.ids, strict=True)
     ]

@@ -11,18 +11,27 @@ FORMAT_VERSION = 1
 
 
 class Head(TypedDict):
-    """A head's centre and size in pixels of the displayed picture, from its top left."""
+    """A head's centre and size in pixels of the displayed picture, from its top left.
+
+    `foot` is where the person stands, in those pixels. With a measured floor, `floor_m` is that
+    place in metres, or None above the horizon.
+    """
 
     x: float
     y: float
     score: float
     size: float
     track: int | None
+    foot: list[float]
+    floor_m: NotRequired[list[float] | None]
     person: NotRequired[int | None]
 
 
 Direction = Literal["in", "out"]
 Totals = TypedDict("Totals", {"in": int, "out": int, "since": str | None})
+CountedAs = Literal["in", "out", "staff"]
+# The crossings of the last `span_s`, which is a minute once the line has been watched that long.
+Flow = TypedDict("Flow", {"in": int, "out": int, "span_s": float})
 
 
 class ShapeKey(NamedTuple):
@@ -33,9 +42,14 @@ class ShapeKey(NamedTuple):
 
 
 class ShapeTotals(Totals):
-    """A shape's running totals. A line's `heading_deg` is its direction when they were counted."""
+    """A shape's running totals. A line's `heading_deg` is its direction when they were counted.
+
+    Its `held` crossings wait for `min_stay_s`. They are here so that a restart loses none.
+    """
 
     heading_deg: NotRequired[float]
+    staff: NotRequired[int]
+    held: NotRequired[dict[CountedAs, int]]
 
 
 CameraTotals = Mapping[ShapeKey, ShapeTotals]
@@ -52,6 +66,13 @@ class ZoneCount(Totals):
     mean_dwell_s: float | None
     wait_s: float | None
     density: NotRequired[float | None]
+
+
+class LineCount(Totals):
+    """`staff` has the crossings of staff, both ways. `in` and `out` leave them out."""
+
+    staff: int
+    flow: Flow
 
 
 class Visitors(TypedDict):
@@ -81,7 +102,7 @@ class FrameResult(TypedDict):
     count: int
     heads: list[Head]
     zones: dict[str, ZoneCount]
-    lines: dict[str, Totals]
+    lines: dict[str, LineCount]
     visitors: NotRequired[Visitors]
     alerts: NotRequired[list[dict[str, Any]]]
 

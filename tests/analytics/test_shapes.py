@@ -1,37 +1,18 @@
 import itertools
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from headcount.analytics.crowd import Crowd
-from headcount.analytics.shapes import Shapes
 from headcount.results import ShapeKey
 from headcount.settings.camera import AnalysisSettings
 from headcount.tracking.tracker import Tracker
 from headcount_models.gnanet.config import USUAL_FOOT
 from tests.rig.people import heads_at
+from tests.rig.scene import ACROSS, LOWER_HALF, SIZE, Scene, walk
 
-ACROSS = {"id": "door", "points": ((0.25, 0.5), (0.75, 0.5))}
-LOWER_HALF = {"id": "low", "points": [(0, 0.5), (1, 0.5), (1, 1), (0, 1)]}
-SIZE, HEIGHT_SIZES = 10, USUAL_FOOT[1]
+HEIGHT_SIZES = USUAL_FOOT[1]
 PICTURE = np.zeros((200, 200, 3), np.uint8)
-
-
-class Scene:
-    """A picture of 200×200, at 5 FPS unless told otherwise."""
-
-    def __init__(self, totals=(), fps=5, **settings):
-        self.shapes, self.fps, self.frame = Shapes(dict(totals)), fps, 0
-        self.shapes.configure(AnalysisSettings(**settings))
-
-    def show(self, *frames, crowd=None):
-        """A frame maps tracks to places. A negative track stands for an unconfirmed head."""
-        for people in frames:
-            pts_s, self.frame = self.frame / self.fps, self.frame + 1
-            placed = replace(heads_at([*people.values()], SIZE), track=np.int64([*people]).clip(0))
-            figures = self.shapes.update(placed, crowd, (200, 200), pts_s, "then")
-        return figures
 
 
 def crossings(frames, **line):
@@ -39,8 +20,8 @@ def crossings(frames, **line):
     return totals["in"], totals["out"]
 
 
-def walk(*ys, x=100):
-    return [{1: (x, y)} if y else {} for y in ys]
+def totals_of(figures):
+    return tuple(figures.lines["door"][name] for name in ("in", "out", "since"))
 
 
 @pytest.mark.parametrize(
@@ -158,11 +139,7 @@ def test_totals_swap_with_the_lines_direction_also_over_a_restart(points, rotate
     restarted = Scene(scene.shapes.totals, **edited)
     scene.shapes.configure(AnalysisSettings(**edited))
     for each in (scene, restarted):
-        assert each.show({}).lines["door"] == {
-            "in": expected[0],
-            "out": expected[1],
-            "since": "then",
-        }
+        assert totals_of(each.show({})) == (*expected, "then")
 
 
 def test_totals_go_on_from_those_stored_and_last_as_long_as_the_id():
@@ -171,7 +148,7 @@ def test_totals_go_on_from_those_stored_and_last_as_long_as_the_id():
     )
     scene.show(*walk(80, 120))
     scene.shapes.configure(AnalysisSettings(lines=[ACROSS | {"points": [(0, 0.9), (1, 0.9)]}]))
-    assert scene.show(*walk(120)).lines["door"] == {"in": 8, "out": 2, "since": "before"}
+    assert totals_of(scene.show(*walk(120))) == (8, 2, "before")
     scene.shapes.configure(AnalysisSettings())
     assert scene.shapes.totals == {}
 

@@ -78,7 +78,7 @@ def shop(site):
 
 def minute(people=0, came=0, went=0, *, missed=0, stays=()):
     return Rollup(
-        60, 60 * people, people, came, went, 300 - missed, missed, tuple(map(Stay, stays))
+        60, 60 * people, people, came, went, 300 - missed, missed, stays=tuple(map(Stay, stays))
     )
 
 
@@ -372,7 +372,7 @@ def test_crossings_are_paged_by_time_and_line_and_expire_with_the_minutes(site):
         assert datetime.fromisoformat(first["time"]).timestamp() == first_s
         assert some(first, "camera", "line", "direction") == ["a", "old", "in"]
         assert shop.table("cameras/a/crossings", {"limit": 1}) == [
-            {k: str(v) for k, v in first.items()}
+            {k: "" if v is None else str(v) for k, v in first.items()}
         ]
         assert shop.items("cameras/b/crossings", {}) == []
         assert shop.http.get("cameras/a/crossings?line=typo").status_code == 404

@@ -94,6 +94,14 @@ def test_a_recording_is_scored_by_what_the_camera_counted(site, model, tmp_path)
         assert b"rtsp" not in stored
 
 
+def test_staff_and_u_turns_are_audited_as_the_crossings_that_they_are(start):
+    zone = {"id": "all", "points": [[0, 0], [1, 0], [1, 1], [0, 1]]}
+    line = DOOR | {"min_stay_s": 60, "staff_zones": ["all"]}
+    door = start().add(zones=[zone], lines=[line]).tallied()
+    assert counts(door.get("/score")) == (1, 2, 1)
+    assert counts(door.tried(max_side=320)["score"]) == (2, 2, 0)
+
+
 def test_other_settings_are_tried_on_the_same_recording(start):
     door = start().add().tallied()
     lower = [DOOR | {"points": [[0.05, 0.7], [0.95, 0.7]]}]

@@ -17,6 +17,7 @@ from tests.rig.site import SetClock
 CLOCK = SetClock()
 DAY = (int(CLOCK.now_s) // DAY_S - 700) * DAY_S
 CROSSINGS = [Crossing(first_id_at(DAY + n), n, line, "in") for n, line in enumerate("aba")]
+STORED = [each[:4] for each in CROSSINGS]
 SEEN = {"in": 9, "out": 8, "since": "monday"}
 
 
@@ -34,11 +35,11 @@ def as_database_3(folder):
                 (1, 3600, {DAY}, 1, 2, 3, 4, 5, 6, 7);
             INSERT INTO totals VALUES ('area:hall', '{area}');
         """)
-        database.executemany("INSERT INTO crossings VALUES ('gate', ?, ?, ?, ?)", CROSSINGS)
+        database.executemany("INSERT INTO crossings VALUES ('gate', ?, ?, ?, ?)", STORED)
 
 
 def as_redis_1(client):
-    text = "".join(f"\n{json.dumps(each, separators=(',', ':'))}" for each in CROSSINGS)
+    text = "".join(f"\n{json.dumps(each, separators=(',', ':'))}" for each in STORED)
     doors = "in", 7, "out", 5, "since", "friday", "correction", '{"friday":2}'
     for verb, name, *words in [
         ("SET", f"history:gate::900:{DAY}", bytes(20) + struct.pack("<2f3I", 1, 2, 3, 4, 5)),

@@ -94,7 +94,7 @@ def test_a_machines_data_moves_whole(join, tmp_path):
     starts = HOUR - 60 * rng.integers(4000, size=300)
     queue = Series("gate", "zone", "q")
     minutes = {
-        (queue, int(s)): Rollup(*rng.integers(1, 60, 7).tolist(), (Stay(8),)) for s in starts
+        (queue, int(s)): Rollup(*rng.integers(1, 60, 8).tolist(), (Stay(8),)) for s in starts
     }
     key, doors = AlertKey("gate", None, "a"), AreaState(7, 5, door["since"])
     alert = {"id": 4, "type": "alert", **key._asdict(), "state": "firing"}

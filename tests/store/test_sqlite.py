@@ -123,7 +123,7 @@ def test_no_number_repeats_after_a_restart_on_a_full_disk(tmp_path):
 def test_stored_hours_follow_the_services_time_zone_and_always_sum_their_quarters(tmp_path):
     zone, first = Series("gate", "zone", "queue"), 20_000 * DAY_S
     quarters = {
-        first + n * QUARTER_S: Rollup(9, 3 * n, n % 5, n, 1, 45, n % 2, (Stay(2.0**n),))
+        first + n * QUARTER_S: Rollup(9, 3 * n, n % 5, n, 1, 45, n % 2, 0, (Stay(2.0**n),))
         for n in range(12)
     }
     expected = {start: Rollup() for start in quarters}

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from headcount.analytics.alarm import Alarm
 from headcount.analytics.area import AreaFigures
+from headcount.analytics.passages import FLOW_S
 from headcount.events import AlertKey, Event
 from headcount.results import FrameResult
 from headcount.settings.alerts import DEFAULT_SEVERITY, STATUS_ALERTS, Rule
@@ -22,9 +23,10 @@ _UNITS = {
     "density": "people a square metre",
     "dwell": "s of dwell",
     "wait": "s of expected wait",
+    "flow": "people a minute",
 }
 _FIGURES = {"count": "count", "density": "density", "dwell": "dwell_s", "wait": "wait_s"}
-_LIMIT = ("zone", "measure", "above", "below")
+_LIMIT = ("zone", "line", "direction", "measure", "above", "below")
 _ABOUT = ("name", "severity", *_LIMIT)
 # The faults of a picture in the dark. A camera that raises its gain shows static.
 _UNLIT = ("black:", "noise:")
@@ -51,6 +53,8 @@ def of_rule(key: AlertKey, rule: Rule, value: float | None, *, whole: bool = Tru
     if value is None:
         return Reading(key)
     place, kind = f" in {rule.zone}" if rule.zone else "", "minimum" if rule.below else "limit"
+    if rule.line:
+        place = f" going {rule.direction} at {rule.line}"
     text = f"{value:g} {_UNITS[rule.measure]}{place}, where the {kind} is {rule.limit:g}"
     if rule.below:
         fires, clears = whole and value < rule.limit, value >= rule.clear_level
@@ -120,7 +124,9 @@ def of_camera(
 def of_result(camera: str, rules: Iterable[Rule], result: FrameResult | None) -> Iterator[Reading]:
     for rule in rules:
         figures: Mapping[str, Any] = result or {}
-        if result and rule.zone:
+        if result and rule.line:
+            figures = result["lines"].get(rule.line) or {}
+        elif result and rule.zone:
             figures = result["zones"].get(rule.zone) or {}
         yield _of_figures(AlertKey(camera, None, rule.id), rule, figures, whole=True)
 
@@ -133,6 +139,9 @@ def of_area(area: AreaSettings, figures: AreaFigures) -> Iterator[Reading]:
 
 
 def _of_figures(key: AlertKey, rule: Rule, figures: Mapping[str, Any], *, whole: bool) -> Reading:
+    if rule.direction:
+        flow = figures.get("flow", {})
+        return of_rule(key, rule, flow.get(rule.direction), whole=flow.get("span_s") == FLOW_S)
     value = figures.get(_FIGURES[rule.measure])
     if value is None and rule.measure == "wait":
         # Until someone has left a queue, it is only known to take at least as long as they stand.

@@ -30,9 +30,14 @@ _RECENT_HEADS = 500
 
 
 class FloorPlan:
+    """The floor's first point is the origin, the second is on the x axis, and the rest at y > 0."""
+
     def __init__(self, floor: Floor) -> None:
         self._floor = floor
-        seen, plan = (np.array(each, np.float32) for each in (floor.points, floor.corners_m()))
+        corners_m = np.array(floor.corners_m())
+        x, y = corners_m[1] / np.hypot(*corners_m[1])
+        corners_m = corners_m @ ((x, y), (y, -x))
+        seen, plan = (np.array(each, np.float32) for each in (floor.points, corners_m))
         to_plan = np.asarray(cv2.getPerspectiveTransform(seen, plan), float)
         # With this sign, the third coordinate is positive below the horizon.
         self._to_plan = to_plan * np.sign(to_plan[2] @ (*floor.points[0], 1))
@@ -47,7 +52,7 @@ class FloorPlan:
             self._camera_m = self._floor.camera_height_m or self._camera_height_m()
         if self._camera_m is None:
             reach = people.size[:, None] * (0.5, 0)
-            left, right = (self._mapped((people.xy + way * reach) / size) for way in (-1, 1))
+            left, right = (self.metres((people.xy + way * reach) / size) for way in (-1, 1))
             sizes_m = np.hypot(*(right - left).T)
             self._sizes_m += sizes_m[np.isfinite(sizes_m)].tolist()
 
@@ -62,7 +67,7 @@ class FloorPlan:
 
     def floor_area_m2(self, polygon: Sequence[Point]) -> float | None:
         """Give None if the polygon reaches the horizon, where the floor has no end."""
-        corners = self._mapped(np.array(polygon))
+        corners = self.metres(np.array(polygon))
         return None if np.isnan(corners).any() else shapely.Polygon(corners).area or None
 
     def _head_ratio(self) -> float:
@@ -71,8 +76,8 @@ class FloorPlan:
             return 1 - HEAD_HEIGHT_M / self._camera_m
         return min(_HEAD_SIZE_M / median(self._sizes_m), 1) if self._sizes_m else 0
 
-    def _mapped(self, xy: Floats) -> Floats:
-        """Give the metres on the plan, or NaN for a point above the horizon."""
+    def metres(self, xy: Floats) -> Floats:
+        """Give the place on the plan of fractions of the picture, or NaN above the horizon."""
         mapped = xy @ self._to_plan[:, :2].T + self._to_plan[:, 2]
         metres: Floats = mapped[:, :2] / np.where(mapped[:, 2:] > 0, mapped[:, 2:], np.nan)
         return metres

@@ -19,7 +19,7 @@ _RECENT_EXITS = 10
 
 
 @dataclass(slots=True)
-class _Visit:
+class Visit:
     first_s: float
     last_s: float
     grace_s: float = _GRACE_S
@@ -60,14 +60,20 @@ class QueuePace:
 
 
 class Visits:
-    """One zone's open and recent visits. `longest_s` is the longest of those that go on."""
+    """One zone's open and recent visits.
+
+    Attributes:
+        longest_s: The longest of those that go on.
+        present: By track, the visits that count of those who are inside in the newest frame.
+    """
 
     def __init__(self, unfinished: int = 0) -> None:
         """`unfinished` visits were going on when the last run ended. They end at once."""
-        self._open: dict[int, _Visit] = {}
+        self._open: dict[int, Visit] = {}
         self._lengths_s: deque[float] = deque(maxlen=_RECENT_VISITS)
         self._cut_short = unfinished
         self.longest_s, self.pace = 0.0, QueuePace()
+        self.present: dict[int, Visit] = {}
 
     @property
     def mean_s(self) -> float | None:
@@ -81,15 +87,17 @@ class Visits:
         An exit comes with the length of its visit, if that is known.
         """
         moves: list[tuple[Direction, float | None]] = [("out", None)] * self._cut_short
-        self._cut_short = 0
+        self._cut_short, self.present = 0, {}
         rows = zip(people.track.tolist(), inside.tolist(), people.still.tolist(), strict=True)
         for track, is_inside, still in rows:
             if track and is_inside:
-                visit = self._open.get(track) or self._open.setdefault(track, _Visit(pts_s, pts_s))
+                visit = self._open.get(track) or self._open.setdefault(track, Visit(pts_s, pts_s))
                 visit.last_s, visit.grace_s = pts_s, _STILL_GRACE_S if still else _GRACE_S
                 if not visit.counted and visit.length_s >= max(_SETTLE_S, min_visit_s):
                     visit.counted = True
                     moves.append(("in", None))
+                if visit.counted:
+                    self.present[track] = visit
             elif track in self._open:
                 self._open[track].grace_s = _GRACE_S
         for track in [t for t, each in self._open.items() if pts_s - each.last_s > each.grace_s]:

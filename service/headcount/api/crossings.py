@@ -31,6 +31,7 @@ class CrossingRow(TypedDict):
     frame: int
     line: str
     direction: Direction
+    track: int | None
 
 
 class CrossingPage(BaseModel):
@@ -76,6 +77,7 @@ def crossings(
             frame=each.frame,
             line=each.line,
             direction=each.direction,
+            track=each.track,
         )
         for each in islice(found, query.limit)
     ]

@@ -11,7 +11,7 @@ from headcount import offline
 from headcount.analytics.lines import LineCounter
 from headcount.auditing.recordings import Recording, Tally
 from headcount.evaluation.audit import audit_figures
-from headcount.evaluation.crossings import Crossing, counted_crossings, score_crossings
+from headcount.evaluation.crossings import Crossing, passages_of, score_crossings
 from headcount.inference.backend import Model
 from headcount.ingest import recordings as sources
 from headcount.ingest.frames import Decoded, Display
@@ -70,7 +70,7 @@ def with_lines(recording: Recording, lines: Sequence[Line]) -> list[Crossing]:
     for frame, people in zip(recording.frames(), recording.people(), strict=False):
         for line, watch in watches.items():
             ways = watch.update(people, frame.size, frame.time_s)
-            crossings += [Crossing(frame.time_s, line, way) for way in ways]
+            crossings += [Crossing(frame.time_s, line, way) for way, _ in ways]
     return crossings
 
 
@@ -85,7 +85,7 @@ def recount(
     frames = _decoded(recording, report)
     source = sources.Recording(recording.files.camera, None, frames, is_footage=True)
     results = offline.run(source, model, settings.model_copy(update=done))
-    return counted_crossings(analysed.result for analysed in results)
+    return [each for analysed in results for each in passages_of(analysed)]
 
 
 def _decoded(recording: Recording, report: Callable[[float], None]) -> Iterator[Decoded]:

@@ -51,7 +51,7 @@ def recording(job: Job) -> None:
                 missing_s += (step_s := max(came_s - last_came_s, 0.001))
             time_s += step_s
         last_pts_s, last_came_s = source.pts_s, came_s
-        crossings = [(shape.id, way) for shape, way, _ in analysed.moves if shape.kind == "line"]
+        crossings = [(line, way) for line, way, _ in analysed.figures.passages]
         frame = RecordedFrame(round(time_s, 3), round(missing_s, 3), source.display.size, crossings)
         store_frame(job.files, number, analysed, camera)
         stored.add(frame, analysed.detections)

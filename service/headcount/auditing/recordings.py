@@ -60,8 +60,8 @@ def address_digest(camera: CameraSettings) -> str:
 
 
 def changed_settings(before: AnalysisSettings, now: AnalysisSettings) -> list[str]:
-    """Name the settings in which they differ so that a line may count otherwise."""
-    unnamed = {"__all__": {"name"}}
+    """Name the settings in which they differ so that a line may see other crossings."""
+    unnamed = {"__all__": {"name", "min_stay_s", "staff_zones"}}
     old, new = (
         each.model_dump(include=_COUNTING, exclude={"lines": unnamed, "masks": unnamed})
         for each in (before, now)
@@ -78,6 +78,9 @@ class Recording:
     def begin(self, camera: CameraSettings, model: str) -> None:
         """Only what decides a line's count is stored, so no address and no password."""
         settings = camera.model_dump(mode="json", include=set(_COUNTING))
+        named = {zone for line in camera.lines for zone in line.staff_zones}
+        if named:
+            settings["zones"] = [z.model_dump(mode="json") for z in camera.zones if z.id in named]
         setup = {"settings": settings, "model": model, "address": address_digest(camera)}
         self.files.write_record("begun", setup)
 

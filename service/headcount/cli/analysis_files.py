@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from headcount.cli.targets import check_target
+from headcount.cli.terminal import console
 from headcount.ingest.frames import Decoded
 from headcount.outputs.crossings_file import crossings_csv
 from headcount.outputs.cvat_file import picture_name
 from headcount.outputs.summary_file import Periods, SummaryFile
 from headcount.outputs.text_files import format_of, json_lines
+from headcount.outputs.tracks_file import tracks_csv
 from headcount.pipeline import Analysed
 from headcount.render.drawing import draw_result
 from headcount.render.pictures import jpeg
 from headcount.render.privacy import picture_of
 from headcount.render.video_file import VideoFile, check_video_name
+from headcount.settings.camera import AnalysisSettings
 from headcount_models.errors import HeadcountError
 
 _SAVED_QUALITY = 95
@@ -29,6 +32,7 @@ class AnalysisFiles(NamedTuple):
     out: Path | None
     summary: Path | None
     crossings: Path | None
+    tracks: Path | None
     video: Path | None
     frames: Path | None
 
@@ -37,16 +41,27 @@ class AnalysisFiles(NamedTuple):
             format_of(self.out)
         if self.video:
             check_video_name(self.video)
-        for flag, table in (("--summary", self.summary), ("--crossings", self.crossings)):
+        tables = {"--summary": self.summary, "--crossings": self.crossings, "--tracks": self.tracks}
+        for flag, table in tables.items():
             if table and table.suffix.lower() != ".csv":
                 raise HeadcountError(f"{table}: {flag} must end in .csv")
-        files = list(filter(None, (self.out, self.summary, self.crossings, self.video)))
+        files = list(filter(None, (self.out, *tables.values(), self.video)))
         for file in files:
             check_target(file, *sources)
             if sum(other.resolve() == file.resolve() for other in files) > 1:
                 raise HeadcountError(f"{file}: is given for two outputs")
         if self.frames and self.frames.exists() and any(self.frames.iterdir()):
             raise HeadcountError(f"{self.frames}: --frames needs a new or empty folder")
+
+    def check_for(self, settings: AnalysisSettings, *, still: bool) -> None:
+        if self.crossings and not settings.lines:
+            raise HeadcountError("--crossings: needs a --config with `lines`")
+        if settings.privacy == "no_pictures" and (self.video or self.frames):
+            raise HeadcountError("privacy: no_pictures allows neither --video nor --frames")
+        if self.tracks and still:
+            raise HeadcountError("--tracks: with --still there are no tracks")
+        if self.tracks and not settings.floor:
+            console.print("warning: --tracks has no metres, as no --config gives a `floor`")
 
     def open(
         self,
@@ -73,6 +88,8 @@ class AnalysisFiles(NamedTuple):
             yield stack.enter_context(closing(summary)).write
         if self.crossings:
             yield crossings_csv(text(self.crossings))
+        if self.tracks:
+            yield tracks_csv(text(self.tracks))
         if self.frames:
             self.frames.mkdir(parents=True, exist_ok=True)
             yield partial(_save, self.frames)

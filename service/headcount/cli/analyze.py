@@ -15,6 +15,7 @@ from headcount.cli.analysis_files import AnalysisFiles
 from headcount.cli.options import (
     ACSiamModelOption,
     BackendOption,
+    CameraOption,
     CounterOption,
     DeviceOption,
     FpsOption,
@@ -32,6 +33,7 @@ from headcount.inference.loading import load_model
 from headcount.ingest.frames import Decoded
 from headcount.outputs.summary_file import Periods
 from headcount.settings.camera import AnalysisSettings
+from headcount.transfer.one_camera import read_camera
 from headcount_models.errors import HeadcountError
 
 
@@ -52,6 +54,9 @@ def analyze(
     ] = None,
     crossings: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Also write a row for each crossing.")
+    ] = None,
+    tracks: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Also write each track's place in each frame.")
     ] = None,
     start: Annotated[
         str | None,
@@ -74,8 +79,9 @@ def analyze(
     counter: CounterOption = None,
     still: Annotated[bool, Option("--still", help="Each image is a scene of its own.")] = False,
     config: Annotated[
-        Path | None, Option(metavar="FILE.yaml", help="A camera's settings, such as zones.")
+        Path | None, Option(metavar="FILE", help="A camera's settings, or exported cameras.")
     ] = None,
+    camera: CameraOption = None,
     reid: Annotated[bool | None, flag(AnalysisSettings, "reid")] = None,
     carry: Annotated[bool | None, flag(AnalysisSettings, "carry")] = None,
     model: ModelOption = None,
@@ -88,7 +94,7 @@ def analyze(
     """Find the heads in a source, and write a line of JSON for each kept frame."""
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
     settings = offline.read_settings(
-        config,
+        read_camera(config, camera),
         fps=fps,
         max_side=max_side,
         threshold=threshold,
@@ -97,14 +103,11 @@ def analyze(
         carry=carry,
     )
     timing = offline.read_timing(source_fps=source_fps, start=start, timezone=timezone)
-    targets = AnalysisFiles(out, summary, crossings, video, frames)
-    targets.check(source)
+    targets = AnalysisFiles(out, summary, crossings, tracks, video, frames)
+    targets.check([*source, *filter(None, [config])])
     if step and not summary:
         raise HeadcountError("--step: gives the periods of --summary, so give that too")
-    if crossings and not settings.lines:
-        raise HeadcountError("--crossings: needs a --config with `lines`")
-    if settings.privacy == "no_pictures" and (video or frames):
-        raise HeadcountError("privacy: no_pictures allows neither --video nor --frames")
+    targets.check_for(settings, still=still)
     loaded = load_model(
         model or settings.model or "default",
         backend or "auto",

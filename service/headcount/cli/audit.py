@@ -13,6 +13,7 @@ from typer import Argument, Option
 from headcount import offline
 from headcount.cli.options import (
     BackendOption,
+    CameraOption,
     DeviceOption,
     FpsOption,
     MaxSideOption,
@@ -24,21 +25,20 @@ from headcount.cli.targets import check_target
 from headcount.cli.terminal import Warnings, console, with_progress
 from headcount.evaluation.audit import FORMAT_VERSION, audit_figures
 from headcount.evaluation.audit_report import Evidence, audit_report
-from headcount.evaluation.crossings import CrossingScore, counted_crossings, score_crossings
+from headcount.evaluation.crossings import Crossing, CrossingScore, passages_of, score_crossings
 from headcount.evaluation.tally_file import read_tally
 from headcount.inference.loading import load_model
-from headcount.results import FrameResult
+from headcount.transfer.one_camera import read_camera
 from headcount_models.errors import HeadcountError
 
 
 def audit(
     video: Annotated[list[str], Argument(help="A recording: one video, several, or a folder.")],
-    config: Annotated[
-        Path, Option(metavar="FILE.yaml", help="The camera's settings, with its lines.")
-    ],
+    config: Annotated[Path, Option(metavar="FILE", help="The camera's settings, with its lines.")],
     tally: Annotated[
         Path, Option(metavar="FILE.csv", help="The true crossings: time, direction and line.")
     ],
+    camera: CameraOption = None,
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Show each disagreement with its frames.")
     ] = None,
@@ -55,7 +55,8 @@ def audit(
 ) -> None:
     """Compare the crossings that are counted in a recording with a tally of the true ones."""
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
-    settings = offline.read_settings(config, fps=fps, max_side=max_side, threshold=threshold)
+    given = read_camera(config, camera)
+    settings = offline.read_settings(given, fps=fps, max_side=max_side, threshold=threshold)
     settings = settings.model_copy(update={"alerts": []})
     if not settings.lines:
         raise HeadcountError(f"{config}: has no `lines`, so there are no crossings to audit")
@@ -72,21 +73,26 @@ def audit(
         loaded = load_model(
             model or settings.model or "default", backend or "auto", device or "auto"
         )
-        with_moves: list[FrameResult] = []
+        # A line without a row was not tallied, unless nobody crossed any.
+        named = {each.line for each in (*tallied.sure, *tallied.doubtful)}
+        lines = [line.id for line in settings.lines if line.id in named or not named]
+        for line in settings.lines:
+            if line.id not in lines:
+                console.print(f"the line {line.id} has no row in the tally, so it is not scored")
+        counted: list[Crossing] = []
 
         def score() -> CrossingScore:
-            return score_crossings(counted_crossings(with_moves), sure, doubtful)
+            return score_crossings(counted, sure, doubtful)
 
         evidence, results = Evidence(sure, score), offline.run(recording, loaded, settings)
         with closing(with_progress(results, recording, show=console.is_terminal)) as watched:
             for analysed in takewhile(lambda each: each.result["pts"] <= last_s, watched):
-                if analysed.moves:
-                    with_moves.append(analysed.result | {"heads": []})
+                counted += [each for each in passages_of(analysed) if each.line in lines]
                 if report:
                     evidence.note(analysed)
 
     figures = {"version": FORMAT_VERSION, "video": recording.name, "model": loaded.name}
-    figures |= audit_figures(score(), [line.id for line in settings.lines])
+    figures |= audit_figures(score(), lines) | {"partial": len(lines) < len(settings.lines)}
     print(json.dumps(figures, indent=2))
     if report:
         evidence.decide(math.inf)

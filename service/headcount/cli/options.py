@@ -62,6 +62,9 @@ Config = Annotated[
     Path | None,
     Option(metavar="FILE.yaml", envvar="HEADCOUNT_CONFIG", help="Settings and cameras."),
 ]
+CameraOption = Annotated[
+    str | None, Option(metavar="ID", help="Which camera of --config, if it lists several.")
+]
 DataDir = Annotated[Path | None, flag(ServerSettings, "data_dir")]
 RedisPrefix = Annotated[str | None, flag(ServerSettings, "redis_prefix")]
 ModelOption = Annotated[str | None, flag(ServerSettings, "model")]

@@ -14,7 +14,7 @@ export type Named = { id: string; name?: string | null };
 export type Direction = "in" | "out";
 export type Access = { token: boolean; write: boolean };
 
-export type Shape = Named & { points: Point[]; anchor?: "head" | "foot" };
+export type Shape = Named & { points: Point[]; anchor?: "head" | "foot"; staff_zones?: string[] };
 export type Floor = { points: Point[]; distances_m: number[]; camera_height_m: number | null };
 export type ShapeKind = "lines" | "zones" | "masks" | "floor" | "crop";
 /** A shape as it is painted. A `chosen` one shows its corners. */
@@ -26,12 +26,18 @@ export type Drawing = {
   distances_m?: number[];
 };
 
-export type Measure = "count" | "density" | "dwell" | "wait";
+export type ZoneFlow = { from: string; to: string; people: number; median_s: number | null };
+/** A flow as it is painted. `share` is its people over those of the busiest. */
+export type Arrow = { from: Point; to: Point; share: number; label: string };
+
+export type Measure = "count" | "density" | "dwell" | "wait" | "flow";
 export type Severity = "info" | "warning" | "critical";
 export type Rule = Named & {
   severity?: Severity;
   zone?: string | null;
   measure: Measure;
+  line?: string | null;
+  direction?: "in" | "out" | null;
   above: number | null;
   below: number | null;
   for_s: number;
@@ -77,6 +83,8 @@ export type Figures = {
   dwell_s?: number | null;
   mean_dwell_s?: number | null;
   wait_s?: number | null;
+  staff?: number;
+  flow?: { in: number; out: number };
 };
 export type Head = { x: number; y: number; size: number; track: number | null };
 export type Heads = Size & { frame: number; pts: number; heads: Head[] };
@@ -125,6 +133,7 @@ export type Period = Record<FigureName, number | null> & {
   length_s: number;
   observed_s: number;
   median_dwell_s?: number | null;
+  staff?: number | null;
 };
 
 export type Finding = { kind: string; problem: string; advice: string; mask?: Point[] | null };

@@ -40,7 +40,7 @@ class Evidence:
         now_s = analysed.result["pts"]
         if not self._recent or now_s - self._recent[-1].result["pts"] >= _APART_S:
             self._recent.append(analysed)
-        if analysed.moves:
+        if analysed.figures.passages:
             self._undecided_s.add(now_s)
         self.decide(now_s - PAIRING_S)
         while self._recent[0].result["pts"] < now_s - PAIRING_S + _OFFSETS_S[0] - _APART_S:

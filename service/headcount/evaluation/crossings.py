@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from headcount.pipeline import Analysed
 from headcount.results import Direction, FrameResult
 
 DIRECTIONS: tuple[Direction, ...] = ("in", "out")
@@ -31,6 +32,11 @@ class CrossingScore:
         """None where nobody crossed and nobody was counted."""
         total = 2 * len(self.right) + len(self.false) + len(self.missed)
         return 2 * len(self.right) / total if total else None
+
+
+def passages_of(analysed: Analysed) -> list[Crossing]:
+    """Give a frame's crossings as a tally has them: those of staff and of U-turns too."""
+    return [Crossing(analysed.result["pts"], *each[:2]) for each in analysed.figures.passages]
 
 
 def counted_crossings(results: Iterable[FrameResult]) -> list[Crossing]:

@@ -73,7 +73,7 @@ def with_parts(
             parts += its_parts
             stays += its_stays
             lengths_s.append(np.diff(its_edges))
-    observed_s, mean, peak, came, went, coverage = np.stack(sums, 1)
+    observed_s, mean, peak, came, went, coverage, staff = np.stack(sums, 1)
     passed = np.array([reduce(_plus, came), reduce(_plus, went)])
     for (old, new), change_s in zip(pairwise(layouts), changes_s, strict=True):
         if edges[0] <= change_s < edges[-1] and (
@@ -82,6 +82,7 @@ def with_parts(
             since = np.subtract(gains, new.gains_before.get(step_s, (0, 0)))
             period = passed[:, np.searchsorted(edges, change_s, "right") - 1]
             period[:] = np.where(since, np.maximum(np.nan_to_num(period) + since, 0), period)
+    mean_s, median_s, p90_s = dwell_s(np.concatenate([np.empty(0, STAY), *stays]), len(edges) - 1)
     whole = PeriodFigures(
         np.nansum(observed_s, 0),
         _mean(mean, observed_s),
@@ -89,7 +90,10 @@ def with_parts(
         passed[0],
         passed[1],
         _mean(coverage, np.array(lengths_s)),
-        *dwell_s(np.concatenate([np.empty(0, STAY), *stays]), len(edges) - 1),
+        mean_s,
+        median_s,
+        p90_s,
+        reduce(_plus, staff),
     )
     return whole, parts
 
@@ -97,12 +101,12 @@ def with_parts(
 def _of_layout(
     area: str, layout: Layout, history: History, step: Step, edges: Sequence[int]
 ) -> tuple[Floats, list[PartFigures], list[StayRecords]]:
-    """Give the first six of the `PeriodFigures` as rows, its parts, and the stays in its zones.
+    """Give the first six `PeriodFigures` and `staff` as rows, its parts, and its zones' stays.
 
     Only the area's own series tells how many were inside by its doors, or in all zones at once.
     """
     own = of_series(series := Series.of_area(area), history.rollups(series, step, edges))
-    observed_s, coverage, mean, peak, came, went = np.full((6, len(edges) - 1), np.nan)
+    observed_s, coverage, mean, peak, came, went, staff = np.full((7, len(edges) - 1), np.nan)
     uncounted, read, stays = np.zeros(len(edges) - 1, bool), [], []
     parts = [
         (Series(p.camera, "zone" if p.zone else "", p.zone or ""), False) for p in layout.zones
@@ -116,6 +120,7 @@ def _of_layout(
         if series.kind == "line":
             ways = part.came, part.went
             came, went = _plus(came, ways[reverse]), _plus(went, ways[not reverse])
+            staff = _plus(staff, part.staff)
         else:
             mean, peak = _plus(mean, part.mean), np.fmax(peak, part.peak)
             stays.append(rollups.stays)
@@ -126,7 +131,7 @@ def _of_layout(
     mean, peak = np.where(observed_s > 0, (mean, peak), np.nan)
     # A part that did not run counts as 0. But the first release noted no coverage.
     coverage = np.where(uncounted, np.nan, coverage / len(parts))
-    return np.array([observed_s / len(parts), mean, peak, came, went, coverage]), read, stays
+    return np.array([observed_s / len(parts), mean, peak, came, went, coverage, staff]), read, stays
 
 
 def _gains(

@@ -21,6 +21,7 @@ class Crossing(NamedTuple):
     frame: int
     line: Identifier
     direction: Direction
+    track: int | None = None
 
     @property
     def time_s(self) -> float:

@@ -22,13 +22,15 @@ class PeriodFigures(NamedTuple):
     mean_dwell_s: Floats
     median_dwell_s: Floats
     p90_dwell_s: Floats
+    staff: Floats
 
 
 def of_series(series: Series, rollups: Rollups) -> PeriodFigures:
-    """A line holds nobody, so it has no mean or peak."""
+    """A line holds nobody, so it has no mean or peak. A zone counts no staff."""
     observed_s, frames = rollups.column("observed_s"), rollups.column("frames")
     seen = observed_s > 0
     held = seen & (series.kind != "line")
+    mean_s, median_s, p90_s = dwell_s(rollups.stays, len(rollups))
     return PeriodFigures(
         observed_s,
         np.where(held, ratio(rollups.column("people_s"), observed_s), np.nan),
@@ -36,7 +38,10 @@ def of_series(series: Series, rollups: Rollups) -> PeriodFigures:
         np.where(seen, rollups.column("came"), np.nan),
         np.where(seen, rollups.column("went"), np.nan),
         ratio(frames, frames + rollups.column("missed")),
-        *dwell_s(rollups.stays, len(rollups)),
+        mean_s,
+        median_s,
+        p90_s,
+        np.where(seen & (series.kind != "zone"), rollups.column("staff"), np.nan),
     )
 
 

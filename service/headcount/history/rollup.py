@@ -21,11 +21,12 @@ Heat = NDArray[np.float32]
 class Series(NamedTuple):
     """A camera's whole picture, or with a `kind` of `zone` or `line`, the shape of that `id`.
 
-    An area's count has the `kind` `area`, and no camera.
+    An area's count has the `kind` `area`, and no camera. The trips from one zone to another have
+    the `kind` `flow`, and an `id` such as `gate>hall`.
     """
 
     camera: str
-    kind: Literal["", "zone", "line", "area"] = ""
+    kind: Literal["", "zone", "line", "area", "flow"] = ""
     id: str = ""
 
     @classmethod
@@ -40,7 +41,8 @@ class Rollup:
     Attributes:
         people_s: The count, summed over the seconds observed.
         frames, missed: How many frames were analysed, and how many more should have been.
-        stays: The lengths of the visits to a zone that ended.
+        staff: The crossings of staff, which `came` and `went` leave out.
+        stays: The lengths of the visits to a zone that ended, or of a flow's trips.
     """
 
     observed_s: float = 0.0
@@ -50,6 +52,7 @@ class Rollup:
     went: int = 0
     frames: int = 0
     missed: int = 0
+    staff: int = 0
     stays: tuple[Stay, ...] = ()
 
     def add(self, other: "Rollup") -> None:
@@ -60,6 +63,7 @@ class Rollup:
         self.went += other.went
         self.frames += other.frames
         self.missed += other.missed
+        self.staff += other.staff
         if other.stays:
             self.stays = merged(self.stays + other.stays)
 
@@ -87,8 +91,8 @@ def rollups_of(result: FrameResult, moves: Sequence[Move], lasts_s: float) -> di
     ways = Counter((Series(camera, *shape), way) for shape, way, _ in moves)
     ways.update([(whole, way) for series, way in ways.elements() if series.kind == "line"])
     rollups = {
-        each: Rollup(lasts_s, n * lasts_s, n, ways[each, "in"], ways[each, "out"], 1)
-        for each, n in counts.items()
+        s: Rollup(lasts_s, n * lasts_s, n, ways[s, "in"], ways[s, "out"], 1, 0, ways[s, "staff"])
+        for s, n in counts.items()
     }
     for shape, _, stay_s in moves:
         if stay_s is not None:

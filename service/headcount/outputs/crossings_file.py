@@ -7,7 +7,7 @@ from typing import TextIO
 from headcount.outputs.text_files import as_text
 from headcount.pipeline import Analysed
 
-_COLUMNS = ("camera", "frame", "pts", "time", "line", "direction")
+_COLUMNS = ("camera", "frame", "pts", "time", "line", "direction", "track")
 
 
 def crossings_csv(file: TextIO) -> Callable[[Analysed], None]:
@@ -16,8 +16,6 @@ def crossings_csv(file: TextIO) -> Callable[[Analysed], None]:
 
     def write(analysed: Analysed) -> None:
         frame = {**analysed.result, "camera": as_text(analysed.result["camera"])}
-        for shape, direction, _ in analysed.moves:
-            if shape.kind == "line":
-                table.writerow({**frame, "line": shape.id, "direction": direction})
+        table.writerows(frame | each._asdict() for each in analysed.figures.crossings)
 
     return write

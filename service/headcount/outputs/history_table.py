@@ -36,10 +36,11 @@ Period = TypedDict(
         "mean_dwell_s": float | None,
         "median_dwell_s": float | None,
         "p90_dwell_s": float | None,
+        "staff": int | None,
     },
 )
 # Of each of the `PeriodFigures`.
-_DECIMALS = (1, 2, 0, 0, 0, 3, 1, 1, 1)
+_DECIMALS = (1, 2, 0, 0, 0, 3, 1, 1, 1, 0)
 
 
 class Times(NamedTuple):

@@ -106,6 +106,7 @@ def of_cameras(cameras: Iterable[CameraEntry]) -> Iterable[Metric]:
         kind: _counter(f"{kind}_crossings", f"Tracks over a {edge}", "camera", kind, "direction")
         for kind, edge in (("line", "line"), ("zone", "zone's edge"))
     }
+    staff = _counter("line_staff", "Crossings of a line by staff, both ways", "camera", "line")
     for camera in cameras:
         name, state = camera.settings.id, camera.state
         up.add_metric([name], state.status == "online")
@@ -116,6 +117,8 @@ def of_cameras(cameras: Iterable[CameraEntry]) -> Iterable[Metric]:
         for (kind, shape), totals in camera.totals.items():
             crossings[kind].add_metric([name, shape, "in"], totals["in"])
             crossings[kind].add_metric([name, shape, "out"], totals["out"])
+            if kind == "line":
+                staff.add_metric([name, shape], totals.get("staff", 0))
         if state.result:
             people.add_metric([name], state.result["count"])
             for zone, figures in state.result["zones"].items():
@@ -125,7 +128,8 @@ def of_cameras(cameras: Iterable[CameraEntry]) -> Iterable[Metric]:
                     wait.add_metric([name, zone], wait_s)
                 if (per_m2 := figures.get("density")) is not None:
                     density.add_metric([name, zone], per_m2)
-    return people, zones, dwell, wait, density, up, overloaded, frames, dropped, *crossings.values()
+    counters = frames, dropped, *crossings.values(), staff
+    return people, zones, dwell, wait, density, up, overloaded, *counters
 
 
 def of_groups(visitors: Mapping[str, int]) -> Metric:

@@ -80,7 +80,7 @@ class SummaryFile:
             lasts_s, self._step_s = self._step_s if is_pause else step_s, step_s
             if lasts_s < apart_s or now_s >= self._bounds_s[1]:
                 self._go_on_to(now_s, apart_s - lasts_s, fps)
-        for series, rollup in rollups_of(analysed.result, analysed.moves, lasts_s).items():
+        for series, rollup in rollups_of(analysed.result, analysed.figures.moves, lasts_s).items():
             self._rollups[series._replace(camera=self._name)].add(rollup)
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from headcount.analytics.lines import CLEARANCE_SIZES
+from headcount.analytics.lines import CLEARANCE_SIZES, across_and_along
 from headcount.placement.paths import Path
 from headcount.results import Direction
 from headcount.settings.shapes import Line
@@ -25,25 +25,23 @@ def fates(
     line: Line, paths: Iterable[Path], size: tuple[int, int], seen: NDArray[np.float64]
 ) -> dict[Direction, Counter[Fate]]:
     """`seen` is the analysed part of the picture: its top left and bottom right, in pixels."""
-    start, end = (complex(x * size[0], y * size[1]) for x, y in line.points)
     counts: dict[Direction, Counter[Fate]] = {"in": Counter(), "out": Counter()}
     for path in paths:
-        for way, fate in _fates(line, start, end, path, seen):
+        for way, fate in _fates(line, size, path, seen):
             counts[way][fate] += 1
     return counts
 
 
 def _fates(
-    line: Line, start: complex, end: complex, path: Path, seen: NDArray[np.float64]
+    line: Line, size: tuple[int, int], path: Path, seen: NDArray[np.float64]
 ) -> Iterator[tuple[Direction, Fate]]:
     heads, sizes = path.rows["xy"].astype(float), path.rows["size"]
     anchors = path.rows["foot"].astype(float) if line.anchor == "foot" else heads
     if began := bool(np.isfinite(path.origin[0])):
         anchors = np.vstack([anchors[0] + path.origin - heads[0], anchors])
         heads, sizes = np.vstack([path.origin, heads]), np.append(sizes[0], sizes)
-    # As in `LineCounter`, this makes the line the segment from 0 to 1.
-    places = (anchors @ (1, 1j) - start) / (end - start)
-    across, along = places.imag * abs(end - start) / sizes, places.real
+    across_px, along = across_and_along(line, size, anchors)
+    across = across_px / sizes
     clear = np.flatnonzero(abs(across) >= CLEARANCE_SIZES)
     crossed = clear[1:][np.diff(np.sign(across[clear])) != 0]
     for row in crossed:

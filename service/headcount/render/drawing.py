@@ -29,9 +29,9 @@ def draw_result(picture: Picture, result: FrameResult, settings: AnalysisSetting
         )
         cv2.putText(picture, text, (left, base), font, scale, colour, 1, cv2.LINE_AA)
 
-    def outline(points: object, text: str) -> None:
+    def outline(points: object, text: str, *, closed: bool = True) -> None:
         corners = np.rint(np.array(points) * size).astype(np.int32)
-        cv2.polylines(picture, [corners], True, _YELLOW, stroke, cv2.LINE_AA)
+        cv2.polylines(picture, [corners], closed, _YELLOW, stroke, cv2.LINE_AA)
         write(text, corners[0, 0] + 4, corners[0, 1] + 18 * unit, 0.5, _YELLOW)
 
     for zone in settings.zones:
@@ -39,7 +39,9 @@ def draw_result(picture: Picture, result: FrameResult, settings: AnalysisSetting
             outline(zone.points, f"{zone.id}: {inside['count']}")
     for line in settings.lines:
         if totals := result["lines"].get(line.id):
-            outline(line.points, f"{line.id}: in {totals['in']}, out {totals['out']}")
+            staff = f", staff {totals['staff']}" if line.staff_zones else ""
+            text = f"{line.id}: in {totals['in']}, out {totals['out']}{staff}"
+            outline(line.points, text, closed=False)
     for head in result["heads"]:
         x, y, radius, track = head["x"], head["y"], 0.7 * head["size"], head["track"]
         colour = _WHITE if track is None else _colour_of(track)

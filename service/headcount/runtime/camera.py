@@ -291,11 +291,7 @@ class Camera:
         self._occupied = result["count"] > 0
         self._frames += 1
         self.pace.note_result()
-        crossings = [
-            crossing(result, shape.id, way)
-            for shape, way, _ in analysed.moves
-            if shape.kind == "line"
-        ]
+        crossings = [crossing(result, *each) for each in analysed.figures.crossings]
         age_s = max(time.time() - (analysed.source.arrival_s or math.inf), 0)
         # This comes first, so that whoever has a snapshot finds its result among the recent ones.
         self._tell(

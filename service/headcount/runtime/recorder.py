@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from headcount.history.buffer import HistoryBuffer
 from headcount.history.crossings import Crossing, next_id
+from headcount.history.flows import rollup_of_trip
 from headcount.history.history import HistoryBatch
 from headcount.history.rollup import Rollup, heat_of, rollups_of, series_of
 from headcount.pipeline import Analysed
@@ -34,11 +35,12 @@ class Recorder:
             if not 0 < lasts_s <= longest_s:
                 lasts_s = 1 / (settings.fps or DEFAULT_FPS)
             time_s = source.arrival_s or self._clock.wall_s()
-            gains.note(time_s, rollups_of(analysed.result, analysed.moves, lasts_s))
-            for shape, way, _ in analysed.moves:
-                if shape.kind == "line":
-                    number = self._crossing_id = next_id(time_s, self._crossing_id)
-                    gains.crossings[settings.id].append(Crossing(number, frame, shape.id, way))
+            gains.note(time_s, rollups_of(analysed.result, analysed.figures.moves, lasts_s))
+            for trip in analysed.figures.trips:
+                gains.note(time_s, rollup_of_trip(settings.id, trip))
+            for crossing in analysed.figures.crossings:
+                number = self._crossing_id = next_id(time_s, self._crossing_id)
+                gains.crossings[settings.id].append(Crossing(number, frame, *crossing))
             feet = analysed.detections.people.foot / source.display.size
             if (heat := heat_of(feet, lasts_s)) is not None:
                 gains.note_heat(time_s, settings.id, heat)

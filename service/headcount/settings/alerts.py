@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from headcount.settings.destinations import Notify
 from headcount.settings.fields import DISTINCT_IDS, Identifier, Number, Strict, Text, TimeZone
@@ -12,7 +12,7 @@ from headcount.settings.times import Hours, Weekdays
 STATUS_ALERTS = ("offline", "degraded")
 _CLEAR_SHARE = 0.8
 
-Measure = Literal["count", "density", "dwell", "wait"]
+Measure = Literal["count", "density", "dwell", "wait", "flow"]
 Severity = Literal["info", "warning", "critical"]
 # That of a rule which names none, and of the built-in alerts.
 DEFAULT_SEVERITY: Severity = "warning"
@@ -27,8 +27,15 @@ class Rule(Strict):
     zone: Annotated[Identifier | None, Field(description="By default, the whole picture")] = None
     measure: Annotated[
         Measure,
-        Field(description="People; people a square metre; seconds of the longest stay, or of wait"),
+        Field(
+            description="People; people a square metre; seconds of the longest stay, or of wait; "
+            "people over a line in the last minute"
+        ),
     ] = "count"
+    line: Annotated[Identifier | None, Field(validate_default=True, description="Of `flow`")] = None
+    direction: Annotated[
+        Literal["in", "out"] | None, Field(validate_default=True, description="Of `flow`")
+    ] = None
     below: Annotated[Number, Field(gt=0)] | None = None
     above: Annotated[
         Annotated[Number, Field(ge=0)] | None,
@@ -38,7 +45,7 @@ class Rule(Strict):
         Annotated[Number, Field(ge=0)] | None,
         Field(description="By default, 80% of `above`, or `below` itself"),
     ] = None
-    for_s: Annotated[Number, Field(ge=0, le=86_400)] = 5
+    for_s: Annotated[Number, Field(ge=0, le=86_400, description="For `flow`, by default 0")] = 5
     hours: Annotated[Hours | None, Field(description="When it holds", examples=["22:00-06:00"])] = (
         None
     )
@@ -53,6 +60,22 @@ class Rule(Strict):
         TimeZone | None, Field(description="By default, the area's or the service's")
     ] = None
     notify: Notify = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flow_fires_at_once(cls, given: object) -> object:
+        if isinstance(given, dict) and given.get("measure") == "flow":
+            return {"for_s": 0, **given}
+        return given
+
+    @field_validator("line", "direction")
+    @classmethod
+    def _with_flow(cls, value: str | None, info: ValidationInfo) -> str | None:
+        if "measure" in info.data and bool(value) != (info.data["measure"] == "flow"):
+            raise ValueError("goes only with the measure flow" if value else "is needed for flow")
+        if value and info.data.get("zone"):
+            raise ValueError("flow is measured at a line, so the rule takes no zone")
+        return value
 
     @field_validator("id")
     @classmethod

@@ -60,6 +60,8 @@ class AreaSettings(Strict):
     def _on_the_whole(cls, rules: Rules, info: ValidationInfo) -> Rules:
         zones = info.data.get("zones")
         for rule in rules:
+            if rule.line:
+                raise ValueError(f"the alert {rule.id} is on a line's flow; give it to the camera")
             if rule.zone:
                 raise ValueError(f"the alert {rule.id} is on the whole area, and takes no zone")
             if rule.measure != "count" and zones is not None and not any(p.zone for p in zones):

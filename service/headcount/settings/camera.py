@@ -116,15 +116,27 @@ class AnalysisSettings(Strict):
         if_wide = min(_DEFAULT_MIN_SIDE / short, (_DEFAULT_MAX_AREA / short / long) ** 0.5)
         return min(1, max(DEFAULT_MAX_SIDE / long, if_wide))
 
+    @field_validator("lines")
+    @classmethod
+    def _know_their_zones(cls, lines: list[Line], info: ValidationInfo) -> list[Line]:
+        for line in lines if "zones" in info.data else ():
+            for zone in {*line.staff_zones} - {zone.id for zone in info.data["zones"]}:
+                raise ValueError(
+                    f"the staff zone {zone} of the line {line.id} must be one of the camera's zones"
+                )
+        return lines
+
     @field_validator("alerts")
     @classmethod
     def _can_be_measured(cls, rules: Rules, info: ValidationInfo) -> Rules:
         # A field that was itself refused is absent, and has its own error.
-        if not {"zones", "floor"} <= info.data.keys():
+        if not {"zones", "lines", "floor"} <= info.data.keys():
             return rules
         zones = {zone.id for zone in info.data["zones"]}
         for rule in rules:
-            if rule.zone not in zones and (rule.zone or rule.measure != "count"):
+            if rule.line and all(line.id != rule.line for line in info.data["lines"]):
+                raise ValueError(f"the line of the alert {rule.id} must be one of the camera's")
+            if rule.zone not in zones and (rule.zone or rule.measure not in ("count", "flow")):
                 raise ValueError(f"the zone of the alert {rule.id} must be one of the camera's")
             if rule.measure == "density" and not info.data["floor"]:
                 raise ValueError(f"the alert {rule.id} is on density, which needs `floor`")

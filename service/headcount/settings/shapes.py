@@ -35,18 +35,27 @@ class Zone(Strict):
 
 
 class Line(Strict):
-    """A segment. Drawn from left to right, downward is `in`."""
+    """A line, which may bend. Drawn from left to right, downward is `in`."""
 
     id: Identifier
     name: Text | None = None
-    points: tuple[Point, Point]
+    points: Annotated[tuple[Point, ...], Field(min_length=2, max_length=16)]
     anchor: Anchor = "head"
+    min_stay_s: Annotated[
+        Number, Field(ge=0, le=3600, description="Turning back sooner counts neither way")
+    ] = 0
+    staff_zones: Annotated[
+        tuple[Identifier, ...],
+        Field(max_length=64, description="Whoever has stayed in one is counted under `staff`"),
+    ] = ()
 
     @field_validator("points")
     @classmethod
-    def _has_length(cls, points: tuple[Point, Point]) -> tuple[Point, Point]:
-        if points[0] == points[1]:
-            raise ValueError("the two points must differ")
+    def _has_two_sides(cls, points: tuple[Point, ...]) -> tuple[Point, ...]:
+        if len(set(points)) < len(points):
+            raise ValueError(f"the {'two ' * (len(points) == 2)}points must differ")
+        if not shapely.LineString(points).is_simple:
+            raise ValueError("the line must not cross or touch itself")
         return points
 
 

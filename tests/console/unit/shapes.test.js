@@ -6,13 +6,20 @@ import { seeded } from "./random.js";
 
 const size = { width: 600, height: 400 };
 const [A, B, C, D] = [pointAt(0.2, 0.2), pointAt(0.8, 0.2), pointAt(0.8, 0.8), pointAt(0.2, 0.8)];
-const LINE = { least: 2, most: 2, size };
+const LINE = { least: 2, most: 16, size };
 const ZONE = { least: 3, most: 100, size };
 
 test("a press near a point holds it, and one elsewhere draws a whole line anew", () => {
   assert.deepEqual(pressed([A, B], [0.81, 0.2], LINE), { points: [A, B], held: 1 });
   assert.deepEqual(pressed([A, B], D, LINE), { points: [D], held: 0 });
   assert.deepEqual(pressed([D], C, LINE), { points: [D, C], held: 1 });
+});
+
+test("a line gains bends while it is drawn, and afterwards where it is pressed", () => {
+  assert.deepEqual(pressed([A, B], C, { ...LINE, isOpen: true }).points, [A, B, C]);
+  assert.deepEqual(pressed([A, B, C], [0.81, 0.5], LINE), { points: [A, B, [0.81, 0.5], C], held: 2 });
+  assert.deepEqual(pressed([A, B, C], [0.81, 0.5], { ...LINE, most: 3 }), { points: [A, B, C], held: -1 });
+  assert.deepEqual(pressed([A, B, C], [0.5, 0.5], LINE).points, [[0.5, 0.5]]);
 });
 
 test("a drag makes the second point, but a tremble does not", () => {

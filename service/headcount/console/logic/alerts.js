@@ -14,6 +14,7 @@ export const MEASURES = {
   density: { label: "People a m²", key: "density", worded: (value) => `${value} people a m²` },
   dwell: { label: "Longest stay, s", key: "dwell_s", worded: (value) => `a stay of ${duration(value)}` },
   wait: { label: "Expected wait, s", key: "wait_s", worded: (value) => `a wait of ${duration(value)}` },
+  flow: { label: "People a minute over a line", key: "flow", worded: (value) => `${value} ${people(value)} a minute` },
 };
 
 /** From the mildest to the gravest. */
@@ -36,9 +37,10 @@ export const limitOf = (measure, { above, below }) =>
 /**
  * @param {Rule} rule
  * @param {Named[]} zones
+ * @param {Named[]} lines
  */
-export function describeRule(rule, zones) {
-  const { zone, hours, weekdays, timezone } = rule;
+export function describeRule(rule, zones, lines = []) {
+  const { zone, line, direction, hours, weekdays, timezone } = rule;
   const times = joined(
     [
       hours && `from ${hours.split("-").map(timeName).join(" to ")}`,
@@ -46,7 +48,7 @@ export function describeRule(rule, zones) {
     ],
     " ",
   );
-  const where = zone ? ` in ${titleIn(zones, zone)}` : "";
+  const where = line ? ` going ${direction} at ${titleIn(lines, line)}` : zone ? ` in ${titleIn(zones, zone)}` : "";
   const when = times && `, ${times}${timezone && timezone !== BROWSER_TIMEZONE ? ` (${timezone})` : ""}`;
   return sentence(`${limitOf(rule.measure, rule)}${where} for ${duration(rule.for_s)}${when}`);
 }
@@ -56,14 +58,17 @@ export function describeRule(rule, zones) {
  * @type {(owner: Camera | Area | null | undefined) => Named[]}
  */
 export const zonesOf = (owner) => (owner && "lines" in owner ? owner.zones : []);
+/** @type {(owner: Camera | Area | null | undefined) => Named[]} */
+export const linesOf = (owner) => (owner && "lines" in owner ? owner.lines : []);
 
 /**
- * The names of an event's camera or area, and of its zone.
- * @param {Pick<ServiceEvent, "camera" | "area" | "zone">} event
+ * The names of an event's camera or area, and of its zone or line.
+ * @param {Pick<ServiceEvent, "camera" | "area" | "zone" | "line" | "direction">} event
  * @param {Camera | Area | null | undefined} owner
  */
-export function placeOf({ camera, area, zone }, owner) {
+export function placeOf({ camera, area, zone, line, direction }, owner) {
   const name = titleIn(owner ? [owner] : [], camera ?? area ?? "");
+  if (line) return `${name}, going ${direction} at ${titleIn(linesOf(owner), line)}`;
   return zone ? `${name}, ${titleIn(zonesOf(owner), zone)}` : name;
 }
 

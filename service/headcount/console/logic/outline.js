@@ -33,10 +33,29 @@ export function nearest(points, place, size, reachPx = GRAB_PX) {
 export function pressed(points, place, { least, most, isOpen, size }) {
   const held = nearest(points, place, size);
   if (held >= 0) return { points, held };
-  // A line, a crop or a floor has no room for another point, so this is the start of a new drawing.
+  const isLine = least === 2 && most > 2;
+  // A press on a finished line bends it, and one elsewhere is the start of a new drawing.
+  if (isLine && !isOpen && points.length >= least) {
+    const legs = points.slice(1).map((end, n) => legDistancePx(points[n], end, place, size));
+    const leg = legs.indexOf(Math.min(GRAB_PX, ...legs));
+    if (leg < 0) return { points: [place], held: 0 };
+    return points.length < most ? { points: points.toSpliced(leg + 1, 0, place), held: leg + 1 } : { points, held };
+  }
+  // A crop or a floor has no room for another point, so it starts anew too.
   if (points.length === most) return least === most ? { points: [place], held: 0 } : { points, held };
   const index = isOpen || points.length < least ? points.length : 1 + nearestSide(points, place, size);
   return { points: points.toSpliced(index, 0, place), held: index };
+}
+
+/** @type {(start: Point, end: Point, place: Point, size: Size) => number} */
+function legDistancePx(start, end, place, size) {
+  const [length, first, last] = [
+    distancePx(start, end, size),
+    distancePx(start, place, size),
+    distancePx(end, place, size),
+  ];
+  const share = clamp((length ** 2 + first ** 2 - last ** 2) / (2 * length ** 2) || 0, 0, 1);
+  return distancePx([start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])], place, size);
 }
 
 /**
@@ -52,14 +71,14 @@ function nearestSide(points, place, size) {
 }
 
 /**
- * A shape after its held point was dragged. Dragging from the first point of two makes the second.
+ * A shape after its held point was dragged. Dragging from the first point of a line or a crop makes the second.
  * @param {{ points: Point[], held: number }} grip
  * @param {Point} place
- * @param {{ most: number, size: Size }} shape
+ * @param {{ least: number, size: Size }} shape
  * @returns {{ points: Point[], held: number }}
  */
-export function dragged({ points, held }, place, { most, size }) {
-  if (most !== 2 || points.length !== 1) return { points: points.toSpliced(held, 1, place), held };
+export function dragged({ points, held }, place, { least, size }) {
+  if (least !== 2 || points.length !== 1) return { points: points.toSpliced(held, 1, place), held };
   return distancePx(points[0], place, size) < GRAB_PX ? { points, held } : { points: [points[0], place], held: 1 };
 }
 

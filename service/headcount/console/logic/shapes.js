@@ -1,8 +1,9 @@
 // A camera's lines, zones, masks, floor and crop as one list, in the form that their editor holds them.
 
+import { total } from "./lists.js";
 import { duration, joined, title } from "./words.js";
 
-/** @import { AnalysisSettings, Drawing, FrameResult, Shape, ShapeKind, Values } from "../types.js" */
+/** @import { AnalysisSettings, Arrow, Drawing, FrameResult, Point, Shape, ShapeKind, Values, ZoneFlow } from "../types.js" */
 /** @typedef {Shape & Drawing & { kind: ShapeKind, label: string }} ListedShape */
 
 const SIDES = [0, 1, 2, 3, 4];
@@ -56,19 +57,37 @@ export function storedSingle(kind, values) {
  * @param {ListedShape} shape
  * @param {FrameResult | null | undefined} result
  */
-export function describeShape({ kind, id, distances_m }, result) {
+export function describeShape({ kind, id, distances_m, staff_zones }, result) {
   if (kind === "masks") return "Heads here are ignored";
   if (kind === "crop") return "Only this part is analysed";
   if (kind === "floor") return `Sides of ${distances_m?.slice(0, 4).join(", ")} m`;
   const figures = result?.[kind][id];
   if (!figures) return "–";
-  const { count, density, dwell_s, mean_dwell_s, wait_s } = figures;
+  const { count, density, dwell_s, mean_dwell_s, wait_s, staff } = figures;
   return joined([
     count !== undefined && `${count} inside`,
     typeof density === "number" && `${density} people a m²`,
     `${figures.in} in, ${figures.out} out`,
+    (staff || staff_zones?.length) && `${staff} by staff`,
     dwell_s && `longest stay ${duration(dwell_s)}`,
     mean_dwell_s && `a visit takes ${duration(mean_dwell_s)}`,
     wait_s && `expected wait ${duration(wait_s)}`,
   ]);
+}
+
+const MOST_ARROWS = 12;
+
+/**
+ * The busiest flows as arrows between the middles of their zones.
+ * @type {(flows: ZoneFlow[], zones: Shape[]) => Arrow[]}
+ */
+export function arrowsOf(flows, zones) {
+  /** @type {(points: Point[], axis: number) => number} */
+  const mean = (points, axis) => total(points, (point) => point[axis]) / points.length;
+  /** @type {Map<string, Point>} */
+  const middles = new Map(zones.map(({ id, points }) => [id, [mean(points, 0), mean(points, 1)]]));
+  return flows.slice(0, MOST_ARROWS).flatMap(({ people, ...flow }) => {
+    const [from, to] = [middles.get(flow.from), middles.get(flow.to)];
+    return from && to ? { from, to, share: people / flows[0].people, label: people.toLocaleString() } : [];
+  });
 }

@@ -19,7 +19,7 @@ import { html } from "../ui/html.js";
 /** @param {number} ms */
 const ago = (ms) => () => Date.now() - ms;
 /** Each gives the moment at which it begins. @type {Record<string, () => number>} */
-const SPANS = {
+export const SPANS = {
   "Last hour": ago(HOUR_MS),
   Today: () => new Date().setHours(0, 0, 0, 0),
   "Last day": ago(DAY_MS),
@@ -27,7 +27,7 @@ const SPANS = {
   "Last 30 days": ago(30 * DAY_MS),
   "Last year": ago(365 * DAY_MS),
 };
-const SPAN_OPTIONS = Object.keys(SPANS).map((name) => [name, name]);
+export const SPAN_OPTIONS = Object.keys(SPANS).map((name) => [name, name]);
 const SLATE = "#8593a5";
 const COUNTS = [MEAN, line("peak", "Peak", SLATE)];
 const FLOW = [bars("in", "In", "#22a06b", -1), bars("out", "Out", "#a565d8", 1)];
@@ -108,8 +108,12 @@ function Summary({ periods, hasFlow }) {
   if (!seen.length) return periods.length > 0 && html`<p class="quiet">Nothing was observed in this period.</p>`;
   /** @param {"in" | "out"} way */
   const sum = (way) => `${total(seen, (period) => period[way] ?? 0).toLocaleString()} ${way}`;
+  const staff = total(seen, (period) => period.staff ?? 0);
   const peak = isKnown(seen, "peak") && `at most ${Math.max(...seen.map((period) => period.peak ?? 0))} at once`;
-  const text = joined([hasFlow && sum("in"), hasFlow && sum("out"), peak], ", ");
+  const text = joined(
+    [hasFlow && sum("in"), hasFlow && sum("out"), staff && `${staff.toLocaleString()} by staff`, peak],
+    ", ",
+  );
   const last = periods[periods.length - 1];
   const [from, to] = [periods[0].start, Math.min(Date.now(), Date.parse(last.start) + 1000 * last.length_s)].map(
     moment,

@@ -3,7 +3,7 @@
 import { useRef, useState } from "preact/hooks";
 import { change } from "../data/save.js";
 import { useAccess } from "../data/session.js";
-import { describeRule, MEASURES, SEVERITIES, zonesOf } from "../logic/alerts.js";
+import { describeRule, linesOf, MEASURES, SEVERITIES, zonesOf } from "../logic/alerts.js";
 import { BROWSER_TIMEZONE } from "../logic/calendar.js";
 import { randomEnding, withItem } from "../logic/items.js";
 import { quoted, title } from "../logic/words.js";
@@ -18,6 +18,7 @@ import { NotifyField, SentTo, useDestinations } from "./destinations.js";
 
 const NEW_RULE = { measure: "count", for_s: 5, severity: "warning" };
 const MEASURE_OPTIONS = Object.entries(MEASURES).map(([measure, { label }]) => [measure, label]);
+const DIRECTIONS = Object.entries({ in: "In", out: "Out" });
 
 /** @param {{ path: string, owner: Camera | Area }} props */
 export function Rules({ path, owner }) {
@@ -30,7 +31,7 @@ export function Rules({ path, owner }) {
   /** @param {Rule} rule */
   async function remove(rule) {
     const question = rule.name ? `Delete the alert ${quoted(rule.name)}?` : "Delete this alert?";
-    if (!(await confirmed(question, [describeRule(rule, zonesOf(owner))]))) return;
+    if (!(await confirmed(question, [describeRule(rule, zonesOf(owner), linesOf(owner))]))) return;
     await change(path, (/** @type {Camera} */ { alerts }) => ({ alerts: alerts.filter(({ id }) => id !== rule.id) }));
   }
   /** @param {Rule} rule */
@@ -42,7 +43,7 @@ export function Rules({ path, owner }) {
     (rule) => html`
       <div key=${rule.id} class="row rule">
         <div class="grow">
-          <b>${rule.name}</b><p class="quiet">${describeRule(rule, zonesOf(owner))}</p>
+          <b>${rule.name}</b><p class="quiet">${describeRule(rule, zonesOf(owner), linesOf(owner))}</p>
           <${SentTo} ids=${rule.notify} destinations=${destinations} />
         </div>
         <${Status} word=${rule.severity} />
@@ -77,13 +78,27 @@ function RuleForm({ path, owner, id, onClose }) {
     await change(path, ({ alerts }) => ({ alerts: withItem(alerts, form, { id, noun: "alert", ending }) }));
     onClose();
   }
+  const lines = linesOf(owner).map((line) => [line.id, title(line)]);
+  const measures = MEASURE_OPTIONS.filter(([measure]) => measure !== "flow" || lines.length);
+  const isFlow = form.get("measure") === "flow";
+  /** @param {string} measure */
+  function onMeasure(measure) {
+    const ofFlow = { zone: null, line: lines[0]?.[0], direction: "out", for_s: 0 };
+    const others = { line: null, direction: null, ...(isFlow && { for_s: NEW_RULE.for_s }) };
+    for (const [name, value] of Object.entries(measure === "flow" ? ofFlow : others)) form.set(name, value);
+  }
+  const flowFields = html`
+    <${Choice} label="Line" name="line" options=${lines} />
+    <${Choice} label="Direction" name="direction" options=${DIRECTIONS} hint="With “Over” at 0, one person fires it." />
+  `;
   const places = [[null, "Whole picture"], ...zonesOf(owner).map((zone) => [zone.id, title(zone)])];
   return html`
     <${Form} form=${form} onSubmit=${save}>
       <${NameField} label="Alert name" />
       <div class="fields">
-        ${"lines" in owner && html`<${Choice} label="Where" name="zone" options=${places} />`}
-        <${Choice} label="Measure" name="measure" options=${MEASURE_OPTIONS} />
+        ${"lines" in owner && !isFlow && html`<${Choice} label="Where" name="zone" options=${places} />`}
+        <${Choice} label="Measure" name="measure" options=${measures} onChange=${onMeasure} />
+        ${isFlow && flowFields}
         <${NumberField} label="Over" name="above" />
         <${NumberField} label="Or under" name="below" />
         <${NumberField} label="For seconds" name="for_s" required max="86400" />

@@ -77,9 +77,10 @@ async function stripOf(event, options) {
   }
   /** @type {Omit<Rule, "id">} */
   const rule = owner?.alerts.find((/** @type {Rule} */ each) => each.id === event.alert) ?? event;
-  const figures = rule.zone ? (await ask(`${path}/heads`))?.zones[rule.zone] : owner;
+  const result = rule.zone || rule.line ? await ask(`${path}/heads`) : null;
+  const figures = rule.line ? result?.lines[rule.line]?.flow : rule.zone ? result?.zones[rule.zone] : owner;
   const { key, worded } = MEASURES[rule.measure];
-  const value = figures?.[key] ?? null;
+  const value = figures?.[rule.direction ?? key] ?? null;
   const head = `${joined([rule.name, placeOf({ ...event, zone: rule.zone }, owner)])}:`;
   const now = `${value === null ? "no figure" : worded(value)} now. It fires ${limitOf(rule.measure, rule)}.`;
   const handled = event.acknowledged && `Acknowledged by ${event.acknowledged.by}.`;

@@ -177,6 +177,30 @@ export function WeekdaysField(props) {
 }
 
 /**
+ * Its value lists those of the options that are ticked.
+ * @param {FieldProps & { options: Options }} props
+ */
+export function Ticks({ options, ...props }) {
+  const { value, set, frame, group } = useField(props, null);
+  /** @type {Value[]} */
+  const ticked = value ?? [];
+  /** @param {Value} id */
+  const toggle = (id) => set(ticked.includes(id) ? ticked.filter((each) => each !== id) : [...ticked, id]);
+  // One that is ticked and no longer on offer is shown, so that it can be taken out.
+  const lost = ticked.filter((id) => !options.some(([each]) => each === id)).map((id) => [id, id]);
+  const boxes = [...options, ...lost].map(
+    ([id, text]) => html`
+      <label key=${id} class="check">
+        <input type="checkbox" checked=${ticked.includes(id)} onChange=${() => toggle(id)} />${text}
+      </label>
+    `,
+  );
+  return html`
+    <${FieldFrame} ...${frame} caption=${groupCaption(frame.label)}><div class="row" ...${group}>${boxes}</div><//>
+  `;
+}
+
+/**
  * The place for the problems of a value that is set elsewhere, such as the points of a shape.
  * @param {{ name: string }} props
  */

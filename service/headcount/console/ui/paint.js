@@ -1,14 +1,14 @@
-// Drawing on a canvas: a picture, the heat map, shapes, trails and heads.
+// Drawing on a canvas: a picture, the heat map, shapes, flows, trails and heads.
 
 import { clamp, groupBy } from "../logic/lists.js";
 
-/** @import { Drawing, Heads, Size } from "../types.js" */
+/** @import { Arrow, Drawing, Heads, Size } from "../types.js" */
 /** @typedef {CanvasRenderingContext2D} Pen */
 /** @typedef {number[]} Pixel x and y on the canvas */
 
 /**
  * `results` lead up to the one whose heads are ringed. Without a `picture`, all lies on a blank.
- * @typedef {{ size: Size, picture?: ImageBitmap | null, heat?: OffscreenCanvas | null, shapes: Drawing[], results?: Heads[] }} Scene
+ * @typedef {{ size: Size, picture?: ImageBitmap | null, heat?: OffscreenCanvas | null, shapes: Drawing[], arrows?: Arrow[], results?: Heads[] }} Scene
  */
 
 const COLOURS = {
@@ -27,7 +27,7 @@ export const TRAIL_S = 3;
  * @param {HTMLCanvasElement} canvas
  * @param {Scene} scene
  */
-export function paint(canvas, { size, picture, heat, shapes, results = [] }) {
+export function paint(canvas, { size, picture, heat, shapes, arrows = [], results = [] }) {
   canvas.width = Math.max(1, Math.round(canvas.clientWidth * devicePixelRatio));
   canvas.height = Math.round((canvas.width * size.height) / size.width);
   const pen = /** @type {Pen} */ (canvas.getContext("2d"));
@@ -37,6 +37,7 @@ export function paint(canvas, { size, picture, heat, shapes, results = [] }) {
   // The shadow keeps a light line in sight on a light floor.
   Object.assign(pen, { shadowColor: "#000", shadowBlur: 2 * devicePixelRatio });
   for (const shape of shapes) paintShape(pen, shape);
+  for (const arrow of arrows) paintFlow(pen, arrow);
   pen.shadowBlur = 0;
   if (results.length) paintPeople(pen, results);
 }
@@ -78,9 +79,9 @@ function paintShape(pen, { kind, points: fractions, label, chosen, distances_m }
   pen.strokeStyle = COLOURS[kind];
   pen.setLineDash(kind === "floor" || kind === "crop" ? [6 * unit, 6 * unit] : []);
   if (kind === "crop") paintCrop(pen, points[0], points[points.length - 1]);
+  else if (kind === "lines") paintLine(pen, points);
   else paintOutline(pen, points, FILLINGS[kind] ?? `${COLOURS[kind]}22`);
   pen.setLineDash([]);
-  if (kind === "lines" && points.length === 2) paintArrow(pen, points[0], points[1]);
   points.forEach(([x, y], n) => {
     const [nextX, nextY] = points[(n + 1) % points.length];
     if (distances_m) write(pen, `${distances_m[n]} m`, (x + nextX) / 2 - 16 * unit, (y + nextY) / 2 - 10 * unit);
@@ -108,6 +109,40 @@ function paintOutline(pen, points, filling) {
   pen.closePath();
   fillFlat(pen, filling);
   pen.stroke();
+}
+
+/**
+ * Its longest leg has the arrow.
+ * @type {(pen: Pen, points: Pixel[]) => void}
+ */
+function paintLine(pen, points) {
+  trace(pen, points);
+  pen.stroke();
+  const lengths = points.slice(1).map(([x, y], n) => Math.hypot(x - points[n][0], y - points[n][1]));
+  const leg = lengths.indexOf(Math.max(...lengths));
+  if (leg >= 0) paintArrow(pen, points[leg], points[leg + 1]);
+}
+
+/**
+ * The arrows of both ways between two zones keep to their own right, so that neither hides the other.
+ * @type {(pen: Pen, arrow: Arrow) => void}
+ */
+function paintFlow(pen, { from, to, share, label }) {
+  const [unit, { width, height }] = [devicePixelRatio, pen.canvas];
+  const [x, y, dx, dy] = [from[0] * width, from[1] * height, (to[0] - from[0]) * width, (to[1] - from[1]) * height];
+  const [length, angle, thick] = [Math.hypot(dx, dy), Math.atan2(dy, dx), (2 + 8 * share) * unit];
+  const [aside, barb] = [16 * unit, 5 * unit + thick];
+  const tip = [0.85 * length, aside];
+  pen.strokeStyle = "#fff";
+  pen.save();
+  pen.lineWidth = thick;
+  pen.translate(x, y);
+  pen.rotate(angle);
+  trace(pen, [[0.15 * length, aside], tip, [tip[0] - barb, aside - barb], tip, [tip[0] - barb, aside + barb]]);
+  pen.stroke();
+  pen.restore();
+  const [left, top] = [x + 0.35 * dx - aside * Math.sin(angle), y + 0.35 * dy + aside * Math.cos(angle)];
+  write(pen, label, left - 10 * unit, top - 10 * unit);
 }
 
 /**

@@ -67,15 +67,15 @@ function usePointEditor(editing) {
 
   /** @type {(place: Point, size: Size) => void} */
   function press(place, size) {
-    gesture.isOpen ||= !points.length;
     const next = pressed(points, place, { least, most, isOpen: gesture.isOpen, size });
+    gesture.isOpen ||= next.points !== points && next.points.length === 1;
     gesture.added = [gesture.added[1], next.points !== points];
     apply(next);
   }
 
   /** @type {(place: Point, size: Size) => void} */
   function drag(place, size) {
-    if (gesture.held >= 0) apply(dragged({ points, held: gesture.held }, place, { most, size }));
+    if (gesture.held >= 0) apply(dragged({ points, held: gesture.held }, place, { least, size }));
   }
 
   /** @type {(place: Point, size: Size, fewest: number) => void} */

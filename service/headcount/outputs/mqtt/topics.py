@@ -77,7 +77,11 @@ class Topics:
 
 def _of_camera(camera: CameraEntry, live: bool) -> dict[str, object]:
     result: Mapping[str, Any] = (live and camera.state.result) or {"count": None, "zones": {}}
-    lines = {line.id: _ways(camera.totals.get(key_of(line))) for line in camera.settings.lines}
+    totals = {line.id: camera.totals.get(key_of(line)) for line in camera.settings.lines}
+    lines = {
+        line: _ways(its) | {"staff": its.get("staff", 0) if its else 0}
+        for line, its in totals.items()
+    }
     zones = {
         zone.id: {name: result["zones"].get(zone.id, {}).get(name) for name in ("count", "density")}
         | _ways(camera.totals.get(key_of(zone)))

@@ -193,7 +193,7 @@ def saving_totals(client: Client, camera: str, totals: CameraTotals) -> Command:
 def _kinds(span: Span) -> tuple[str, ...]:
     if span.first_s >= span.last_s:
         return ()
-    return ("rollups", "stays") if span.series.kind == "zone" else ("rollups",)
+    return ("rollups", "stays") if span.series.kind in ("zone", "flow") else ("rollups",)
 
 
 def _is_deleted(kind: str, parts: Sequence[str], deletions: Sequence[Deletion]) -> bool:

@@ -11,8 +11,9 @@ from headcount.store.redis.client import Client
 from headcount.store.redis.history import NOTES
 from headcount.store.redis.writes import Command
 
-# Format 1 kept the first five and the last two numbers of a record under different keys.
+# Format 1 kept a record's first five numbers and the next two under different keys.
 _HALVES = {"history": slice(0, 5), "coverage": slice(5, 7)}
+_NUMBERS = 8
 _KEYS_AT_ONCE = 50
 
 
@@ -56,7 +57,7 @@ def _joining(client: Client, name: str) -> list[Command]:
             np.frombuffer(blob or b"", "<u4").reshape(-1, columns.stop - columns.start)
             for columns, blob in zip(_HALVES.values(), client.values(keys), strict=True)
         ]
-        joined = np.zeros((max(map(len, halves)), 7), "<u4")
+        joined = np.zeros((max(map(len, halves)), _NUMBERS), "<u4")
         for columns, half in zip(_HALVES.values(), halves, strict=True):
             joined[: len(half), columns] = half
         if joined.size:

@@ -67,6 +67,8 @@ _MIGRATIONS = (
         area TEXT, day TEXT, checksum INTEGER NOT NULL, sales BLOB NOT NULL, PRIMARY KEY (area, day)
     );
     CREATE TABLE acknowledgements (event INTEGER PRIMARY KEY, record TEXT NOT NULL);
+    ALTER TABLE history ADD COLUMN staff INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE crossings ADD COLUMN track INTEGER;
     CREATE INDEX crossings_by_line ON crossings (camera, line, id);
     CREATE TABLE notes (name TEXT PRIMARY KEY, number REAL NOT NULL);
     INSERT INTO notes SELECT 'expired_s', ran FROM expiry WHERE ran IS NOT NULL LIMIT 1;

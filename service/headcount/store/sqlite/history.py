@@ -56,7 +56,7 @@ class SqliteRows:
             "REPLACE INTO heat VALUES (?, ?, ?)": [
                 (*key, records.packed(cells)) for key, cells in write.heat.items()
             ],
-            "REPLACE INTO crossings VALUES (?, ?, ?, ?, ?)": [
+            "REPLACE INTO crossings VALUES (?, ?, ?, ?, ?, ?)": [
                 (camera, *each) for camera, its in write.crossings.items() for each in its
             ],
             "DELETE FROM totals WHERE owner = ?": [(camera,) for camera in write.totals],
@@ -97,7 +97,7 @@ class SqliteRows:
         # Left to itself, SQLite may read the crossings of every line to find those of one.
         of_line = "INDEXED BY crossings_by_line WHERE line = :line AND" if line else "WHERE"
         query = (
-            f"SELECT id, frame, line, direction FROM crossings {of_line} camera = :camera"
+            f"SELECT id, frame, line, direction, track FROM crossings {of_line} camera = :camera"
             f" AND id >= :first AND id < :end ORDER BY id LIMIT {_CROSSINGS_AT_ONCE}"
         )
         asked = {"camera": camera, "line": line, "first": ids.start, "end": ids.stop}

@@ -52,7 +52,7 @@ export function useTrial({ path, recording: { settings } }) {
     anchor: form.get(`anchor-${line.id}`),
   }));
   const onChange = (/** @type {Point[]} */ points) => form.set(`points-${moving}`, points);
-  const editing = moving ? { key: moving, points: form.get(`points-${moving}`), least: 2, most: 2, onChange } : null;
+  const editing = moving ? { key: moving, points: form.get(`points-${moving}`), least: 2, most: 16, onChange } : null;
   /** @param {Partial<AnalysisSettings>} changes */
   function settle(changes) {
     setSent(changes);
@@ -88,7 +88,7 @@ export function TrialCard({ replay, trying: { trial, form, lines, editing, move,
     <${Card} title="Try a change on this recording" class="trial">
       <${Form} form=${form} onSubmit=${start}>
         <div class="row tools">${movers}</div>
-        <p class="quiet">${editing && "Drag the line's ends on the picture, or draw it anew. Then press Try."}</p>
+        <p class="quiet">${editing && "Drag the line's points on the picture, or draw it anew. Then press Try."}</p>
         ${lines.map((line) => html`<${HeldField} name="points-${line.id}" />`)}
         <${Folded} summary="Other settings">
           <div class="fields">

@@ -15,6 +15,7 @@ import { Slot, useSlot } from "../../ui/form.js";
 import { html } from "../../ui/html.js";
 import { heatPicture } from "../../ui/paint.js";
 import { Picture, whyNoPicture } from "../../ui/picture.js";
+import { FlowTable, useFlows } from "./flows.js";
 import { KINDS, ShapeForm, useShapeEdit } from "./shape-form.js";
 
 /** @import { Camera, Children, Finding, FrameResult, ShapeKind } from "../../types.js" */
@@ -43,6 +44,8 @@ export function LiveView({ camera, live, findings, action, notices, children }) 
     load: async (options) => heatPicture((await get(`cameras/${camera.id}/heatmap`, options)).seconds),
   });
 
+  const flows = useFlows(camera);
+
   /** @type {import("../../ui/form.js").SlotState<Target>} */
   const slot = useSlot();
   const edit = useShapeEdit(camera, mayChange(camera) ? slot.subject : null, slot.opened);
@@ -66,13 +69,15 @@ export function LiveView({ camera, live, findings, action, notices, children }) 
     <div class="columns">
       <section ref=${stage} class="card stage">
         <${Picture} label="The live picture" size=${size} picture=${picture} results=${results} frame=${result?.frame}
-          heat=${heat.value} shapes=${[...edit.shapes, ...offers]} editing=${edit.editing}
+          heat=${heat.value} arrows=${flows.arrows} shapes=${[...edit.shapes, ...offers]} editing=${edit.editing}
           note=${picture ? "" : (whyNoPicture(camera, pictures) ?? waiting)} />
         ${edit.editing && html`<${Slot} slot=${slot}><${ShapeForm} camera=${camera} edit=${edit} onClose=${slot.close} /><//>`}
         <div class="row">
           <div class="row grow tools">${mayChange(camera) && tools}</div>
           <${Toggle} label="Heat map of the last day" value=${showsHeat} onChange=${setShowsHeat} />
+          ${camera.zones.length > 1 && html`<${Toggle} label="Flows between zones" value=${flows.shown} onChange=${flows.show} />`}
         </div>
+        ${flows.shown && html`<${FlowTable} camera=${camera} flows=${flows} />`}
       </section>
       <div class="stack">
         <${Figures} camera=${camera} result=${result} onEdit=${mayChange(camera) ? slot.open : null} />

@@ -11,7 +11,7 @@ import { isSingle, shapesOf, storedSingle } from "../../logic/shapes.js";
 import { listed, quoted, title } from "../../logic/words.js";
 import { Button, IdNote } from "../../ui/basics.js";
 import { confirmed } from "../../ui/dialog.js";
-import { Choice, HeldField, NameField, NumberField } from "../../ui/fields.js";
+import { Choice, HeldField, NameField, NumberField, Ticks } from "../../ui/fields.js";
 import { Action, Form, FormButtons, useForm } from "../../ui/form.js";
 import { html } from "../../ui/html.js";
 
@@ -25,8 +25,8 @@ export const KINDS = {
     noun: "line",
     tool: "Draw line",
     least: 2,
-    most: 2,
-    hint: "Click the line's two ends, or drag from one to the other. The arrow shows “in”.",
+    most: 16,
+    hint: "Click the line's two ends, and any bends on the way. To bend a saved line, drag it. The arrow shows “in”.",
   },
   zones: { noun: "zone", tool: "Draw zone", least: 3, most: 100, hint: `Click each corner. ${OUTLINE}` },
   masks: {
@@ -112,6 +112,7 @@ export function ShapeForm({ camera, edit: { form, target, saved, editing }, onCl
       <p><b>${saved ? "Editing the" : "A new"} ${noun}. </b>${hint}</p>
       <${HeldField} name="points" />
       <div class="fields"><${ShapeFields} kind=${kind} /></div>
+      ${kind === "lines" && html`<${StaffZones} zones=${camera.zones} />`}
       <${FormButtons} submit="Save" onCancel=${onClose}>
         ${kind === "lines" && swap}
         <${Button} onClick=${() => editing?.onChange([])}>Draw anew<//>
@@ -138,12 +139,23 @@ function ShapeFields({ kind }) {
     <${NumberField} label="Shortest visit, s" name="min_visit_s" placeholder="0"
       hint="Someone who leaves sooner makes no visit." />
   `;
+  const shortestStay = html`
+    <${NumberField} label="Shortest stay, s" name="min_stay_s" max="3600" placeholder="0"
+      hint="Someone who turns back sooner counts neither way." />
+  `;
   return html`
     ${kind !== "crop" && html`<${NameField} label="Name" />`}
     ${(kind === "zones" || kind === "lines") && html`<${Choice} label="Goes by" name="anchor" options=${ANCHORS} />`}
     ${kind === "zones" && shortestVisit}
+    ${kind === "lines" && shortestStay}
   `;
 }
+
+/** @param {{ zones: Camera["zones"] }} props */
+const StaffZones = ({ zones }) => html`
+  <${Ticks} label="Staff zones" name="staff_zones" options=${zones.map((zone) => [zone.id, title(zone)])}
+    hint=${zones.length ? "Someone who has stayed in one counts as staff." : "To count staff apart, draw a zone behind the counter."} />
+`;
 
 /**
  * Asks, and then deletes a shape with the alerts that need it. Tells whether it did.
@@ -153,18 +165,27 @@ function ShapeFields({ kind }) {
 async function removed(camera, { kind, id, label }) {
   const { noun } = KINDS[kind];
   const rules = camera.alerts.filter(
-    (rule) => (kind === "zones" && rule.zone === id) || (kind === "floor" && rule.measure === "density"),
+    (rule) =>
+      (kind === "zones" && rule.zone === id) ||
+      (kind === "lines" && rule.line === id) ||
+      (kind === "floor" && rule.measure === "density"),
   );
+  const staffed = kind === "zones" ? camera.lines.filter((line) => line.staff_zones?.includes(id)) : [];
   const counts = kind === "zones" || kind === "lines";
   const areas = counts ? await list("areas") : [];
   const lost = [
     areasAffected(areas, (part) => part.camera === camera.id && (kind === "lines" ? part.line : part.zone) === id),
     rules.length && `Its alerts are deleted too: ${listed(rules.map((rule) => quoted(title(rule))))}.`,
+    staffed.length &&
+      `It will no longer tell staff from visitors at ${listed(staffed.map((line) => quoted(title(line))))}.`,
     counts && "Its totals go with it.",
   ];
   if (!(await confirmed(`Delete the ${noun}${isSingle(kind) ? "" : ` ${quoted(label)}`}?`, lost))) return false;
   await change(`cameras/${camera.id}`, (/** @type {Camera} */ stored) => ({
     [kind]: kind === "floor" || kind === "crop" ? null : stored[kind].filter((each) => each.id !== id),
+    ...(kind === "zones" && {
+      lines: stored.lines.map((line) => ({ ...line, staff_zones: line.staff_zones?.filter((zone) => zone !== id) })),
+    }),
     ...(rules.length && { alerts: stored.alerts.filter((each) => !rules.some((rule) => rule.id === each.id)) }),
   }));
   return true;
