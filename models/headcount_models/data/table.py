@@ -3,16 +3,19 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
 
 
-def rows(text: str, separator: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+def rows(
+    text: str | Iterable[str], separator: str, *, strict: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     """Give the rows that are not empty, each with its first line. `strict` checks the quotes."""
-    table = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+    lines = io.StringIO(text) if isinstance(text, str) else text
+    table = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for row in table:
@@ -31,11 +34,16 @@ def names(cells: list[str]) -> list[str]:
 
 
 def possible_headers(text: str, separators: str) -> Iterator[tuple[str, int, list[str]]]:
-    """Give the first rows as each separator splits them: the separator, line and `names`."""
+    """Give the `first_rows`, with their cells as `names`."""
+    return ((each, line, names(cells)) for each, line, cells in first_rows(text, separators))
+
+
+def first_rows(text: str, separators: str) -> Iterator[tuple[str, int, list[str]]]:
+    """Give the first rows as each separator splits them: the separator, line and cells."""
     for separator in separators:
         for line, cells in islice(rows(text, separator), _HEADER_WITHIN_ROWS):
             if not cells[0].startswith("#"):
-                yield separator, line, names(cells)
+                yield separator, line, cells
 
 
 def check_width(cells: list[str], header: list[str]) -> None:

@@ -30,6 +30,7 @@ from headcount.api import (
     reference,
     report,
     results,
+    sales,
     snapshot,
     summaries,
     teaching,
@@ -61,6 +62,7 @@ _OF_REGISTRY = [
         results,
         history,
         summaries,
+        sales,
         crossings,
         flows,
         report,
@@ -104,6 +106,7 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
     app.state.registry, app.state.analyser = process.registry, process.analyser
     app.state.forwarder = forwarding.Forwarder(settings.token)
     app.state.upload_turn = asyncio.Lock()
+    app.state.sales_turn = asyncio.Lock()
     app.state.turns = Turns()
     app.state.probes = asyncio.Semaphore(probe.MAX_AT_ONCE)
     # This only puts the token in the schema. `AccessRules` is what checks it.

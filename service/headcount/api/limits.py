@@ -1,6 +1,7 @@
 """Refuses a body that is too large or stalls, and too many uploads or streams at once."""
 
 import asyncio
+import re
 from collections import Counter
 
 from anyio import BrokenResourceError
@@ -12,6 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from headcount.api.locate import PATH as UPLOAD_PATH
 
 _MAX_JSON_MB = 1
+_MAX_SALES_MB = 128
+_SALES_PATH = re.compile("/v1/areas/[^/]+/sales")
 _MAX_UPLOADS = 16
 _SILENCE_S = 30.0
 
@@ -27,6 +30,8 @@ class BodyLimit:
             return await self._app(scope, receive, send)
         is_upload = scope["path"] == UPLOAD_PATH
         field, limit_mb = ("file", self._upload_mb) if is_upload else ("body", _MAX_JSON_MB)
+        if _SALES_PATH.fullmatch(scope["path"]):
+            field, limit_mb = "file", _MAX_SALES_MB
         declared, received = int(Headers(scope=scope).get("content-length", 0)), 0
         # Once the body is whole, a route may wait as long as it likes for its client to leave.
         patience_s: float | None = _SILENCE_S
@@ -58,7 +63,7 @@ class AtOnce:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         match scope.get("path", "").split("/"):
-            case ["", "v1", "locate"]:
+            case ["", "v1", "locate"] | ["", "v1", "areas", _, "sales"]:
                 kind = "uploads"
             case ["", "v1", "cameras", _, "stream"]:
                 kind = "streams"

@@ -117,6 +117,8 @@ def _sales(
     # The first morning may belong to the night before, which is not asked for.
     is_overnight = (periods.local_s // DAY_S != periods.days).any()
     is_asked = (its_day <= day_number(last)) & ~(is_overnight & (starts_s < periods.starts_s[0]))
+    without_amount = at[is_open & np.isnan(sales["amount"])]
+    table["amount"][np.isin(periods.days, periods.days[without_amount])] = np.nan
     table["daily"] = np.isin(periods.days, its_day[is_daily]).astype(float)
     return table, float(sales["transactions"][is_asked & ~is_open].sum())
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount.analytics.geometry import Floats
-from headcount.history.periods import DAY_S, QUARTER_S
+from headcount.history.periods import DAY_S, HOUR_S, QUARTER_S
 
 # A receipt has a `length_s` of 0, and a whole day one of `DAY_S`. An unknown amount is NaN.
 # `till` is the checksum of its name.
@@ -96,9 +96,9 @@ def merged(stored: SalesByDay, new: SalesByDay) -> Merged:
 
 
 def _ends_s(sales: SaleRecords) -> NDArray[np.int64]:
-    """A whole day ends an hour early, so that it does not reach into the next after a short one."""
-    ends_s: NDArray[np.int64] = sales["start_s"] + np.clip(sales["length_s"], 1, DAY_S - 3600)
-    return ends_s
+    """A whole day may have 25 hours."""
+    ends_s: NDArray[np.int64] = sales["start_s"] + np.maximum(sales["length_s"], 1)
+    return ends_s + HOUR_S * (sales["length_s"] == DAY_S)
 
 
 def delete_sales(rows: SalesRows, area: str, is_deleted: Callable[[date], bool]) -> None:

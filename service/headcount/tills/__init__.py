@@ -1,0 +1,1 @@
+"""Reads what tills export: a row for each receipt, or for each period."""
