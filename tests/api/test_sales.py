@@ -123,10 +123,10 @@ def test_a_large_file_is_read_apart_and_one_over_the_limit_not_at_all(shop):
         "\ufeffUmsätze\r\n\r\nBon-Nr.;Datum;Uhrzeit;Betrag (€)\r\n1;12.10.26;9:05;12,50 €\r\n"
         "2;12.10.26;14:30;1.200,00 €\r\n;;;\r\n3;13.10.26;17:59;3,00 €\r\nSumme;;;1.215,50 €\r\n",
         'Date,Total\n10/12/2026 9:05 AM,$12.50\n10/12/2026 2:30 PM,"$1,200.00"\n'
-        '10/13/2026 5:59 PM,$3\nPrinted by Ann',
+        "10/13/2026 5:59 PM,$3\nPrinted by Ann",
         "Sales\tTimestamp\n3\t2026-10-13T15:59:00Z\n12.5\t2026-10-12T03:05-04:00\n1200\t1791808200\n",
         'date,time,amount\n"Mon, 12 Oct 2026",0905,12.5\n"October 12th, 2026",14.30,1 200\n'
-        '13-Oct-26,5:59 pm,3',
+        "13-Oct-26,5:59 pm,3",
         "time;amount\n46307,378472;12,5\n46307,604167;1200\n20261013T175900;3",
         "order,time,item,price\n1,12/10/2026 9:05,Tea,10\n1,12/10/2026 9:05,Caf\xe9,2.5\n"
         "2,12/10/2026 14:30,Urn,1200\n3,13/10/2026 17:59,Bun,3\n".encode("cp1252"),

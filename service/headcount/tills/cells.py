@@ -6,6 +6,7 @@ impossible is NaN.
 
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
@@ -92,6 +93,8 @@ def _clock(text: str) -> tuple[float, float]:
 @lru_cache(_CACHED)
 def day(text: str) -> Readings:
     """Give its number if the day comes first, and if the month does. Raise `ValueError`."""
+    if not text:
+        raise ValueError("has no date")
     bare = _NOT_OF_A_DATE.sub(" ", text).strip(" ,")
     words = " ".join(
         re.findall(r"\d+|(?<![a-z])[a-z]{1,3}", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", bare))
@@ -124,7 +127,9 @@ def _if_plausible(found: date) -> float:
 @lru_cache(_CACHED)
 def number(text: str) -> Readings:
     """Give its value with a decimal point, and with a decimal comma. Raise `ValueError`."""
-    bare = re.sub(r"[\s'\N{RIGHT SINGLE QUOTATION MARK}]", "", text.lower())
+    bare = re.sub(
+        r"[\s'\N{RIGHT SINGLE QUOTATION MARK}]", "", unicodedata.normalize("NFKC", text).lower()
+    )
     if found := _NUMBER.fullmatch(bare.replace("\N{MINUS SIGN}", "-")):
         sign = -1 if {*found.group(1, 2, 4)} & {"-", "("} else 1
         point, comma = (
