@@ -100,7 +100,8 @@ def send(service, path):
             peak_mb = max(peak_mb, memory_mb(service))
     assert sending.result().json()["transactions"] == RECEIPTS
     print(
-        f"{RECEIPTS:,} receipts in {path.stat().st_size / 1e6:.0f} MB: {time.monotonic() - began_s:.1f} s,"
+        f"{RECEIPTS:,} receipts in {path.stat().st_size / 1e6:.0f} MB:"
+        f" {time.monotonic() - began_s:.1f} s,"
         f" CPU {cpu_s(service) - used_s:.1f} s, and {peak_mb - before_mb:.0f} MB more memory",
         flush=True,
     )

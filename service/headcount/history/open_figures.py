@@ -21,7 +21,7 @@ _SLACK_S = 60
 _LOW_COVERAGE = 0.8
 # A column `doubt` holds places in this. The highest is the one that is shown.
 DOUBTS: tuple[Doubt | None, ...] = (None, "running", "new", "gap", "low")
-_SUMMED = ("in", "out", "transactions", "amount", "open_s", "gap_s", "low_s", "observed_s")
+_SUMMED = ("in", "out", "staff", "transactions", "amount", "open_s", "gap_s", "low_s", "observed_s")
 
 # Columns by name, in which NaN stands for unknown.
 Table = dict[str, Floats]
@@ -66,6 +66,7 @@ class OpenFigures(NamedTuple):
         table = {
             "in": figures.came[periods.at],
             "out": figures.went[periods.at],
+            "staff": figures.staff[periods.at],
             **{name: getattr(figures, name)[periods.at] for name in ("mean", "peak", "observed_s")},
             **{name: column[exists] for name, column in sales.items()},
             "open_s": open_s[exists],

@@ -63,8 +63,8 @@ def read(
     figures, expected = whole.figures, _existing(whole, history)
     if not series.kind:
         counting = _counting(subject.lines, history, periods, figures)
-        came, went = np.where(counting, (figures.came, figures.went), np.nan)
-        figures = figures._replace(came=came, went=went)
+        came, went, staff = np.where(counting, (figures.came, figures.went, figures.staff), np.nan)
+        figures = figures._replace(came=came, went=went, staff=staff)
         expected &= counting | (subject.figure == "mean")
     return figures, [Source(whole, expected)]
 

@@ -19,6 +19,7 @@ _Span = TypedDict("_Span", {"from": str, "to": str})
 class Sums(_Counts):
     """Of some open periods. `gap_s` and `low_s` are the time in which any door or zone had one."""
 
+    staff: int | None
     mean: float | None
     peak: int | None
     transactions: int | None
