@@ -37,6 +37,7 @@ LONG_FILES = (
     "console/test_watching.py",
     "inference/test_tensorrt.py",
     "console/test_console.py",
+    "console/test_wall.py",
     "cli/test_appearance.py",
     "cameras/test_stream_faults.py",
     "console/test_audit.py",

@@ -16,6 +16,7 @@ from headcount.delivery.delivery import Delivery
 from headcount.fleet.leader import Leader
 from headcount.fleet.worker import Worker
 from headcount.fleet.workers import FleetWorkers
+from headcount.incidents.recorder import IncidentRecorder
 from headcount.inference.backend import Model
 from headcount.inference.batching import max_batch
 from headcount.jobs.job import Context
@@ -57,7 +58,7 @@ _log = logging.getLogger(__name__)
 
 _JOB_KINDS = recording, trial, picking, training
 # How often each background task runs.
-_MONITOR_S, _ROUND_S, _WRITE_S, _EXPIRY_S = 0.2, 0.5, 1.0, 5.0
+_SAMPLE_S, _MONITOR_S, _ROUND_S, _WRITE_S, _EXPIRY_S = 0.05, 0.2, 0.5, 1.0, 5.0
 
 
 @contextmanager
@@ -133,6 +134,7 @@ class _Parts:
         process.winding_down.callback(feeds.close)
         worker = SoleWorker(self._analyser(store, analysis), store, feeds, settings.max_cameras)
         registry = process.registry = Registry(store, worker, settings, self._clock)
+        self._record_incidents(registry)
         monitor = Monitor(registry, self._sinks)
         # A daily reset that is due comes before the first crossing.
         monitor.check()
@@ -154,6 +156,7 @@ class _Parts:
         store.publisher.start(process.supervisor.repeat)
         analyser, leader = self._analyser(store, analysis), Leader(store, monitor_of, self._expiry)
         worker = Worker(analyser, store, leader, url=url, capacity=settings.capacity)
+        self._record_incidents(Registry(store, FleetWorkers(store), settings, self._clock))
         _log.info("worker %s takes up to %d cameras", worker.id, settings.capacity)
         process.metrics.sources.append(worker.metrics)
         process.supervisor.repeat("expiry", _EXPIRY_S, leader.expire)
@@ -208,6 +211,14 @@ class _Parts:
             pictures.kept_before_s = math.inf
         follow()
         self.process.supervisor.repeat("retention", _EXPIRY_S, follow)
+
+    def _record_incidents(self, registry: Registry) -> None:
+        process = self.process
+        if process.analyser and process.pictures:
+            recorder = IncidentRecorder(process.analyser, registry, process.pictures)
+            process.parts[IncidentRecorder] = recorder
+            process.supervisor.repeat("incident buffers", _SAMPLE_S, recorder.sample)
+            process.supervisor.repeat("incidents", _ROUND_S, recorder.store)
 
     def _tidy(self, pictures: PictureStore, store: Store) -> None:
         pictures.expire(self._clock.believed_s())

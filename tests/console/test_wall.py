@@ -1,11 +1,11 @@
-"""The wall, and acknowledging an alert from it."""
+"""The wall, and an alert's page."""
 
 import re
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.rig.browser import console, expect_accessible, field, press
+from tests.rig.browser import console, enter, expect_accessible, field, press
 from tests.rig.service import Service
 from tests.rig.waiting import eventually
 
@@ -93,3 +93,29 @@ def test_the_choice_is_in_the_address_and_a_lost_service_leaves_no_figure(browse
         page.unroute_all()
         expect(tile(page, "Gate").locator(".number")).to_have_text(re.compile(r"\d"))
         expect(page.locator(".dead")).to_be_empty()
+
+
+def test_an_alerts_page_plays_its_pictures_beside_its_figure(browser, station):
+    with console(browser, station, "cameras/gate") as page:
+        press(page, "New alert")
+        enter(page, {"Alert name": "Slow", "Or under": "999", "For seconds": "2"})
+        field(page, "Severity").select_option("critical")
+        field(page, "Keep pictures").check()
+        press(page, "Add alert")
+        expect(page.locator("#alerts [data-severity=critical]", has_text="Slow")).to_be_visible()
+        page.get_by_role("link", name="Events", exact=True).click()
+        page.locator(".event", has_text="Slow").get_by_text("Not acknowledged").first.click()
+
+        page.wait_for_selector('canvas[data-frame="0"]')
+        expect(page.locator(".moment")).to_contain_text(re.compile(r"before the alert: \d+ pe"))
+        expect(page.locator(".timeline input")).not_to_have_attribute("max", re.compile("^[0-3]$"))
+        press(page, "Play")
+        expect(page.locator(".moment")).to_contain_text("after the alert")
+        assert page.evaluate("written.has('Seconds from the alert')")
+        expect_accessible(page)
+
+        station.http.patch("/v1/cameras/gate", json={"privacy": "no_pictures"})
+        expect(page.locator("canvas[data-frame]")).to_have_count(0)
+        press(page, "Delete pictures")
+        press(page.locator("dialog"), "Delete")
+        expect(page.locator("canvas.picture")).to_have_count(0)

@@ -147,6 +147,9 @@ class Stage:
     def states(self, cameras):
         return [self.doing.get(name, CameraState()) for name in cameras]
 
+    def loads(self):
+        return []
+
     def follow(self):
         pass
 

@@ -21,6 +21,7 @@ from headcount.api import (
     forwarding,
     groups,
     history,
+    incidents,
     locate,
     models,
     operations,
@@ -82,7 +83,7 @@ _OF_ANALYSER = [
 ]
 # Routes of one camera that its worker answers. The second kind work on stored pictures.
 _OF_HOLDER = [audits.of_figures, placement.router]
-_OF_PICTURES = [pictures.router, audits.router, teaching.router]
+_OF_PICTURES = [pictures.router, audits.router, teaching.router, incidents.router]
 # An API process answers with the stand-ins, and has the routes behind them for its schema.
 _ROUTERS = {
     "all": [*_OF_REGISTRY, *_OF_ANALYSER, probe.of_stored],

@@ -34,6 +34,7 @@ export type Measure = "count" | "density" | "dwell" | "wait" | "flow";
 export type Severity = "info" | "warning" | "critical";
 export type Rule = Named & {
   severity?: Severity;
+  keep_pictures?: boolean;
   zone?: string | null;
   measure: Measure;
   line?: string | null;

@@ -33,11 +33,24 @@ def store_frame(
     scale = min(1, max(seen_scale, DEFAULT_MAX_SIDE / displayed.max()))
     width, height = np.rint(displayed * scale).clip(1).astype(int).tolist()
     # The copy comes first, so that a crash leaves no frame without it.
-    if blurring := next((s for s in (settings, analysed.settings) if s.privacy == "blur"), None):
-        blurred = resized(picture_of(analysed, blurring), (width, height))
-        files.write(_blurred_name(number), jpeg(blurred, 70))
+    if (blurred := blurred_if_asked(analysed, settings, (width, height))) is not None:
+        store_jpeg(files, number, jpeg(blurred, 70), blurred=True)
     files.write(frame_name(number), jpeg(resized(analysed.source.render(), (width, height))))
     return width, height
+
+
+def blurred_if_asked(
+    analysed: Analysed, settings: AnalysisSettings, size: tuple[int, int]
+) -> Picture | None:
+    """Give the blurred picture if `blur` holds now, or held when the frame was analysed."""
+    blurring = next(
+        (each for each in (settings, analysed.settings) if each.privacy == "blur"), None
+    )
+    return resized(picture_of(analysed, blurring), size) if blurring else None
+
+
+def store_jpeg(files: PictureSet, number: int, data: bytes, *, blurred: bool) -> None:
+    files.write(_blurred_name(number) if blurred else frame_name(number), data)
 
 
 def forget_frame(files: PictureSet, number: int) -> None:

@@ -60,6 +60,9 @@ class Rule(Strict):
         TimeZone | None, Field(description="By default, the area's or the service's")
     ] = None
     notify: Notify = []
+    keep_pictures: Annotated[
+        bool, Field(description="Store the 10 s before and after it fires")
+    ] = False
 
     @model_validator(mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-// A camera's newest picture, together with the result of that very frame.
+// A camera's newest picture, together with the result of that very frame, and its stored pictures.
 
 import { useLayoutEffect, useState } from "preact/hooks";
 import { RequestError } from "../logic/errors.js";
@@ -29,6 +29,23 @@ export async function snapshot(id, sidePx, options) {
  */
 export function useClosing(picture) {
   useLayoutEffect(() => () => picture?.close(), [picture]);
+}
+
+/**
+ * Gives a player the stored pictures at a path, for as long as they may be shown.
+ * @param {import("../logic/player.js").Player} player
+ * @param {string} path
+ * @param {string | null} mode as `usePictureMode` gives it
+ */
+export function useStoredFrames(player, path, mode) {
+  useLayoutEffect(() => {
+    if (!mode) return;
+    player.setSource({
+      fetch: async (frame) => (await request(`${path}/${frame}.jpg`)).blob,
+      decode: (file) => createImageBitmap(file),
+    });
+    return () => void player.setSource(null);
+  }, [player, path, mode]);
 }
 
 /** The recent results of one camera. */

@@ -39,8 +39,11 @@ export class Player {
    */
   constructor(times, changed) {
     this.times = times;
-    this.lengthS = times[times.length - 1];
     this.#changed = changed;
+  }
+
+  get lengthS() {
+    return this.times[this.times.length - 1];
   }
 
   get nowS() {

@@ -1,4 +1,4 @@
-// One event: what happened, and who acknowledged it.
+// One event: what happened, who acknowledged it, and its pictures.
 
 import { send } from "../data/http.js";
 import { useLoad } from "../data/load.js";
@@ -9,6 +9,7 @@ import { TextField } from "../ui/fields.js";
 import { Form, Submit, useForm } from "../ui/form.js";
 import { html } from "../ui/html.js";
 import { EventStatus } from "./events.js";
+import { Incidents } from "./incident.js";
 
 /** @import { PageProps, ServiceEvent } from "../types.js" */
 
@@ -17,7 +18,9 @@ export function EventPage({ id }) {
   /** @type {import("../data/load.js").Loaded<ServiceEvent>} */
   const { last: event, error } = useLoad(`events/${id}`, { everyMs: 2000 });
   const owner = useLoad(event?.camera || event?.area ? ownerPath(event) : null, { everyMs: 2000 }).last;
+  const { pictures } = useAccess();
   if (!event) return html`<${Pending} error=${error} />`;
+  const mayHavePictures = pictures && owner && event.state === "firing" && event.measure !== "status";
   const place = placeOf(event, owner);
   return html`
     <${PageHeading} title=${event.name ?? `Event ${event.id}`}><a href="#/events">All events</a><//>
@@ -26,6 +29,7 @@ export function EventPage({ id }) {
       <p>${owner ? html`<a href="#/${ownerPath(event)}">${place}</a>` : place} ${describeEvent(event)}</p>
     </div>
     ${event.state === "firing" && html`<${Acknowledgement} event=${event} />`}
+    ${mayHavePictures && html`<${Incidents} event=${event} owner=${owner} />`}
   `;
 }
 

@@ -9,7 +9,7 @@ import { randomEnding, withItem } from "../logic/items.js";
 import { quoted, title } from "../logic/words.js";
 import { Button, Card, Folded, Status } from "../ui/basics.js";
 import { confirmed } from "../ui/dialog.js";
-import { Choice, HoursField, NameField, NumberField, TimezoneField, WeekdaysField } from "../ui/fields.js";
+import { Choice, HoursField, NameField, NumberField, TimezoneField, Toggle, WeekdaysField } from "../ui/fields.js";
 import { Action, Form, FormButtons, Outcome, Slot, useForm, useSlot } from "../ui/form.js";
 import { html } from "../ui/html.js";
 import { NotifyField, SentTo, useDestinations } from "./destinations.js";
@@ -44,6 +44,7 @@ export function Rules({ path, owner }) {
       <div key=${rule.id} class="row rule">
         <div class="grow">
           <b>${rule.name}</b><p class="quiet">${describeRule(rule, zonesOf(owner), linesOf(owner))}</p>
+          <p class="quiet">${rule.keep_pictures ? "It keeps pictures." : null}</p>
           <${SentTo} ids=${rule.notify} destinations=${destinations} />
         </div>
         <${Status} word=${rule.severity} />
@@ -105,6 +106,8 @@ function RuleForm({ path, owner, id, onClose }) {
         <${NumberField} label="Clears at" name="clear_at" placeholder="automatic" />
         <${Choice} label="Severity" name="severity" options=${Object.entries(SEVERITIES)} />
       </div>
+      <${Toggle} label="Keep pictures" name="keep_pictures"
+        hint="The 10 seconds before and after it fires are stored for some days, as the camera's privacy allows." />
       <${Folded} summary="Only at certain times" open=${wasTimed}>
         <${HoursField} label="Hours" name="hours" hint="They may go past midnight." onChange=${offerZone} />
         <${WeekdaysField} label="Days" name="weekdays" onChange=${offerZone} />

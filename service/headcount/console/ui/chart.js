@@ -16,11 +16,13 @@ export const GREY = "#7c8a9c";
 const AMBER = "#f0a03238";
 const SHADES = { low: AMBER, gap: `${GREY}30`, running: "#0000" };
 const FONT = "12px system-ui, sans-serif";
+const grid = { stroke: `${GREY}28`, width: 1 };
+export const AXIS = { stroke: GREY, font: FONT, labelFont: `600 ${FONT}`, labelSize: 20, grid, ticks: { show: false } };
 const HOUR_S = 3600;
 const DAY_S = 86_400;
 const WHOLE_NUMBERS = [0, 1, 2, 3, 4, 5, 6].flatMap((power) => [1, 2, 5].map((each) => each * 10 ** power));
 /** @type {Plot.Scale} */
-const FROM_ZERO = { range: (_plot, _least, most) => [0, Math.max(4, Math.ceil(1.1 * most))] };
+export const FROM_ZERO = { range: (_plot, _least, most) => [0, Math.max(4, Math.ceil(1.1 * most))] };
 
 /** @param {Charted} period */
 const startOf = (period) => Date.parse(period.start) / 1000;
@@ -218,21 +220,19 @@ export function TimeChart({ periods, label, series, onZoom }) {
     chart.setCursor({ left: chart.valToPos(chart.data[0][index], "x"), top: 0 });
   }
 
-  const grid = { stroke: `${GREY}28`, width: 1 };
-  const axis = { stroke: GREY, font: FONT, labelFont: `600 ${FONT}`, labelSize: 20, grid, ticks: { show: false } };
   const root = usePlot(periods, [...series, COVERAGE], (shown) => ({
     height: 230,
     scales: { share: { range: [0, 1] } },
     axes: [
       {
-        ...axis,
+        ...AXIS,
         label: "Time",
         space: 76,
         size: 42,
         values: (_plot, splits, _axis, _space, stepS) =>
           tickNames(splits, Math.max(stepS, isDay(shown.current[0]) ? DAY_S : 0)),
       },
-      { ...axis, label, incrs: WHOLE_NUMBERS, size: 46, values: (_plot, all) => all.map((n) => n.toLocaleString()) },
+      { ...AXIS, label, incrs: WHOLE_NUMBERS, size: 46, values: (_plot, all) => all.map((n) => n.toLocaleString()) },
     ],
     cursor: { y: false, drag: { x: Boolean(onZoom), setScale: false }, points: { show: false } },
     hooks: { setSelect: [select], init: [(made) => Object.assign(plot, { current: made })] },

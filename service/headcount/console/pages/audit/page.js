@@ -1,7 +1,8 @@
 // A camera's audits: the list of its recordings, or one recording with its tally or its score.
 
-import { useLayoutEffect, useState } from "preact/hooks";
-import { get, request } from "../../data/http.js";
+import { useState } from "preact/hooks";
+import { get } from "../../data/http.js";
+import { useStoredFrames } from "../../data/live.js";
 import { useCamera, useLoad, usePictureMode } from "../../data/load.js";
 import { useAccess } from "../../data/session.js";
 import { useInstance } from "../../data/store.js";
@@ -59,15 +60,7 @@ function Replayed({ path, camera, recording, frames, mode }) {
   // The machine's count is not asked for until the tally is finished, so it cannot sway it.
   const { value, error } = useLoad(`${path}/${isScored ? "score" : "tally"}`);
 
-  const pictures = `cameras/${camera.id}/pictures/${recording.id}`;
-  useLayoutEffect(() => {
-    if (!mode) return;
-    player.setSource({
-      fetch: async (frame) => (await request(`${pictures}/${frame}.jpg`)).blob,
-      decode: (file) => createImageBitmap(file),
-    });
-    return () => void player.setSource(null);
-  }, [player, pictures, mode]);
+  useStoredFrames(player, `cameras/${camera.id}/pictures/${recording.id}`, mode);
 
   if (!value) return html`<${LoadError} error=${error} />`;
   /** @type {Replay} */

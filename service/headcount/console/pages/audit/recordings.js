@@ -29,7 +29,7 @@ export function Recordings({ camera }) {
 
   async function eraseAll() {
     const lost =
-      "Every recording and every frame for teaching is deleted at once, with its tally or marks. " +
+      "Every recording, incident and frame for teaching is deleted at once, with its tally or marks. " +
       "The last audit's figures stay.";
     if (await confirmed("Delete all stored pictures of this camera?", [lost])) await send("DELETE", `${path}/pictures`);
   }

@@ -1,0 +1,1 @@
+"""Keeps the pictures from around the moment at which an alert fires."""
