@@ -10,6 +10,9 @@ from zoneinfo import ZoneInfo
 from av.codec.hwaccel import HWAccel
 from prometheus_client.core import Metric
 
+from headcount.access.accounts import Accounts
+from headcount.access.changes import ChangeLog
+from headcount.access.vouchers import Vouchers
 from headcount.auditing.recorder import recording
 from headcount.auditing.trials import trial
 from headcount.delivery.delivery import Delivery
@@ -42,7 +45,7 @@ from headcount.runtime.shedding import Shedding
 from headcount.runtime.sole_worker import SoleWorker
 from headcount.runtime.supervisor import Supervisor
 from headcount.runtime.turns import take_turns
-from headcount.settings.server import ServerSettings
+from headcount.settings.server import ServerSettings, is_loopback
 from headcount.store.pictures import PictureStore
 from headcount.store.protocols import Repeat, Store, StoreError, UnreachableError
 from headcount.store.redis import loss
@@ -102,6 +105,15 @@ def _outputs(settings: ServerSettings, repeat: Repeat) -> Iterator[Sink]:
         yield Mqtt(settings, repeat)
 
 
+def access_parts(store: Store, settings: ServerSettings, clock: Clock) -> dict[type, object]:
+    """The parts without which a process answers no request."""
+    given = store.access, store.damaged, clock.wall_s
+    return {
+        Accounts: Accounts(*given, keeps_admin=not settings.token),
+        ChangeLog: ChangeLog(*given),
+    }
+
+
 def _pictures(settings: ServerSettings) -> PictureStore | None:
     if settings.role != "all" and not settings.pictures_dir:
         return None
@@ -125,6 +137,11 @@ class _Parts:
         settings, process = self._settings, self.process
         self._keep(store := SqliteStore(settings.data_dir, settings.cameras, settings.areas))
         _log.info("data in %s", settings.data_dir)
+        if not (settings.token or is_loopback(settings.host) or process.part(Accounts).has_users):
+            raise HeadcountError(
+                "a host other than loopback needs a token or a user; set HEADCOUNT_TOKEN, or run "
+                "`headcount users add NAME`"
+            )
         note_pictures_dir(settings.data_dir, settings.pictures_dir)
         self._follow_retention(store)
         # Damaged history, or a full disk, must not keep the cameras from starting.
@@ -189,6 +206,9 @@ class _Parts:
         self._stack.callback(store.close)
         self._stack.callback(supervisor.close)
         self._stack.callback(self._expiry.close)
+        self.process.parts |= access_parts(store, self._settings, self._clock)
+        (accounts := self.process.part(Accounts)).tend()
+        supervisor.repeat("accounts", _ROUND_S, accounts.tend)
 
         def of_tasks() -> Iterator[Metric]:
             failures = {task.name: task.failures for task in supervisor.tasks}
@@ -234,6 +254,7 @@ class _Parts:
     def _join(self) -> RedisStore:
         """A wrong password, secret or format stops the start. A Redis that is down does not."""
         self._keep(store := RedisStore(self._settings, configures=True))
+        self.process.parts[Vouchers] = Vouchers(store.catalogue.keys)
         try:
             store.catalogue.cameras()
         except UnreachableError as error:

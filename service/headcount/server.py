@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import socket
+import ssl
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -44,6 +45,7 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     # Python's last search for garbage would take longer than the stop itself.
     atexit.register(gc.freeze)
+    _check_certificate(settings)
     with ExitStack() as stack:
         model = None if settings.role == "api" else _load(settings)
         decoder = nvdec() if model and settings.nvdec and model.device == "cuda" else None
@@ -53,7 +55,7 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
         port = listener.getsockname()[1]
         url = ""
         if settings.role == "worker":
-            url = settings.advertise_url or _base_url(_own_address(settings.host), port)
+            url = settings.advertise_url or _base_url(settings, _own_address(settings.host), port)
         process = stack.enter_context(app.build(settings, model, decoder=decoder, url=url))
         config = uvicorn.Config(
             create_app(process, settings),
@@ -61,8 +63,12 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
             log_level="warning",
             access_log=False,
             timeout_graceful_shutdown=3,
+            ssl_certfile=settings.tls_cert,
+            ssl_keyfile=settings.tls_key,
+            # The access rules read them, once they have seen who sent them.
+            proxy_headers=False,
         )
-        announce(_base_url(settings.host, port))
+        announce(_base_url(settings, settings.host, port))
         _Server(config, process).run([listener])
 
 
@@ -81,8 +87,25 @@ def _load(settings: ServerSettings) -> Model:
     return model
 
 
-def _base_url(host: str, port: int) -> str:
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+def _check_certificate(settings: ServerSettings) -> None:
+    if not settings.tls_cert:
+        return
+    for path in filter(None, (settings.tls_cert, settings.tls_key)):
+        # OpenSSL's error would not name the file.
+        path.open("rb").close()
+    try:
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+    except ssl.SSLError:
+        raise HeadcountError(
+            "--tls-cert and --tls-key: must be a certificate and its own key, in PEM and without "
+            "a passphrase"
+        ) from None
+
+
+def _base_url(settings: ServerSettings, host: str, port: int) -> str:
+    scheme = "https" if settings.tls_cert else "http"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
 def _own_address(host: str) -> str:

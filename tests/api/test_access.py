@@ -17,7 +17,7 @@ def stranger(tmp_path_factory):
         yield client
 
 
-def test_only_the_probes_and_the_consoles_files_answer_without_the_token(stranger):
+def test_only_the_probes_signing_in_and_the_consoles_files_answer_without_the_token(stranger):
     paths = stranger.get("/openapi.json", headers={"Authorization": "Bearer sesame"}).json()[
         "paths"
     ]
@@ -26,7 +26,7 @@ def test_only_the_probes_and_the_consoles_files_answer_without_the_token(strange
     answered = {
         path for method, path in routes if stranger.request(method, path).status_code != 401
     }
-    assert answered == {"/healthz", "/readyz"}
+    assert answered == {"/healthz", "/readyz", "/v1/session"}
     assert stranger.get("/").is_success
     assert stranger.get("/console/%2e%2e/api/access.py").status_code == 401
 

@@ -7,8 +7,6 @@ from fastapi.testclient import TestClient
 
 from headcount.api.app import create_app
 from headcount.events import Acknowledgement, new_event
-from headcount.runtime.process import Process
-from headcount.runtime.supervisor import Supervisor
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.status import CameraState
@@ -27,7 +25,7 @@ MINE = {"by": "local", "time": "2026-01-05T09:00:00.000Z", "note": NOTE}
 @contextmanager
 def serving(site):
     with site.staged(SetClock("2026-01-05T09:00Z")) as stage:
-        process = Process(Supervisor(), registry=stage.registry)
+        process = stage.process()
         process.metrics.sources.append(stage.registry.metrics)
         settings = site.settings(role="api" if site.is_fleet else "all")
         yield stage, Started(process, TestClient(create_app(process, settings), "http://localhost"))

@@ -7,8 +7,6 @@ from fastapi.testclient import TestClient
 
 from headcount.api.app import create_app
 from headcount.events import new_event
-from headcount.runtime.process import Process
-from headcount.runtime.supervisor import Supervisor
 
 NOON_S = 1767614400  # On 5 January 2026
 _chance = random.Random(1)
@@ -29,7 +27,7 @@ def http(site):
     with site.staged() as stage:
         stage.store.events.append(EVENTS, {}, {})
         settings = site.settings(role="api" if site.is_fleet else "all")
-        process = Process(Supervisor(), registry=stage.registry)
+        process = stage.process()
         yield TestClient(create_app(process, settings), "http://localhost")
 
 

@@ -4,8 +4,6 @@ import pytest
 from fastapi.testclient import TestClient
 
 from headcount.api.app import create_app
-from headcount.runtime.process import Process
-from headcount.runtime.supervisor import Supervisor
 from headcount.settings.camera import NetworkCamera
 from headcount.status import CameraState
 from tests.rig.site import SetClock
@@ -21,7 +19,7 @@ def http(site):
         for status in ("online", "connecting", "online"):
             stage.doing["gate"] = CameraState(status)
             stage.after(3600)
-        process = Process(Supervisor(), registry=stage.registry)
+        process = stage.process()
         settings = site.settings(role="api" if site.is_fleet else "all", timezone="Europe/Berlin")
         yield TestClient(create_app(process, settings), "http://localhost")
 

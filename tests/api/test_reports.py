@@ -22,8 +22,6 @@ from headcount.history.history import HistoryBatch
 from headcount.history.periods import DAY_S, HOUR_S
 from headcount.history.rollup import Rollup, Series
 from headcount.history.stays import Stay
-from headcount.runtime.process import Process
-from headcount.runtime.supervisor import Supervisor
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.status import CameraState
@@ -51,7 +49,7 @@ CAMERAS = [
 @contextmanager
 def opened(site, clock=None, **own):
     with site.staged(clock, cameras=CAMERAS, **own) as stage:
-        app = create_app(Process(Supervisor(), registry=stage.registry), site.settings())
+        app = create_app(stage.process(), site.settings())
         with TestClient(app, "http://localhost/v1") as http:
 
             def items(route, query):
@@ -248,7 +246,7 @@ def test_the_report_has_every_history_with_names_that_stay_text(shop):
 
 def test_a_report_of_nothing_is_an_empty_table(site):
     with site.staged() as stage:
-        app = create_app(Process(Supervisor(), registry=stage.registry), site.settings())
+        app = create_app(stage.process(), site.settings())
         reply = TestClient(app, "http://localhost").get("/v1/report")
     assert reply.json() == {"items": [], "step": "hour", "timezone": "UTC"}
 

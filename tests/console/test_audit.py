@@ -214,7 +214,7 @@ def test_sharp_frames_go_at_once_with_privacy_or_the_read_token(door, tab, kind)
         sign_in(page, token)
         expect(page.locator("main")).to_be_visible()
         expect_sharpness(*wanted)
-        assert ("the token that may write" in page.locator("main").inner_text()) == (wanted is gone)
+        assert ("needs the role" in page.locator("main").inner_text()) == (wanted is gone)
 
 
 def test_two_windows_keep_each_others_marks_and_what_was_skipped_is_not_scored(door, tab):

@@ -81,12 +81,12 @@ def test_the_read_token_sees_figures_but_no_picture_and_no_control_that_changes(
         refused = []
         page.on("response", lambda reply: reply.status == 403 and refused.append(reply.url))
         expect(page.locator("header")).to_contain_text("Read only")
-        for path, text in (PAGES | {"add": "may only read"}).items():
+        for path, text in (PAGES | {"add": "needs the role admin"}).items():
             show(page, path, text)
             controls = page.locator("main :is(button, .button, summary):visible").all_inner_texts()
             assert set(controls) <= ONLY_READING, path
         for path in "", "cameras/gate":
-            show(page, path, "This token shows no pictures")
+            show(page, path, "Your role shows no pictures")
             expect(page.locator(".count")).to_have_text(re.compile(r"\d"))
         assert refused == []
 
@@ -111,8 +111,10 @@ def test_every_page_and_form_fits_and_is_accessible(guarded, tab_on, screen):
         "areas/hall": ["Edit area", "Reset", "New alert"],
         "add": ["More settings"],
         "wall": ["Choose"],
+        "people": ["New user", "New key"],
     }
     others = {"add": "Add camera", "audit/gate": "A new recording", "teach/gate": "Pick frames"}
+    others |= {"people": "There are none", "changes": "added cameras/gate", "account": "Current"}
     page = tab_on(guarded, token=TOKEN, **screen)
     for path, text in (PAGES | others | {"api": "List Cameras"}).items():
         show(page, path, text)

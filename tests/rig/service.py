@@ -109,7 +109,7 @@ class Service(Client):
     def __enter__(self):
         def address():
             assert self.process.poll() is None, self.log()
-            return re.search(r"http://(127\.0\.0\.1:\d+)", self.log())
+            return re.search(r"https?://(127\.0\.0\.1:\d+)", self.log())
 
         try:
             self.address = eventually(address, 60)[1]

@@ -9,8 +9,6 @@ from fastapi.testclient import TestClient
 from headcount.api.app import create_app
 from headcount.history.history import HistoryBatch
 from headcount.history.periods import QUARTER_S
-from headcount.runtime.process import Process
-from headcount.runtime.supervisor import Supervisor
 from headcount.settings.camera import CameraSettings
 from headcount.store.records import read_series
 from tests.rig.footfall import quarter
@@ -65,7 +63,7 @@ def ok(reply):
 @contextmanager
 def shop_at(site, moment, cameras=CAMERAS):
     with site.staged(SetClock(moment), cameras=cameras, timezone=BERLIN.key) as stage:
-        process = Process(Supervisor(), registry=stage.registry)
+        process = stage.process()
         app = create_app(process, site.settings(timezone=BERLIN.key))
         with TestClient(app, "http://localhost/v1") as http:
             yield Shop(stage, http)

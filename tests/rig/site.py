@@ -16,6 +16,7 @@ from headcount.ingest.frames import Decoded, Display
 from headcount.results import ShapeKey
 from headcount.runtime.clock import Clock
 from headcount.runtime.monitor import Monitor
+from headcount.runtime.process import Process
 from headcount.runtime.registry import Registry
 from headcount.runtime.supervisor import Supervisor
 from headcount.settings.server import ServerSettings
@@ -141,8 +142,13 @@ class Stage:
 
     def __init__(self, store, settings, clock):
         self.store, self.clock, self.doing = store, clock, {}
-        self.registry = Registry(store, self, settings, clock)
+        self._settings, self.registry = settings, Registry(store, self, settings, clock)
         self.areas, self.monitor = self.registry.areas, Monitor(self.registry, [])
+
+    def process(self):
+        """Give a process that answers from this registry, and has no threads."""
+        parts = app.access_parts(self.store, self._settings, self.clock)
+        return Process(Supervisor(), registry=self.registry, parts=parts)
 
     def states(self, cameras):
         return [self.doing.get(name, CameraState()) for name in cameras]

@@ -1,11 +1,13 @@
 """The four roles, and who makes a request."""
 
+import getpass
+import os
 from typing import Literal, NamedTuple, get_args
 
 Role = Literal["figures", "viewer", "operator", "admin"]
 # Each may do all that those before it may.
 ROLES: tuple[Role, ...] = get_args(Role)
-CallerKind = Literal["user", "key", "token", "local"]
+CallerKind = Literal["user", "key", "token", "local", "command"]
 
 
 class Caller(NamedTuple):
@@ -20,3 +22,11 @@ class Caller(NamedTuple):
 
 
 LOCAL = Caller("local", "local", "admin")
+
+
+def at_command_line() -> Caller:
+    """Whoever runs a command that writes straight to the store, by their login on the machine."""
+    try:
+        return Caller(getpass.getuser(), "command", "admin")
+    except (KeyError, OSError):
+        return Caller(f"uid {os.getuid()}", "command", "admin")

@@ -9,10 +9,13 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
+from headcount.access.throttle import Throttle
 from headcount.api import (
+    accounts,
     areas,
     audits,
     cameras,
+    changes,
     console,
     crossings,
     destinations,
@@ -32,11 +35,13 @@ from headcount.api import (
     report,
     results,
     sales,
+    sessions,
     snapshot,
     summaries,
     teaching,
 )
 from headcount.api.access import AccessRules
+from headcount.api.change_recording import ChangeRecording
 from headcount.api.limits import AtOnce, BodyLimit
 from headcount.api.turns import Turns
 from headcount.api.unknown_parameters import UnknownParameters
@@ -81,6 +86,7 @@ _OF_ANALYSER = [
     groups.galleries,
     destinations.of_sender,
 ]
+_OF_REGISTRY += [accounts.router, sessions.router, changes.router]
 # Routes of one camera that its worker answers. The second kind work on stored pictures.
 _OF_HOLDER = [audits.of_figures, placement.router]
 _OF_PICTURES = [pictures.router, audits.router, teaching.router, incidents.router]
@@ -105,13 +111,14 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
     )
     app.state.process, app.state.settings = process, settings
     app.state.registry, app.state.analyser = process.registry, process.analyser
-    app.state.forwarder = forwarding.Forwarder(settings.token)
+    app.state.forwarder = forwarding.Forwarder(settings.token, process)
+    app.state.throttle = Throttle()
     app.state.upload_turn = asyncio.Lock()
     app.state.sales_turn = asyncio.Lock()
     app.state.turns = Turns()
     app.state.probes = asyncio.Semaphore(probe.MAX_AT_ONCE)
-    # This only puts the token in the schema. `AccessRules` is what checks it.
-    documented = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
+    # This only puts keys in the schema. `AccessRules` is what checks them.
+    documented = [Depends(HTTPBearer(auto_error=False))]
     for router in _ROUTERS[settings.role]:
         app.include_router(router, dependencies=documented)
     for routers in (_OF_HOLDER, _OF_PICTURES):
@@ -133,8 +140,9 @@ def create_app(process: Process, settings: ServerSettings) -> FastAPI:
         return JSONResponse({"detail": str(error)}, status, headers)
 
     described = [*_ROUTERS[settings.role], *_OF_HOLDER, *_OF_PICTURES, operations.router]
+    app.add_middleware(ChangeRecording, routes=app.routes, process=process)
     app.add_middleware(UnknownParameters, routers=described)
     app.add_middleware(BodyLimit, upload_mb=settings.max_upload_mb)
     app.add_middleware(AtOnce, streams=settings.max_streams)
-    app.add_middleware(AccessRules, routes=app.routes, settings=settings)
+    app.add_middleware(AccessRules, routes=app.routes, process=process, settings=settings)
     return app

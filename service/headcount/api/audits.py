@@ -205,7 +205,7 @@ def get_tally(recording: TheRecording, response: Response) -> Tally:
 
 
 @router.put("/{recording_id}/tally", responses=CHANGED)
-@needs("operator")
+@needs("operator", listed="briefly")
 def put_tally(
     tally: Tally,
     recording: WholeRecording,

@@ -1,4 +1,4 @@
-"""Serves the web console's files, and tells it what its token allows."""
+"""Serves the web console's files."""
 
 import base64
 import hashlib
@@ -7,7 +7,7 @@ from pathlib import Path
 import fastapi_offline
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from headcount.api.roles import TheCaller, needs
+from headcount.api.roles import needs
 
 router = APIRouter(include_in_schema=False)
 
@@ -44,14 +44,9 @@ _HEADERS = {
 }
 
 
-@router.get("/v1/access")
-@needs("figures")
-async def access(caller: TheCaller) -> dict[str, bool]:
-    return {"token": caller.kind != "local", "write": caller.may("admin")}
-
-
 @router.get("/")
 @router.get("/console/{name:path}")
+@needs("figures")
 async def console_file(request: Request) -> Response:
     """The files are small, so reading one costs less than handing that to a thread."""
     path = FILES.get(request.scope["path"])

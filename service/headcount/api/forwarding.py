@@ -9,6 +9,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
+from headcount.access import vouchers
 from headcount.api import destinations, groups, locate, probe, snapshot
 from headcount.api.cameras import allowed
 from headcount.api.dependencies import TheRegistry, TheSettings
@@ -17,6 +18,7 @@ from headcount.http_client import FAILURES, new_client
 from headcount.render.privacy import require_pictures
 from headcount.runtime.errors import UnavailableError, UnknownError
 from headcount.runtime.groups import NO_GROUP
+from headcount.runtime.process import Process
 from headcount.runtime.registry import Registry
 from headcount.status import WorkerLoad
 
@@ -35,8 +37,8 @@ _OWN_HEADERS = {"content-length", "date", "server", "connection", "transfer-enco
 class Forwarder:
     """The client that passes requests on. It takes no thread, so a hung worker holds none up."""
 
-    def __init__(self, token: str | None) -> None:
-        self._token = token
+    def __init__(self, token: str | None, process: Process) -> None:
+        self._token, self._process = token, process
 
     @cached_property
     def _client(self) -> httpx.AsyncClient:
@@ -51,12 +53,15 @@ class Forwarder:
         path: bytes | None = None,
     ) -> Response:
         target = (path or request.scope["raw_path"]) + b"?" + request.scope["query_string"]
+        issue = self._process.part(vouchers.Vouchers).issue
+        headers = [each for each in request.headers.raw if each[0] in _PASSED_ON]
+        voucher = issue(request.scope["caller"], request.method, target)
         try:
             reply = await self._client.request(
                 request.method,
                 url,
                 content=body,
-                headers=[each for each in request.headers.raw if each[0] in _PASSED_ON],
+                headers=[*headers, (vouchers.HEADER.encode(), voucher)],
                 timeout=httpx.Timeout(patience_s, connect=_CONNECT_S),
                 # As a part of the URL, a `..` in it would be resolved into another route.
                 extensions={"target": httpx.URL(url).raw_path.rstrip(b"/") + target},

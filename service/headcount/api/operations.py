@@ -12,6 +12,7 @@ router = APIRouter(tags=["operations"])
 
 
 @router.get("/healthz", responses={503: {"description": "A restart may help"}})
+@needs("anyone")
 async def alive(process: TheProcess) -> dict[str, str]:
     """Alive unless background work hangs, or keeps failing for a cause within the process."""
     process.supervisor.check(for_restart=True)
@@ -19,6 +20,7 @@ async def alive(process: TheProcess) -> dict[str, str]:
 
 
 @router.get("/readyz", responses={503: {"description": "It cannot do its work"}})
+@needs("anyone")
 def ready(process: TheProcess) -> dict[str, str]:
     """Ready unless background work keeps failing; with the role `api`, while Redis takes writes."""
     process.supervisor.check(for_restart=False)

@@ -14,10 +14,13 @@ EndpointT = TypeVar("EndpointT", bound=Callable[..., Any])
 
 
 class Rule(NamedTuple):
-    """`listed` tells whether its writes, and the pictures that it gives, go into the changes."""
+    """`listed` tells whether its writes, and the pictures that it gives, go into the changes.
+
+    Work that is saved at every step is listed `briefly`: now and then, and without its values.
+    """
 
     role: Role | Literal["anyone"] = "admin"
-    listed: bool = True
+    listed: bool | Literal["briefly"] = True
 
 
 _DECLARED: dict[object, Rule] = {}
@@ -25,7 +28,7 @@ _FOR_READERS = Rule("figures", listed=False)
 
 
 def needs(
-    role: Role | Literal["anyone"], *, listed: bool = True
+    role: Role | Literal["anyone"], *, listed: bool | Literal["briefly"] = True
 ) -> Callable[[EndpointT], EndpointT]:
     """Decorate a route's function. A route without this is for admins alone."""
 

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Query, Request, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
+from headcount.api.change_recording import changed_nothing
 from headcount.api.dependencies import TheRegistry
 from headcount.api.patching import invalid
 from headcount.api.roles import needs
@@ -65,6 +66,8 @@ async def import_sales(
     query: Annotated[ImportQuery, Query()],
 ) -> Imported:
     """On each of its days, a file replaces its till's sales from its first row to its last."""
+    if query.preview:
+        changed_nothing(request)
     turn: asyncio.Lock = request.app.state.sales_turn
     async with turn:
         return await run_in_threadpool(_import, area_id, file, registry, query)

@@ -28,7 +28,7 @@ PRIVATE = {
     response_class=Response,
     responses={
         200: {"content": {"image/jpeg": {}}},
-        403: {"description": "Privacy allows none, or the token only reads"},
+        403: {"description": "Privacy allows none, or the role is `figures`"},
         **NOT_FRESH,
     },
 )

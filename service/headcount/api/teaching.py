@@ -157,6 +157,7 @@ def get_frame(number: int, frames: TheFrames) -> FrameView:
 
 
 @router.put("/frames/{number}")
+@needs("admin", listed="briefly")
 def correct_frame(number: int, body: Heads, frames: TheFrames) -> FrameView:
     """Give all of a frame's heads, which marks it as checked."""
     frames.correct(number, body.heads)

@@ -17,6 +17,7 @@ Precision = Literal["auto", "int8", "fp32"]
 
 # By the last word of a setting's name.
 _METAVARS = {"dir": "DIR", "file": "FILE", "url": "URL", "model": "NAME|PATH", "hosts": "LIST"}
+_METAVARS |= {"cert": "FILE", "key": "FILE", "proxies": "LIST", "header": "NAME"}
 
 
 def flag(settings: type[BaseModel], name: str, meaning: str | None = None) -> Any:

@@ -12,7 +12,7 @@ export type Point = [number, number];
 export type Size = { width: number; height: number };
 export type Named = { id: string; name?: string | null };
 export type Direction = "in" | "out";
-export type Access = { token: boolean; write: boolean };
+export type Access = { id: string; kind: string; role: import("./logic/roles.js").Role; has_password: boolean };
 
 export type Shape = Named & { points: Point[]; anchor?: "head" | "foot"; staff_zones?: string[] };
 export type Floor = { points: Point[]; distances_m: number[]; camera_height_m: number | null };

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from typing import TypeVar, cast
 
 from headcount.outputs.metrics import Metrics
 from headcount.runtime.analyser import Analyser
 from headcount.runtime.registry import Registry
 from headcount.runtime.supervisor import Supervisor
 from headcount.store.pictures import PictureStore
+
+PartT = TypeVar("PartT")
 
 
 @dataclass
@@ -30,3 +33,6 @@ class Process:
     parts: dict[type, object] = field(default_factory=dict)
     check_store: Callable[[], None] = lambda: None
     winding_down: ExitStack = field(default_factory=ExitStack)
+
+    def part(self, kind: type[PartT]) -> PartT:
+        return cast(PartT, self.parts[kind])

@@ -1,6 +1,7 @@
 """The settings of `headcount serve`. Flags win over the environment, and that over the file."""
 
-from ipaddress import ip_address
+from contextlib import suppress
+from ipaddress import IPv4Network, IPv6Network, ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -48,6 +49,17 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+_Networks = tuple[IPv4Network | IPv6Network, ...]
+
+
+def _networks(given: object) -> _Networks:
+    with suppress(ValueError):
+        hosts = AllowedHosts.parse(list(given) if isinstance(given, tuple) else given)
+        if not hosts.names:
+            return hosts.networks
+    raise ValueError("must be addresses or ranges, such as 10.1.0.5 or 10.1.0.0/16")
+
+
 class ServerSettings(BaseSettings):
     """Each field is a flag, a variable and a key of the file. Its docstring is the flag's help."""
 
@@ -62,9 +74,17 @@ class ServerSettings(BaseSettings):
     )
 
     host: str = "127.0.0.1"
-    """Any other needs HEADCOUNT_TOKEN."""
+    """Any other needs a user, or HEADCOUNT_TOKEN."""
     port: Annotated[int, Field(ge=0, le=65535)] = 8080
     """0 takes a free one."""
+    tls_cert: Path | None = None
+    """Serve HTTPS with this certificate and its chain, in PEM."""
+    tls_key: Path | None = None
+    """Its private key, unless that is in the same file."""
+    trusted_proxies: Annotated[_Networks, PlainValidator(_networks)] = ()
+    """Addresses and CIDR ranges of proxies whose headers are believed."""
+    user_header: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")] | None = None
+    """The header in which a trusted proxy names the user, such as X-Forwarded-User."""
     data_dir: Path = Field(default_factory=lambda: user_data_path("headcount"))
     """Where cameras are stored."""
     redis_url: str | None = Field(default=None, repr=False)
@@ -147,7 +167,7 @@ class ServerSettings(BaseSettings):
         with explaining_settings():
             return cls.model_validate(merged)
 
-    @field_validator("data_dir", "pictures_dir")
+    @field_validator("data_dir", "tls_cert", "tls_key", "pictures_dir")
     @classmethod
     def _at_home(cls, path: Path | None) -> Path | None:
         return path and path.expanduser()
@@ -170,9 +190,13 @@ class ServerSettings(BaseSettings):
         return url
 
     @model_validator(mode="after")
-    def _token_beyond_loopback(self) -> Self:
-        if self.token is None and not is_loopback(self.host):
-            raise ValueError("a host other than loopback needs a token; set HEADCOUNT_TOKEN")
+    def _guarded(self) -> Self:
+        if self.token is None and self.role != "all" and not is_loopback(self.host):
+            raise ValueError("a fleet beyond loopback needs a token; set HEADCOUNT_TOKEN")
+        if self.user_header and not self.trusted_proxies:
+            raise ValueError("user_header: anyone can send it, so list --trusted-proxies as well")
+        if self.tls_key and not self.tls_cert:
+            raise ValueError("tls_key: needs its certificate; give --tls-cert")
         if self.read_token and self.token in (None, self.read_token):
             raise ValueError("read_token: needs a different HEADCOUNT_TOKEN beside it")
         return self

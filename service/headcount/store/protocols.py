@@ -17,6 +17,7 @@ from headcount.store.damage import DamagedRecords
 from headcount.store.taught import TaughtModel
 from headcount_models.errors import HeadcountError
 
+KEPT_CHANGES = 100_000
 KEPT_EVENTS = 10_000
 KEPT_RESULTS = 300
 _NAMED_AT_MOST = 20
@@ -157,7 +158,28 @@ class TaughtModels(Protocol):
     def delete(self, name: str) -> None: ...
 
 
+class AccessRecords(Protocol):
+    """The named records of users and keys, and the last `KEPT_CHANGES` changes."""
+
+    def account(self, name: str) -> str | None: ...
+
+    def accounts(self) -> Mapping[str, str]: ...
+
+    def change_accounts(
+        self, decide: Callable[[Mapping[str, str]], Mapping[str, str | None]]
+    ) -> None:
+        """None deletes one. `decide` runs again if another process came between."""
+
+    def add_changes(self, records: Sequence[str]) -> None: ...
+
+    def changes(self, before: int | None, limit: int) -> list[tuple[int, str]]:
+        """Give those with a lower id, each after its id, newest first."""
+
+
 class Store(Protocol):
+    @property
+    def access(self) -> AccessRecords: ...
+
     @property
     def catalogue(self) -> Catalogue: ...
 

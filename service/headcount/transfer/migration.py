@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import starmap
 from typing import NamedTuple
 
+from headcount.access.accounts import revised
 from headcount.history.retention import copy_retention
-from headcount.store.protocols import Edit
+from headcount.store.protocols import KEPT_CHANGES, Edit
 from headcount.store.redis.history import saving_totals
 from headcount.store.redis.store import RedisStore
 from headcount.store.redis.writes import Command
@@ -57,10 +58,20 @@ def migrate(source: SqliteStore, fleet: RedisStore, most: int, *, dry_run: bool)
     if not dry_run:
         for name, model in source.models.listed().items():
             fleet.models.add(model, source.models.archive(name) or b"")
+        _copy_access(source, fleet)
         copy_retention(source.history.rows, fleet.history.rows, time.time())
         source.history.copy_to(fleet.history.rows)
         fleet.catalogue.transact(decide)
     return Moved(len(cameras), len(areas), len(series), len(events))
+
+
+def _copy_access(source: SqliteStore, fleet: RedisStore) -> None:
+    """The fleet's own users and keys stay as they are."""
+    accounts = source.access.accounts()
+    fleet.access.change_accounts(lambda its_own: {**accounts, **its_own, **revised()})
+    if not fleet.access.changes(None, 1):
+        changes = reversed(source.access.changes(None, KEPT_CHANGES))
+        fleet.access.add_changes([record for _, record in changes])
 
 
 def _totals(source: SqliteStore, fleet: RedisStore, cameras: set[str]) -> Iterator[Command]:

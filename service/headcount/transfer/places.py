@@ -1,13 +1,21 @@
 """Where cameras and areas are kept: what an import needs of a place, and a store as one."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from time import time
+from typing import Any, Protocol
 
+from headcount.access.changes import ChangeLog, differences
+from headcount.access.roles import at_command_line
 from headcount.runtime.errors import ConflictError
+from headcount.settings.addresses import MASK, displayed
+from headcount.settings.fields import Strict
 from headcount.settings.server import ServerSettings
-from headcount.store.protocols import Edit, Store, StoreError
+from headcount.store.damage import DamagedRecords
+from headcount.store.protocols import AccessRecords, Edit, Store, StoreError
 from headcount.store.redis.store import RedisStore
-from headcount.store.sqlite.database import FILE_NAME, InUseError
+from headcount.store.sqlite.access import SqliteAccess
+from headcount.store.sqlite.database import FILE_NAME, Database, InUseError
 from headcount.store.sqlite.store import SqliteStore
 from headcount.transfer.plan import Held, Limits, Step
 from headcount.transfer.rows import kind_of
@@ -58,6 +66,11 @@ class StorePlace:
 
         self._store = self._store or self._open_folder()
         self._store.catalogue.change(decide)
+        log = ChangeLog(self._store.access, self._store.damaged, time)
+        for step in steps:
+            fields = differences(*(_shown(each, step) for each in (step.before, step.after)))
+            action = "changed" if step.before else "added"
+            log.add(at_command_line(), action, f"{step.kind}s/{step.after.id}", fields)
 
     def close(self) -> None:
         if self._store:
@@ -71,3 +84,32 @@ class StorePlace:
             raise StoreError(
                 f"{folder}: is in use by a running headcount; give its address as --server"
             ) from error
+
+
+def _shown(settings: Strict | None, step: Step) -> dict[str, Any]:
+    """The fields that a step changes, without their secrets."""
+    fields = settings.model_dump(mode="json", include={*step.changed}) if settings else {}
+    if "url" in fields:
+        fields["url"] = displayed(fields["url"])
+    if "password" in fields:
+        fields["password"] = MASK if settings is step.after else None
+    return fields
+
+
+@contextmanager
+def access_records(
+    settings: ServerSettings, *, fleet: bool
+) -> Iterator[tuple[AccessRecords, DamagedRecords]]:
+    """Open the users and keys of a fleet or a data folder, whether or not its service runs."""
+    if fleet:
+        with closing(RedisStore(settings)) as store:
+            # This checks the secret and the format.
+            store.catalogue.cameras()
+            yield store.access, store.damaged
+        return
+    try:
+        database = Database(settings.data_dir)
+    except InUseError:
+        database = Database(settings.data_dir, as_guest=True)
+    with closing(database):
+        yield SqliteAccess(database), database.damaged

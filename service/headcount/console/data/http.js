@@ -1,7 +1,7 @@
 // Requests to the service. Paths are those after `/v1/`, and relative, so they work under a proxy's path.
 
 import { RequestError } from "../logic/errors.js";
-import { authorization, lock } from "./session.js";
+import { authorization, lock, session } from "./session.js";
 import { Store } from "./store.js";
 
 /** @import { Value } from "../types.js" */
@@ -18,7 +18,7 @@ export const lastWrite = new Store(/** @type {{ path: string, value?: unknown }}
  * @param {Options} options
  */
 export async function request(path, { method = "GET", body, headers, signal = AbortSignal.timeout(PATIENCE_MS) } = {}) {
-  const login = authorization();
+  const [login, asked] = [authorization(), session.value];
   let reply;
   let blob;
   try {
@@ -27,8 +27,6 @@ export async function request(path, { method = "GET", body, headers, signal = Ab
       signal,
       headers: { "Content-Type": "application/json", ...login, ...headers },
       body: JSON.stringify(body),
-      // Without credentials, a 401 brings up no password box of the browser's own.
-      credentials: "omit",
       cache: "no-store",
     });
     blob = await reply.blob();
@@ -36,8 +34,9 @@ export async function request(path, { method = "GET", body, headers, signal = Ab
     throw new RequestError(0);
   }
   if (reply.ok) return { headers: reply.headers, blob };
-  // A late refusal of an earlier token says nothing of the present one.
-  if (reply.status === 401 && login.Authorization === authorization().Authorization) lock();
+  // A late refusal of an earlier sign-in says nothing of the present one.
+  const isCurrent = asked === session.value && login.Authorization === authorization().Authorization;
+  if (reply.status === 401 && isCurrent) lock(reply.headers.get("X-Headcount-Sign-In") === "password");
   // What is not JSON comes from a proxy in front of the service.
   const { detail } = await parsed(blob).catch(() => ({}));
   throw new RequestError(reply.status, detail ?? `The service answers with error ${reply.status}.`);

@@ -2,10 +2,9 @@
 
 import { useState } from "preact/hooks";
 import { creator } from "../data/save.js";
-import { useAccess } from "../data/session.js";
 import { InputError } from "../logic/errors.js";
 import { navigate } from "../shell/router.js";
-import { Folded, Notice } from "../ui/basics.js";
+import { Folded } from "../ui/basics.js";
 import { IdField, NameField } from "../ui/fields.js";
 import { Form, Submit, useForm } from "../ui/form.js";
 import { html } from "../ui/html.js";
@@ -14,12 +13,8 @@ import { ConnectionFields, ConnectionTest, MountingFields, PrivacyField, Transpo
 const DEFAULTS = { privacy: "off", rotate: 0, transport: "tcp", tls_verify: true };
 
 export function AddCameraPage() {
-  const { write } = useAccess();
   const form = useForm(DEFAULTS);
   const [create] = useState(() => creator("cameras"));
-  if (!write) {
-    return html`<h1>Add camera</h1><${Notice} kind="warn">This token may only read, so it cannot add a camera.<//>`;
-  }
 
   async function add() {
     if (!form.get("name")) throw new InputError({ name: "Give the camera a name." });

@@ -35,7 +35,7 @@ export function EventPage({ id }) {
 
 /** @param {{ event: ServiceEvent }} props */
 function Acknowledgement({ event: { id, acknowledged } }) {
-  const { write } = useAccess();
+  const { operate } = useAccess();
   const form = useForm();
   async function acknowledge() {
     await send("POST", `events/${id}/acknowledge`, form.given);
@@ -57,7 +57,7 @@ function Acknowledgement({ event: { id, acknowledged } }) {
   return html`
     <${Card} title="Acknowledgement">
       <div role="status">${said}</div>
-      ${write && (!acknowledged || form.isEdited) && asking}
+      ${operate && (!acknowledged || form.isEdited) && asking}
     <//>
   `;
 }

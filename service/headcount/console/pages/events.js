@@ -1,17 +1,17 @@
 // The alerts that fire, and all stored events, newest first, in pages and with filters.
 
-import { useState } from "preact/hooks";
 import { useList, useLoad } from "../data/load.js";
 import { describeEvent, ownerPath, ownersOf, placeOf } from "../logic/alerts.js";
 import { BROWSER_TIMEZONE } from "../logic/calendar.js";
 import { withoutNulls } from "../logic/lists.js";
 import { title } from "../logic/words.js";
-import { Button, Card, LoadError, Status } from "../ui/basics.js";
+import { Card, LoadError, Status } from "../ui/basics.js";
 import { Choice, TextField } from "../ui/fields.js";
 import { html } from "../ui/html.js";
+import { usePaging } from "../ui/paging.js";
 import { DestinationsCard } from "./destinations.js";
 
-/** @import { Area, Camera, ServiceEvent, Values } from "../types.js" */
+/** @import { Area, Camera, ServiceEvent } from "../types.js" */
 /** @typedef {Map<string, Camera | Area>} Owners by their path */
 
 const PAGE_SIZE = 50;
@@ -37,22 +37,10 @@ export function EventsPage() {
 
 /** @param {{ owners: Owners }} props */
 function PastEvents({ owners }) {
-  const [filters, setFilters] = useState(/** @type {Values} */ ({}));
-  // For each page that was turned, the id before which it begins.
-  const [turned, setTurned] = useState(/** @type {number[]} */ ([]));
-  /** @param {string} name */
-  const filter = (name) => ({
-    value: filters[name],
-    /** @param {string | null} value */
-    onChange(value) {
-      setFilters({ ...filters, [name]: value });
-      setTurned([]);
-    },
-  });
-
+  const { filters, filter, before, pager } = usePaging();
   const { place, ...others } = filters;
   const [kind, id] = place?.split("/") ?? [];
-  const asked = { ...others, [kind === "areas" ? "area" : "camera"]: id, before: turned.at(-1) };
+  const asked = { ...others, [kind === "areas" ? "area" : "camera"]: id, before };
   const query = new URLSearchParams({
     order: "desc",
     limit: `${PAGE_SIZE}`,
@@ -61,20 +49,11 @@ function PastEvents({ owners }) {
   });
   const isBackwards = filters.from && filters.to && filters.from >= filters.to;
   const page = useLoad(isBackwards ? null : `events?${query}`, { everyMs: 2000 });
-  const older = page.value?.previous;
 
   const places = [...owners].map(([path, owner]) => [path, `${title(owner)}${"doors" in owner ? " (area)" : ""}`]);
   const none = Object.values(filters).some(Boolean) ? "No event fits these filters." : "Nothing has happened yet.";
-  // A button that is disabled would lose the keyboard's focus.
-  const pager = html`
-    <div class="row tools">
-      <${Button} aria-disabled=${!turned.length} onClick=${() => setTurned(turned.slice(0, -1))}>Newer<//>
-      <span class="quiet" role="status">Page ${turned.length + 1}</span>
-      <${Button} aria-disabled=${!older} onClick=${() => older && setTurned([...turned, older])}>Older<//>
-    </div>
-  `;
   return html`
-    <${Card} title="Recent" class="past" actions=${(turned.length > 0 || page.last?.previous) && pager}>
+    <${Card} title="Recent" class="past" actions=${pager(page)}>
       <div class="fields when">
         <${Choice} label="Show" options=${KINDS} ...${filter("type")} />
         <${Choice} label="Camera or area" options=${[[null, "All"], ...places]} ...${filter("place")} />

@@ -52,7 +52,6 @@ export function ReferencePage() {
       showMutatedRequest: false,
       requestInterceptor: (/** @type {Values} */ request) => ({
         ...request,
-        credentials: "omit",
         headers: { ...authorization(), ...request.headers },
       }),
     });

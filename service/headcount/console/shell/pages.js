@@ -1,5 +1,8 @@
 // Every page of the console. A new page is one component and one row here.
 
+import { AccountPage } from "../pages/access/account.js";
+import { ChangesPage } from "../pages/access/changes.js";
+import { PeoplePage } from "../pages/access/people.js";
 import { AddCameraPage } from "../pages/add-camera.js";
 import { AreaPage } from "../pages/area/page.js";
 import { AreasPage } from "../pages/areas.js";
@@ -16,20 +19,24 @@ import { WallPage } from "../pages/wall/page.js";
 /**
  * `path` is "NAME", or "NAME/:id" for a page about one thing. `section` is its entry in the menu, which leads to
  * the first page that has it. The first row is also the page for an address that fits none. A `bare` page has no
- * menu and no banners.
- * @type {{ path: string, section: string, bare?: boolean, Page: import("preact").ComponentType<import("../types.js").PageProps> }[]}
+ * menu and no banners, and an `unlisted` one is not in the menu. One with a `role` needs at least that role.
+ * @type {{ path: string, section: string, role?: import("../logic/roles.js").Role, bare?: boolean, unlisted?: boolean,
+ *   Page: import("preact").ComponentType<import("../types.js").PageProps> }[]}
  */
 export const PAGES = [
   { path: "", section: "Cameras", Page: CamerasPage },
-  { path: "add", section: "Cameras", Page: AddCameraPage },
+  { path: "add", section: "Cameras", role: "admin", Page: AddCameraPage },
   { path: "cameras/:id", section: "Cameras", Page: CameraPage },
-  { path: "audit/:id", section: "Cameras", Page: AuditPage },
-  { path: "teach/:id", section: "Cameras", Page: TeachPage },
+  { path: "audit/:id", section: "Cameras", role: "viewer", Page: AuditPage },
+  { path: "teach/:id", section: "Cameras", role: "admin", Page: TeachPage },
   { path: "areas", section: "Areas", Page: AreasPage },
   { path: "areas/:id", section: "Areas", Page: AreaPage },
   { path: "reports", section: "Reports", Page: ReportsPage },
   { path: "events", section: "Events", Page: EventsPage },
   { path: "events/:id", section: "Events", Page: EventPage },
   { path: "wall", section: "Wall", Page: WallPage, bare: true },
+  { path: "people", section: "People", role: "admin", Page: PeoplePage },
+  { path: "changes", section: "Changes", role: "admin", Page: ChangesPage },
+  { path: "account", section: "Your password", unlisted: true, Page: AccountPage },
   { path: "api", section: "API", Page: ReferencePage },
 ];

@@ -135,5 +135,5 @@ function usePointEditor(editing) {
  */
 export function whyNoPicture(camera, allowed) {
   if (camera.privacy === "no_pictures") return "Pictures are switched off";
-  return allowed ? null : "This token shows no pictures";
+  return allowed ? null : "Your role shows no pictures";
 }

@@ -76,6 +76,10 @@ class RedisCatalogue:
         self._refresh()
         return self._listed["areas"]
 
+    def keys(self) -> list[bytes]:
+        """Give the keys that the fleet's processes share. The first one encrypts."""
+        return self._ring.keys
+
     def deletions(self, cameras: Collection[str]) -> dict[str, float]:
         """Give the time at which each of these cameras was last deleted, if it ever was."""
         times = self._client.values([self._client.key("deleted", name) for name in cameras])

@@ -8,6 +8,7 @@ from headcount.history.buffer import HistoryBuffer
 from headcount.history.history import History
 from headcount.settings.server import ServerSettings
 from headcount.store.protocols import StoreError, UnsavedError
+from headcount.store.redis.access import RedisAccess
 from headcount.store.redis.acknowledgements import RedisAcknowledgements
 from headcount.store.redis.catalogue import RedisCatalogue
 from headcount.store.redis.client import Client
@@ -31,6 +32,7 @@ class RedisStore:
         self.damaged, self.publisher = client.damaged, Publisher(client)
         self.models = RedisModels(client)
         self.acknowledgements = RedisAcknowledgements(client)
+        self.access = RedisAccess(client)
         self.catalogue = RedisCatalogue(client, settings, configures=configures)
         # Of this store, and of all that are `behind` a fence.
         self._buffers = WeakSet[HistoryBuffer]()

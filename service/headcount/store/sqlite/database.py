@@ -69,6 +69,8 @@ _MIGRATIONS = (
     CREATE TABLE acknowledgements (event INTEGER PRIMARY KEY, record TEXT NOT NULL);
     ALTER TABLE history ADD COLUMN staff INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE crossings ADD COLUMN track INTEGER;
+    CREATE TABLE accounts (name TEXT PRIMARY KEY, record TEXT);
+    CREATE TABLE changes (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
     CREATE INDEX crossings_by_line ON crossings (camera, line, id);
     CREATE TABLE notes (name TEXT PRIMARY KEY, number REAL NOT NULL);
     INSERT INTO notes SELECT 'expired_s', ran FROM expiry WHERE ran IS NOT NULL LIMIT 1;
@@ -111,17 +113,19 @@ def owning(folder: Path) -> Iterator[None]:
 class Database:
     """Safe to use from any thread. A second process on the same folder is refused."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, as_guest: bool = False) -> None:
+        """A guest is let in beside the owner, and must keep to the users, keys and changes."""
         self.path, self._lock = folder / FILE_NAME, threading.Lock()
         self.damaged = DamagedRecords(str(self.path))
         with ExitStack() as opened:
-            opened.enter_context(owning(folder))
+            if not as_guest:
+                opened.enter_context(owning(folder))
             try:
                 self._connection = sqlite3.connect(self.path, _BUSY_S, check_same_thread=False)
                 opened.callback(self._connection.close)
                 # Bytes that are no longer UTF-8 then spoil one record, and not the whole query.
                 self._connection.text_factory = lambda text: text.decode(errors="surrogateescape")
-                self._migrate()
+                self._migrate(as_guest=as_guest)
             except sqlite3.Error as error:
                 if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                     raise InUseError(folder) from error
@@ -140,12 +144,14 @@ class Database:
         except sqlite3.Error as error:
             raise StoreError(f"{self.path}: {error}") from error
 
-    def _migrate(self) -> None:
+    def _migrate(self, *, as_guest: bool) -> None:
         database = self._connection
         # Unlike a write-ahead log, this journal lets the database open on a full disk.
         database.executescript("PRAGMA journal_mode = TRUNCATE; PRAGMA secure_delete = ON;")
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             raise StoreError(f"{self.path}: was written by a later release; upgrade headcount")
+        if as_guest and version < FORMAT_VERSION:
+            raise StoreError(f"{self.path}: is in use by an earlier release; restart the service")
         for number, script in enumerate(_MIGRATIONS[version:], version + 1):
             database.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")

@@ -10,6 +10,7 @@ from headcount.history.history import History
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.store.protocols import Ledger, StoreError, UnsavedError
+from headcount.store.sqlite.access import SqliteAccess
 from headcount.store.sqlite.acknowledgements import SqliteAcknowledgements
 from headcount.store.sqlite.catalogue import SqliteCatalogue
 from headcount.store.sqlite.counters import Counters
@@ -35,6 +36,7 @@ class SqliteStore:
         """`cameras` and `areas` are those of the config file."""
         database = self.database = Database(folder)
         self.damaged, self.counters = database.damaged, Counters(database)
+        self.access = SqliteAccess(database)
         self.history = History(SqliteRows(database), with_hours=True)
         self._buffer = self.area_history = HistoryBuffer(self.history)
         self.totals = SqliteTotals(database, self.counters, self._buffer)

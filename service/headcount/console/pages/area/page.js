@@ -23,7 +23,7 @@ import { AreaFigures } from "./figures.js";
 /** @param {PageProps} props */
 export function AreaPage({ id }) {
   const path = `areas/${id}`;
-  const { write, mayChange } = useAccess();
+  const { write, operate, mayChange } = useAccess();
   /** @type {import("../../data/load.js").Loaded<Area>} */
   const { value: live, last: area, error } = useLoad(path, { everyMs: 1000 });
   const cameras = useList("cameras", { everyMs: 1000 });
@@ -32,7 +32,7 @@ export function AreaPage({ id }) {
 
   const deleted = html`<${Notice} kind="bad">This area has been deleted. <a href="#/areas">All areas</a><//>`;
   const editForm = html`<${EditArea} area=${area} cameras=${cameras.last} onClose=${editing.close} />`;
-  const mayReset = write && area.doors.length > 0;
+  const mayReset = operate && area.doors.length > 0;
   const isFixed = write && area.read_only;
   return html`
     <${PageHeading} title=${title(area)}>

@@ -18,7 +18,6 @@ import { Tallying } from "./tally.js";
 
 /** @param {PageProps} props */
 export function AuditPage({ id, part }) {
-  const { write } = useAccess();
   const { value: live, last: camera, error } = useCamera(id);
   const mode = usePictureMode(live);
   if (!camera) return html`<${Pending} error=${error} />`;
@@ -30,7 +29,7 @@ export function AuditPage({ id, part }) {
     : html`<${Recordings} camera=${camera} />`;
   return html`
     <${PageHeading} title="Audit of ${title(camera)}">${back}<//>
-    ${write ? body : html`<${Notice} kind="warn">Recordings need the token that may write, and this one may only read.<//>`}
+    ${body}
   `;
 }
 
@@ -55,6 +54,7 @@ function OneRecording({ camera, id, mode }) {
 
 /** @param {{ path: string, camera: Camera, recording: Recording, frames: Size & { times: number[] }, mode: string | null }} props */
 function Replayed({ path, camera, recording, frames, mode }) {
+  const { operate } = useAccess();
   const player = useInstance((changed) => new Player(frames.times, changed));
   const [isScored, setScored] = useState(recording.tally === "finished");
   // The machine's count is not asked for until the tally is finished, so it cannot sway it.
@@ -66,5 +66,6 @@ function Replayed({ path, camera, recording, frames, mode }) {
   /** @type {Replay} */
   const replay = { path, camera, recording, size: frames, player };
   if (isScored) return html`<${Review} replay=${replay} score=${value} onCorrect=${() => setScored(false)} />`;
+  if (!operate) return html`<${Notice} kind="warn">An operator has yet to tally this recording.<//>`;
   return html`<${Tallying} replay=${replay} stored=${value} onDone=${() => setScored(true)} />`;
 }

@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import { send } from "../../data/http.js";
 import { useList, useLoad } from "../../data/load.js";
+import { useAccess } from "../../data/session.js";
 import { MINUTE_MS } from "../../logic/calendar.js";
 import { InputError, statusOf } from "../../logic/errors.js";
 import { clock, counted, duration, moment, sentence } from "../../logic/words.js";
@@ -25,6 +26,7 @@ export function Recordings({ camera }) {
   /** @type {import("../../data/load.js").Loaded<StoredPictures>} */
   const { last: pictures, error } = useLoad(`${path}/pictures`, { everyMs: 1000 });
   const form = useForm();
+  const { write, operate } = useAccess();
   if (!pictures || !recordings || statusOf(error) === 404) return html`<${LoadError} error=${error} />`;
 
   async function eraseAll() {
@@ -34,6 +36,7 @@ export function Recordings({ camera }) {
     if (await confirmed("Delete all stored pictures of this camera?", [lost])) await send("DELETE", `${path}/pictures`);
   }
   const obstacle =
+    (!operate && "Recording and tallying need the role operator.") ||
     (camera.privacy === "no_pictures" && "This camera's pictures are never shown, so it cannot be recorded.") ||
     (!camera.lines.length && "Draw a line on the camera's page first. An audit compares that line's count with yours.");
   const eraser = html`<${Action} class="danger" form=${form} run=${eraseAll}>Delete all stored pictures<//>`;
@@ -53,7 +56,7 @@ export function Recordings({ camera }) {
         <p class="quiet">${!recordings.length && "There are none."}</p>
         <${Outcome} form=${form} />
         <p class="quiet">The pictures of all cameras take ${megabytes(pictures.used_bytes)} of ${megabytes(pictures.max_bytes)} MB.</p>
-        <div class="row">${pictures.items.length > 0 && eraser}</div>
+        <div class="row">${write && pictures.items.length > 0 && eraser}</div>
       <//>
     </div>
   `;
@@ -89,6 +92,7 @@ function RecordForm({ camera, days }) {
 
 /** @param {{ cameraId: string, recording: Recording, form: import("../../logic/form-state.js").FormState }} props */
 function Row({ cameraId, recording, form }) {
+  const { operate } = useAccess();
   const { id, state, error, start, tally } = recording;
   const path = `cameras/${cameraId}/recordings/${id}`;
   async function remove() {
@@ -103,9 +107,9 @@ function Row({ cameraId, recording, form }) {
         <p class="warning">${error && sentence(`It ${state === "done" ? "ended early" : "failed"}: ${error}`)}</p>
       </div>
       <div class="row tools">
-        ${state === "done" && html`<a class="button primary" href="#/audit/${cameraId}/${id}">${NEXT_STEP[tally]}</a>`}
-        ${state === "recording" && html`<${Action} form=${form} run=${() => send("POST", `${path}/stop`)}>Stop<//>`}
-        <${Action} class="danger" form=${form} run=${remove}>Delete<//>
+        ${state === "done" && (operate || tally === "finished") && html`<a class="button primary" href="#/audit/${cameraId}/${id}">${NEXT_STEP[tally]}</a>`}
+        ${operate && state === "recording" && html`<${Action} form=${form} run=${() => send("POST", `${path}/stop`)}>Stop<//>`}
+        ${operate && html`<${Action} class="danger" form=${form} run=${remove}>Delete<//>`}
       </div>
     </div>
   `;

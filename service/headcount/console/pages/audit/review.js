@@ -2,6 +2,7 @@
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useList } from "../../data/load.js";
+import { useAccess } from "../../data/session.js";
 import { describeScore } from "../../logic/audit.js";
 import { clock, percent, quoted, titleIn } from "../../logic/words.js";
 import { Button, Card, Figure, LoadError, Scroller } from "../../ui/basics.js";
@@ -20,6 +21,7 @@ const AROUND_S = 2;
 export function Review({ replay, score, onCorrect }) {
   const { path, player, camera } = replay;
   const { lines } = replay.recording.settings;
+  const { write, operate } = useAccess();
   const root = useRef(null);
   const trying = useTrial(replay);
   const tried = trying.trial?.state === "done" ? trying.trial.score : null;
@@ -69,13 +71,13 @@ export function Review({ replay, score, onCorrect }) {
         <${LoadError} error=${heads.error} />
       </section>
       <div class="stack">
-        <${Card} title="Score" class="score" actions=${html`<${Button} onClick=${correct}>Correct the tally<//>`}>
+        <${Card} title="Score" class="score" actions=${operate && html`<${Button} onClick=${correct}>Correct the tally<//>`}>
           <div class="row figures"><${Figure} value=${percent(score.f1)} unit="agreement (F1)" /></div>
           <p>${describeScore(score)}</p>
           <${ScoreTable} columns=${columns} />
-          <p class="quiet">If heads are missed or made up, <a href="#/teach/${camera.id}">teach the model</a> at this camera.</p>
+          ${write && html`<p class="quiet">If heads are missed or made up, <a href="#/teach/${camera.id}">teach the model</a> at this camera.</p>`}
         <//>
-        <${TrialCard} replay=${replay} trying=${trying} />
+        ${operate && html`<${TrialCard} replay=${replay} trying=${trying} />`}
       </div>
     </div>
   `;

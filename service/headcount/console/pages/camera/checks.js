@@ -60,36 +60,36 @@ function Basis({ check: { findings, people: count, watched_s } }) {
 
 /** @param {{ id: string }} props */
 export function LastAuditCard({ id }) {
-  const { write } = useAccess();
+  const { operate, pictures: sees } = useAccess();
   /** @type {Loaded<LastAudit>} */
   const { value: audit, error } = useLoad(`cameras/${id}/audit`, { everyMs: 3000 });
   /** @type {Loaded<StoredPictures>} */
-  const pictures = useLoad(write ? `cameras/${id}/pictures` : null, { everyMs: 5000 });
+  const pictures = useLoad(sees ? `cameras/${id}/pictures` : null, { everyMs: 5000 });
   const expiries = pictures.value?.items.map(({ expires }) => expires) ?? [];
   const expires = expiries.sort().at(-1);
   const none = statusOf(error) === 404 ? "Nobody has checked this camera's count against a tally yet." : "–";
   const stored = html`
     <p class="quiet">
-      Pictures of this camera are stored, until ${moment(expires ?? 0)} at the latest. <a href="#/audit/${id}">See or delete them</a>
+      Pictures of this camera are stored, until ${moment(expires ?? 0)} at the latest. <a href="#/audit/${id}">${operate ? "See or delete them" : "See them"}</a>
     </p>
   `;
   return html`
-    <${Card} title="Last audit" class="audit" actions=${write && html`<a class="button" href="#/audit/${id}">Audit the count</a>`}>
-      ${audit ? html`<${AuditFigures} id=${id} audit=${audit} write=${write} />` : html`<p class="quiet">${none}</p>`}
+    <${Card} title="Last audit" class="audit" actions=${operate && html`<a class="button" href="#/audit/${id}">Audit the count</a>`}>
+      ${audit ? html`<${AuditFigures} id=${id} audit=${audit} sees=${sees} />` : html`<p class="quiet">${none}</p>`}
       ${expires && stored}
     <//>
   `;
 }
 
-/** @param {{ id: string, audit: LastAudit, write: boolean }} props */
-function AuditFigures({ id, audit, write }) {
+/** @param {{ id: string, audit: LastAudit, sees: boolean }} props */
+function AuditFigures({ id, audit, sees }) {
   const form = useForm();
   const download = async () => saveFile((await request(`cameras/${id}/audit.html`)).blob, `${id}-audit.html`);
   const changed = [...audit.changed_settings.map(settingName), ...(audit.model_changed ? ["the model"] : [])];
   const validity = changed.length
     ? html`<${Notice} kind="warn">This has changed since, so the score may no longer hold: ${listed(changed)}.<//>`
     : html`<p class="good">The settings and the model are as they were then.</p>`;
-  const details = write && audit.recording && html`<a href="#/audit/${id}/${audit.recording}">See the details</a>`;
+  const details = sees && audit.recording && html`<a href="#/audit/${id}/${audit.recording}">See the details</a>`;
   return html`
     <div class="row figures"><${Figure} value=${percent(audit.f1)} unit="agreement (F1)" /></div>
     <p>${describeScore(audit)}</p>

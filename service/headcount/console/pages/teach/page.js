@@ -3,7 +3,6 @@
 import { useState } from "preact/hooks";
 import { get, list, request, saveFile, send } from "../../data/http.js";
 import { useCamera, useLoad, usePictureMode } from "../../data/load.js";
-import { useAccess } from "../../data/session.js";
 import { statusOf } from "../../logic/errors.js";
 import { counted, duration, moment, sentence, title } from "../../logic/words.js";
 import { Card, LoadError, Notice, PageHeading, Pending } from "../../ui/basics.js";
@@ -35,13 +34,12 @@ const STAGES = {
 
 /** @param {PageProps} props */
 export function TeachPage({ id }) {
-  const { write } = useAccess();
   const { value: live, last: camera, error } = useCamera(id);
   const mode = usePictureMode(live);
   if (!camera) return html`<${Pending} error=${error} />`;
   return html`
     <${PageHeading} title="Teach the model"><a href="#/cameras/${id}">Back to ${title(camera)}</a><//>
-    ${write ? html`<${Steps} camera=${camera} mode=${mode} />` : html`<${Notice} kind="warn">Teaching needs the token that may write.<//>`}
+    <${Steps} camera=${camera} mode=${mode} />
   `;
 }
 
