@@ -53,13 +53,14 @@ from headcount.store.redis.store import RedisStore
 from headcount.store.sqlite.backup import note_pictures_dir
 from headcount.store.sqlite.store import SqliteStore
 from headcount.teaching.picking import picking
-from headcount.teaching.training import training
+from headcount.teaching.self_teaching import SelfTeaching
+from headcount.teaching.training import labelling, training
 from headcount.tracking.gallery import GalleryRules
 from headcount_models.errors import HeadcountError
 
 _log = logging.getLogger(__name__)
 
-_JOB_KINDS = recording, trial, picking, training
+_JOB_KINDS = recording, trial, picking, labelling, training
 # How often each background task runs.
 _SAMPLE_S, _MONITOR_S, _ROUND_S, _WRITE_S, _EXPIRY_S = 0.05, 0.2, 0.5, 1.0, 5.0
 
@@ -300,6 +301,9 @@ class _Parts:
             jobs = process.parts[Jobs] = Jobs(_JOB_KINDS, context)
             self._sinks.append(self._stack.enter_context(closing(jobs)))
             process.supervisor.repeat("jobs", _WRITE_S, jobs.tend)
+            teaching = process.parts[SelfTeaching] = SelfTeaching(jobs)
+            process.supervisor.repeat("teaching", _WRITE_S, teaching.tend)
+            process.metrics.sources.append(teaching.metrics)
         placement = process.parts[PlacementMonitor] = PlacementMonitor(analyser, self._clock)
         self._sinks.append(placement)
         process.supervisor.repeat("placement", _WRITE_S, placement.forget)

@@ -200,7 +200,9 @@ def test_sharp_frames_go_at_once_with_privacy_or_the_read_token(door, tab, kind)
     def expect_sharpness(least, most):
         page.wait_for_function(f"() => {least} <= ({SHARPNESS})() && ({SHARPNESS})() <= {most}")
 
-    sharp, blurred, gone = (100, 255), (1, 99), (0, 0)
+    sharp, gone = (100, 255), (0, 0)
+    # Heads cannot be corrected under blur, so that page shows no frame.
+    blurred = gone if kind == "teaching" else (1, 99)
     for privacy, wanted in ("off", sharp), ("blur", blurred), ("no_pictures", gone), ("off", sharp):
         door.http.patch(CAMERA, json={"privacy": privacy})
         expect_sharpness(*wanted)

@@ -36,7 +36,7 @@ def click_on_frame(page, x, y):
 
 def correct_frames(page, service):
     press(page, "Pick frames")
-    eventually(lambda: len(service.http.get(ROUTE).json()["frames"]) > 10, 120)
+    eventually(lambda: len(service.http.get(ROUTE).json()["frames"]) > 15, 120)
     press(page, "Stop and keep these")
     # Fewer frames leave the core to the training.
     service.http.patch("/v1/cameras/gate", json={"fps": 1})
@@ -72,7 +72,7 @@ def test_console_leads_from_an_audit_to_a_taught_model_and_back(browser, walkers
             press(page, "Fine-tune")
             expect(page.get_by_role("progressbar")).to_be_visible()
             expect(page.get_by_text("Fine-tuning is done.")).to_be_visible(timeout=PATIENCE_MS)
-            expect(page.get_by_text("On 2 frames kept apart")).to_be_visible()
+            expect(page.get_by_text("frames kept apart, with")).to_be_visible()
             expect(page.get_by_text("On the audit, with 1 crossing")).to_be_visible()
             name = page.locator(".taught b").first.inner_text()
             counts_with(service, model.name)

@@ -20,8 +20,8 @@ def _environment(extra):
     inherited = {
         key: value for key, value in os.environ.items() if not key.startswith("HEADCOUNT_")
     }
-    # Only the tests that ask for a GPU get one.
-    return inherited | {"CUDA_VISIBLE_DEVICES": ""} | dict(extra)
+    # Only the tests that ask for a GPU or for the teacher get one.
+    return inherited | {"CUDA_VISIBLE_DEVICES": "", "HEADCOUNT_TEACHER_MODEL": "none"} | dict(extra)
 
 
 def _start(arguments, *, env, **options):

@@ -39,7 +39,7 @@ class Site:
             self.given |= {"redis_url": redis_url, "redis_prefix": prefix, "secret_key": SECRET}
 
     def settings(self, **own):
-        return ServerSettings(**self.given | own)
+        return ServerSettings(**{"teacher_model": "none"} | self.given | own)
 
     @property
     def flags(self):

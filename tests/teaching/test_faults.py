@@ -9,6 +9,7 @@ from contextlib import closing
 import psutil
 import pytest
 
+from headcount.jobs.status import Status
 from headcount.render.pictures import jpeg
 from headcount.render.stored import frame_name
 from headcount.settings.camera import CameraSettings
@@ -68,7 +69,7 @@ def check_ten_frames(service, url):
     service.add("gate", url, **LIGHT)
     service.wait_for("gate", "online", 120)
     assert service.http.post(f"{ROUTE}/picking").status_code == 202
-    wait(lambda: len(service.http.get(ROUTE).json()["frames"]) >= 10)
+    wait(lambda: len(service.http.get(ROUTE).json()["frames"]) >= 16)
     service.http.delete(f"{ROUTE}/picking")
     for frame in service.http.get(ROUTE).json()["frames"][:10]:
         service.http.put(f"{ROUTE}/frames/{frame['number']}", json={"heads": [[0.5, 0.4]]})
@@ -143,6 +144,17 @@ def test_a_killed_training_or_a_full_disk_leaves_the_camera_its_model(folder):
         assert service.http.post(f"{ROUTE}/training").status_code == 507
         fill_disk(service.process.pid, full=False)
         fine_tune(service)
+
+
+def test_a_teacher_that_cannot_be_fetched_is_named_and_the_camera_counts_on(tmp_path, mediamtx):
+    prepare(tmp_path, mediamtx.url("small"))
+    (frames,) = (tmp_path / "data" / "pictures").iterdir()
+    (frames / "job-picking.json").write_text(Status(state="done").model_dump_json())
+    env = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    with Service(tmp_path, *FLAGS, "--teacher-model", "teacher", env=env) as service:
+        wait(lambda: (service.http.get(ROUTE).json()["labelling"] or {}).get("error"))
+        assert "Hugging Face hub" in service.http.get(ROUTE).json()["labelling"]["error"]
+        assert_unchanged(service)
 
 
 def test_a_model_that_finds_no_room_in_the_store_is_not_half_kept(

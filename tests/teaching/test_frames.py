@@ -45,7 +45,7 @@ def pick(service, pictures, **settings):
     show(service, pictures)
     assert service.http.get(f"{ROUTE}/frames/0").status_code == 409
     service.http.delete(f"{ROUTE}/picking")
-    return [frame["number"] for frame in service.http.get(ROUTE).json()["frames"]]
+    return sorted(frame["number"] for frame in service.http.get(ROUTE).json()["frames"])
 
 
 def decoded(data):
@@ -124,14 +124,14 @@ def test_picking_ends_at_its_time_or_with_the_cause(service, walkers):
     service.http.delete(ROUTE)
     service.http.post(f"{ROUTE}/picking")
     service.process.pictures.max_bytes = 0
-    service.show("gate", walkers[0], 0, 0.2)
+    service.show("gate", walkers[0], *np.arange(6) / 5)
     assert "--pictures-mb" in eventually(lambda: service.http.get(ROUTE).json()["picking_error"])
 
 
-def test_without_the_train_extra_it_says_how_to_get_it(service, walkers, monkeypatch):
+def test_without_the_teach_extra_it_says_how_to_get_it(service, walkers, monkeypatch):
     pick(service, walkers[:2])
     assert service.http.get(ROUTE).json()["cannot_train"] is None
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert "pip install '.[train]'" in service.http.get(ROUTE).json()["cannot_train"]
+    assert "pip install '.[teach]'" in service.http.get(ROUTE).json()["cannot_train"]
     refusal = service.http.post(f"{ROUTE}/training")
-    assert (refusal.status_code, "[train]" in refusal.text) == (409, True)
+    assert (refusal.status_code, "[teach]" in refusal.text) == (409, True)

@@ -88,7 +88,7 @@ _OF_ANALYSER = [
 ]
 _OF_REGISTRY += [accounts.router, sessions.router, changes.router]
 # Routes of one camera that its worker answers. The second kind work on stored pictures.
-_OF_HOLDER = [audits.of_figures, placement.router]
+_OF_HOLDER = [audits.of_figures, placement.router, teaching.of_figures]
 _OF_PICTURES = [pictures.router, audits.router, teaching.router, incidents.router]
 # An API process answers with the stand-ins, and has the routes behind them for its schema.
 _ROUTERS = {

@@ -13,7 +13,12 @@ from headcount.api.models import require_model
 from headcount.api.patching import invalid, patched, refuse
 from headcount.api.roles import needs
 from headcount.settings.addresses import MASK, displayed
-from headcount.settings.camera import AnalysisSettings, CameraSettings, NetworkCamera
+from headcount.settings.camera import (
+    AnalysisSettings,
+    CameraSettings,
+    NetworkCamera,
+    SelfTeachingMode,
+)
 from headcount.settings.hidden_parts import with_hidden_parts
 from headcount.settings.hosts import AllowedHosts
 from headcount.settings.turning import following_rotation
@@ -34,6 +39,7 @@ class CameraView(AnalysisSettings):
     username: str | None
     transport: Literal["tcp", "udp"]
     tls_verify: bool
+    self_teaching: SelfTeachingMode
     read_only: bool
     status: Status
     error: str | None

@@ -41,7 +41,7 @@ class EventsQuery(Span):
     after: Annotated[int | None, Field(ge=0, description="The `next` of the last reply")] = None
     before: Annotated[int | None, Field(ge=1, description="Its `previous`")] = None
     order: Annotated[Literal["asc", "desc"], Field(description="`desc` is newest first")] = "asc"
-    type: Literal["alert", "status", "loss"] | None = None
+    type: Literal["alert", "status", "loss", "teaching"] | None = None
     camera: str | None = None
     area: str | None = None
     limit: Annotated[int, Field(ge=1, le=1000)] = 100

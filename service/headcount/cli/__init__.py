@@ -17,12 +17,14 @@ from headcount.cli.evaluate import evaluate
 from headcount.cli.export import export
 from headcount.cli.follow import follow
 from headcount.cli.serve import demo, serve
+from headcount.cli.teach import teach
 from headcount.cli.train import train
 from headcount.cli.users import users
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (serve, demo, analyze, audit, follow, train, adapt, export, bench, backup, restore):
     app.command()(command)
+app.command()(teach)
 app.command("eval")(evaluate)
 app.add_typer(cameras, name="cameras")
 app.add_typer(users, name="users")

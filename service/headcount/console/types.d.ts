@@ -66,6 +66,7 @@ export type Camera = Named &
     alerts: Rule[];
     privacy: "off" | "blur" | "no_pictures";
     tls_verify: boolean;
+    self_teaching: "off" | "suggest" | "adopt";
     read_only: boolean;
     status: string;
     error: string | null;
@@ -190,18 +191,24 @@ export type Trial = {
 };
 export type StoredPictures = { items: { expires: string }[]; days: number; used_bytes: number; max_bytes: number };
 
-export type FrameSummary = { number: number; checked: boolean };
-export type PickedFrame = FrameSummary & { heads: Point[]; head_size: number | null };
+export type FrameSummary = { number: number; checked: boolean; labelled: boolean };
+export type PickedFrame = FrameSummary & { heads: Point[]; doubtful: number[][]; head_size: number | null };
 export type Teaching = {
   id: string | null;
   expires: string;
   picking_s: number | null;
   picking_error: string | null;
   frames: FrameSummary[];
-  min_checked: number;
+  too_few: string | null;
+  cannot_teach_itself: string | null;
   cannot_train: string | null;
-  training: { state: string; stage: string; progress: number; error: string | null } | null;
+  labelling: TeachingJob | null;
+  training: TeachingJob | null;
 };
+export type TeachingJob = { state: string; stage: string; progress: number; error: string | null; gain: string | null };
+export type Agreed = { frames: number; agreement: number | null; interval: number[] | null };
+export type Difference = { number: number; time: string | null; only_teacher: Point[]; only_model: Point[] };
+export type Agreement = { model: string; day: Agreed | null; night: Agreed | null; differences: Difference[] };
 export type Taught = {
   camera: string;
   time: string;
@@ -212,6 +219,10 @@ export type Taught = {
   old: Mistakes & { mae: number; model: string };
   new: Mistakes & { mae: number };
   audit: { old: Mistakes; new: Mistakes } | null;
+  dark?: { old: Mistakes; new: Mistakes } | null;
+  gain?: string | null;
+  checked_frames?: number | null;
+  self_taught?: boolean;
 };
 export type Model = { name: string; cameras: string[]; taught: Taught | null };
 

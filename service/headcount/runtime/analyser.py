@@ -42,6 +42,10 @@ class Analyser:
         """The settings are read anew, so that stricter privacy holds from its reply on."""
         return require_known(self._catalogue.cameras(), camera_id, NO_CAMERA).settings
 
+    def named_models(self) -> set[str | None]:
+        """Give the `model` of every camera, wherever it runs."""
+        return {each.settings.model for each in self._catalogue.cameras().values()}
+
     def pictured(self, camera_id: str) -> tuple[Camera, CameraSettings]:
         settings = self.listed(camera_id)
         if not (camera := self.cameras.get(camera_id)):

@@ -45,7 +45,7 @@ _log = logging.getLogger(__name__)
 _FRESH_S = 5.0
 _ERRORS_IN_A_ROW = 3
 # The settings that only the pipeline reads. Changing them needs no new connection.
-_APPLIED_IN_PLACE = {"name", *AnalysisSettings.model_fields} - {"fps"}
+_APPLIED_IN_PLACE = {"name", "self_teaching", *AnalysisSettings.model_fields} - {"fps"}
 # Tracks are kept in the pixels that these make, so they end when one changes.
 _FRAMING = settings_up_to(Stage.FRAMING)
 

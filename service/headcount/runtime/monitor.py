@@ -17,6 +17,7 @@ from headcount.events import Event, new_event
 from headcount.history.rollup import Rollup, Series
 from headcount.outputs.sink import AreaEntry, Overview, Sink, Term
 from headcount.results import FrameResult
+from headcount.runtime.adoption import Adoption
 from headcount.runtime.areas import Area
 from headcount.runtime.registry import Registry
 from headcount.settings.area import AreaSettings
@@ -42,6 +43,7 @@ class Monitor:
         self._events: list[Event] = []
         self._areas: list[AreaEntry] = []
         self._failing: set[_Owner] = set()
+        self._adoption = Adoption(registry, self._emit)
         self._checked_s, self._lasts_s = self._clock.steady_s(), 0.0
 
     def check(self) -> None:
@@ -56,6 +58,7 @@ class Monitor:
         for name, health in statuses.items():
             if health != reported.get(name, Health("connecting")):
                 self._emit("status", camera=name, **health._asdict())
+        self._adoption.check()
         watched.check(self._readings(cameras, watched), now_s)
         changed = self._events or (watched.firing, statuses) != (before, reported)
         if changed and not self._log.append(self._events, watched.firing, statuses):

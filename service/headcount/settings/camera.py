@@ -38,6 +38,7 @@ GALLERY_LIKENESS = 0.5
 _MAX_RTSP_LOGIN = 127
 
 Counter = Literal["points", "density", "auto"]
+SelfTeachingMode = Literal["off", "suggest", "adopt"]
 # From the weakest to the strictest.
 Privacy = Literal["off", "blur", "no_pictures"]
 _ModelName = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
@@ -160,7 +161,7 @@ def settings_up_to(stage: Stage) -> set[str]:
 
 
 class SourceSettings(AnalysisSettings):
-    """Adds how to connect."""
+    """Adds how to connect, and what only the service does."""
 
     name: Text | None = None
     username: Text | None = None
@@ -168,6 +169,8 @@ class SourceSettings(AnalysisSettings):
     transport: Annotated[Literal["tcp", "udp"], Field(description="For RTSP")] = "tcp"
     tls_verify: Annotated[bool, PROTECTIVE] = True
     """Refuse an untrusted certificate."""
+    self_teaching: SelfTeachingMode = "off"
+    """Let the service teach the model here. It stores pictures, and fetches the teacher."""
 
     def as_stored(self) -> Self:
         is_given = "tls_verify" in self.model_fields_set

@@ -122,9 +122,13 @@ class ServerSettings(BaseSettings):
     pictures_mb: Annotated[int, Field(ge=0)] = PICTURES_MB
     """The cap on stored pictures. 0 allows none."""
     teach_steps: Annotated[int, Field(ge=1, le=100_000)] | None = None
-    """Of fine-tuning in the console. By default, what fits into 200 s."""
+    """Of fine-tuning. By default 250, or on checked frames what fits into 200 s."""
+    teach_minutes: Annotated[float, Field(gt=0, le=24 * 60)] = 10
+    """How long self-teaching watches a camera before it first learns."""
+    teacher_model: str = "teacher"
+    """It labels the frames for teaching; `none` leaves that to you."""
     teach_nice: Annotated[int, Field(ge=0, le=19)] = 19
-    """How far fine-tuning stands back for the cameras, from 0."""
+    """How far teaching stands back for the cameras, from 0."""
     webhook_url: str | None = Field(default=None, repr=False)
     """Also post alerts here."""
     mqtt_url: _Private = None

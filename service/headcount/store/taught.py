@@ -13,9 +13,10 @@ from headcount_models.folder import ENCODER_GRAPH, HEAD_GRAPH, MANIFEST, REFEREN
 
 # Each takes up to 10 MB of the database or of Redis.
 MAX_TAUGHT = 50
-_FILES = (MANIFEST, WEIGHTS, ENCODER_GRAPH, HEAD_GRAPH, REFERENCE)
+MODEL_FILES = (MANIFEST, WEIGHTS, ENCODER_GRAPH, HEAD_GRAPH, REFERENCE)
 
 Verdict = Literal["better", "same", "mixed", "worse"]
+Gain = Literal["clear", "unclear", "loss"]
 
 
 class FrameScore(BaseModel):
@@ -42,6 +43,13 @@ class AuditComparison(BaseModel):
     new: CrossingCounts
 
 
+class DarkComparison(BaseModel):
+    """How both models did on darkened copies of the frames that were kept apart."""
+
+    old: FrameScore
+    new: FrameScore
+
+
 class Outcome(BaseModel):
     """What a fine-tuning did, and how the old model and the new one compare."""
 
@@ -51,13 +59,17 @@ class Outcome(BaseModel):
     old: FrameScore
     new: FrameScore
     audit: AuditComparison | None = None
+    dark: DarkComparison | None = None
+    gain: Gain | None = Field(default=None, description="All in all, and allowing for chance")
+    checked_frames: int | None = Field(default=None, description="The rest are model-labelled")
 
     @property
     def verdict(self) -> Verdict:
         """The new model is better only if it is worse in no figure, and the other way round."""
         gains = [self.old.mae - self.new.mae]
-        compared: list[Outcome | AuditComparison] = [self, self.audit] if self.audit else [self]
-        for each in compared:
+        compared: list[Outcome | DarkComparison | AuditComparison | None]
+        compared = [self, self.dark, self.audit]
+        for each in filter(None, compared):
             gains += each.old.false - each.new.false, each.old.missed - each.new.missed
         if max(gains) > 0:
             return "mixed" if min(gains) < 0 else "better"
@@ -73,11 +85,13 @@ class TaughtModel(Outcome):
     time: str
     previous: str | None = Field(description="The camera's `model` when it was taught")
     previous_threshold: float | None = Field(default=None, description="Its `threshold` then")
+    origin: str | None = Field(default=None, description="The `model` that it began as")
+    self_taught: bool = False
 
 
 def packed(folder: Path) -> bytes:
     with zipfile.ZipFile(archive := io.BytesIO(), "w") as files:
-        for name in _FILES:
+        for name in MODEL_FILES:
             files.write(folder / name, name)
     return archive.getvalue()
 
@@ -85,6 +99,6 @@ def packed(folder: Path) -> bytes:
 def unpack(archive: bytes, folder: Path) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as files:
-            files.extractall(folder, _FILES)
+            files.extractall(folder, MODEL_FILES)
     except (zipfile.BadZipFile, KeyError) as error:
         raise HeadcountError("its stored files are damaged") from error

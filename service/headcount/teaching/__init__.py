@@ -1,1 +1,1 @@
-"""Teaches the model at a camera: picks frames, keeps their corrections, and fine-tunes."""
+"""Teaches the model at a camera: picks frames, labels them, fine-tunes, and checks the result."""

@@ -1,10 +1,13 @@
-"""The process that fine-tunes. It reads a `Request` from its input, and ends when that closes."""
+"""The process that labels or fine-tunes. It reads what to do from its input, and ends with that."""
 
 import os
 import sys
 import threading
 
-from headcount.teaching.messages import Report, Request
+from pydantic import TypeAdapter
+
+from headcount.teaching.labelling import label
+from headcount.teaching.messages import Labelling, Report, Request
 from headcount_models.errors import HeadcountError
 
 
@@ -18,13 +21,18 @@ def _tell(report: Report) -> None:
 
 
 def main() -> None:
-    request = Request.model_validate_json(sys.stdin.readline())
+    request = TypeAdapter[Labelling | Request](Labelling | Request).validate_json(
+        sys.stdin.readline()
+    )
     threading.Thread(target=_end_with_the_service, daemon=True).start()
-    # Importing torch takes seconds, in which the service may already be gone.
-    from headcount.teaching.fine_tuning import teach
-
     try:
-        teach(request, _tell)
+        if isinstance(request, Labelling):
+            label(request, _tell)
+        else:
+            # Importing torch takes seconds, in which the service may already be gone.
+            from headcount.teaching.fine_tuning import teach
+
+            teach(request, _tell)
     except HeadcountError as error:
         _tell(Report(error=str(error)))
     except OSError as error:

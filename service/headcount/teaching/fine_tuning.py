@@ -1,12 +1,13 @@
-"""Fine-tunes on checked frames, exports the model and scores it. Importing it imports torch."""
+"""Fine-tunes on labelled frames, exports the model and scores it. Importing it imports torch."""
 
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import torch
 
 from headcount.auditing.counting import figures, recount
 from headcount.auditing.recordings import Recording, newest_tallied
@@ -14,87 +15,94 @@ from headcount.inference import self_check
 from headcount.inference.backend import HostBackend
 from headcount.inference.economy.zoom import Zoom
 from headcount.inference.loading import load_model
+from headcount.inference.night import brightened_picture
 from headcount.inference.torch_loading import in_float
 from headcount.render.pictures import jpeg
 from headcount.results import timestamp
-from headcount.store.pictures import GoneError, PictureStore
-from headcount.store.taught import AuditComparison, CrossingCounts, FrameScore, Outcome
-from headcount.teaching.frames import Frame, FrameSet, in_pixels, scaled
-from headcount.teaching.messages import Report, Request
+from headcount.store.pictures import PictureStore
+from headcount.store.taught import AuditComparison, CrossingCounts, DarkComparison, Outcome
+from headcount.teaching.comparing import Scored, gain_of, scored
+from headcount.teaching.frames import MIN_FRAMES, Frame, FrameSet, scaled
+from headcount.teaching.light import darkened
+from headcount.teaching.messages import Report, Request, Tell
 from headcount_export.compile import compile_folder
 from headcount_export.onnx_runner import OnnxRunner
-from headcount_models.data.labels import LabelledPicture, LabelledSet, Labels, read_rgb
+from headcount_models.data.labels import LabelledPicture, LabelledSet
 from headcount_models.folder import ENCODER_GRAPH, Manifest, name_of
 from headcount_models.gnanet.checkpoint import load_network
-from headcount_models.gnanet.counting import MIN_SCORE, likely_heads
 from headcount_models.gnanet.recipes import RECIPES
 from headcount_models.gnanet.runner import TorchRunner
-from headcount_models.gnanet.running import Runner
 from headcount_models.gnanet.task import GNANetTask
-from headcount_models.metrics.points import Score, within_radius
 from headcount_models.training import Plan, Schedule, fit
 
-# It takes the steps that fit into this time. A busy machine needs longer for the fewest.
+# On checked frames it takes the steps that fit into this time. A busy machine needs longer.
 _TRAINING_S, _FEWEST_STEPS, _MOST_STEPS = 200.0, 200, 1200
+# More steps on model-labelled frames would also learn their mistakes.
+_UNCHECKED_STEPS = 250
 _RATE = 0.3
+# At the peak rate, each step takes the weights this share of the way back to where they began.
+_PULL = 0.004
+# A checked frame is drawn so many times as often, and the darkened copies get this share.
+_CHECKED_WEIGHT, _DARK_SHARE = 4, 0.15
 _TRAINED_AT, _EXPORTED_AT = 0.85, 0.97
-# A click is less exact than a labeller's box.
-_REACH_SIZES, _MIN_REACH_PX = 0.7, 8.0
 
 
-_Tell = Callable[[Report], None]
-
-
-def teach(request: Request, tell: _Tell) -> None:
-    # This process only reads the pictures, so it needs no room.
-    pictures = PictureStore(request.pictures, days=0, max_bytes=0)
-    if not (picked := FrameSet.of(pictures, request.camera)):
-        raise GoneError
-    frames = [frame for frame in picked.frames() if frame.checked]
-    trained, apart = ([each for each in frames if each.apart == kind] for kind in (False, True))
-    zoom, folder = _zoom(picked, frames) if request.economy else 1.0, request.work / "model"
-
-    # The threshold is chosen on the frames that train, so that the others stay a fair test.
-    served = _staged(picked, trained, zoom, request.work)
-    sets = [LabelledSet(request.camera, served, served)]
-    if zoom < 1:
-        sets.append(LabelledSet("full size", _staged(picked, trained, 1.0, request.work), []))
-    steps = _fine_tune(request, sets, folder, tell)
+def teach(request: Request, tell: Tell) -> None:
+    """A run that was stopped goes on from what it has left in `work`."""
+    picked, folder = FrameSet.in_folder(request.pictures, request.camera), request.work / "model"
+    frames = [frame for frame in picked.frames() if frame.is_usable]
+    trained, apart = (
+        [each for each in frames if each.role == role] for role in ("trains", "apart")
+    )
+    stage = _Stage(picked, request.work, _zoom(picked, frames) if request.economy else 1.0)
+    sets, shares = stage.sets(trained)
+    by_hand = sum(each.checked for each in frames) >= MIN_FRAMES and bool(sets[0].validation)
+    steps = _fine_tune(request, sets, shares, tell, by_hand=by_hand)
 
     tell(Report(stage="exporting", progress=_TRAINED_AT))
-    compile_folder(folder, sets, "auto", tuned_from=request.origin)
+    compile_folder(folder, [each for each in sets if each.training], "auto", request.origin)
     graphs = OnnxRunner(folder)
     self_check.store_reference(
         folder, {"checkpoint": in_float(folder), "graphs": HostBackend(graphs)}
     )
 
     tell(Report(stage="scoring", progress=_EXPORTED_AT))
-    unseen = _staged(picked, apart, zoom, request.work)
-    size = float(np.median([size for each in frames for size in each.picked.sizes] or [0]))
-    exported = (request.origin / ENCODER_GRAPH).exists()
-    old = OnnxRunner(request.origin) if exported else TorchRunner.load(request.origin)
+    size = float(np.median([size for each in frames for size in each.sizes] or [0]))
+    exported = (request.old / ENCODER_GRAPH).exists()
+    old = OnnxRunner(request.old) if exported else TorchRunner.load(request.old)
+
+    def both(pictures: Sequence[LabelledPicture]) -> list[Scored]:
+        models = (old, request.old, request.threshold), (graphs, folder, None)
+        return [scored(run, at, pictures, size, cut) for run, at, cut in models if pictures]
+
+    plain, dark = both(stage.plain(apart)), both(stage.dark(apart))
+    numbers = [each.number for each in apart]
+    found = (dict(zip(numbers, each.heads, strict=True)) for each in plain)
+    picked.keep_found(request.name, *found)
     outcome = Outcome(
         steps=steps,
         trained_frames=len(trained),
         apart_frames=len(apart),
-        old=_score(old, request.origin, unseen, size, request.threshold),
-        new=_score(graphs, folder, unseen, size, None),
+        checked_frames=sum(each.checked for each in trained + apart),
+        old=plain[0].total,
+        new=plain[1].total,
+        dark=DarkComparison(old=dark[0].total, new=dark[1].total) if dark else None,
+        gain=gain_of(plain, dark),
     )
     tell(Report(stage="scoring", progress=1, outcome=outcome))
-    if recording := newest_tallied(pictures, request.camera):
+    if recording := newest_tallied(PictureStore(request.pictures, 0, 0), request.camera):
         outcome.audit = AuditComparison(
             recorded=timestamp(recording.start_s),
             old=_audit(request, recording, tell, new=False),
             new=_audit(request, recording, tell, new=True),
         )
+        outcome.gain = gain_of(plain, dark, outcome.audit)
         tell(Report(stage="auditing", progress=1, outcome=outcome))
 
 
-def _audit(request: Request, recording: Recording, tell: _Tell, *, new: bool) -> CrossingCounts:
+def _audit(request: Request, recording: Recording, tell: Tell, *, new: bool) -> CrossingCounts:
     """Both models count the stored frames, so that neither has a better picture than the other."""
-    folder, threshold = (
-        (request.work / "model", None) if new else (request.origin, request.threshold)
-    )
+    folder, threshold = (request.work / "model", None) if new else (request.old, request.threshold)
     model = load_model(str(folder), device="cpu", reid=request.reid, acsiam=request.acsiam)
     settings = recording.settings.model_copy(update={"threshold": threshold})
     counted = recount(
@@ -110,20 +118,46 @@ def _zoom(picked: FrameSet, frames: Sequence[Frame]) -> float:
     """Give the factor by which economy scales these frames down before the model sees them."""
     zoom, shape = Zoom(), picked.for_training(frames[0].number).shape
     for frame in picked.frames():
-        zoom.note(np.multiply(frame.picked.sizes, shape[1]))
+        zoom.note(np.multiply(frame.sizes, shape[1]))
     return zoom.factor(shape)
 
 
-def _staged(
-    picked: FrameSet, frames: Sequence[Frame], factor: float, work: Path
-) -> list[LabelledPicture]:
-    staged = []
-    for frame in frames:
-        picture = scaled(picked.for_training(frame.number), factor)
-        (path := work / f"{frame.number}-{factor}.jpg").write_bytes(jpeg(picture, 95))
-        labels = Labels.of_points(in_pixels(frame.heads, picture))
-        staged.append(LabelledPicture(path, labels, own=True))
-    return staged
+class _Stage:
+    """Writes frames to `work` as the model is served them: brightened, and scaled by `zoom`."""
+
+    def __init__(self, picked: FrameSet, work: Path, zoom: float) -> None:
+        self._picked, self._work, self._zoom = picked, work, zoom
+
+    def sets(self, frames: Sequence[Frame]) -> tuple[list[LabelledSet], list[float]]:
+        """Give the sets to train on, and their shares of the crops.
+
+        A threshold is chosen on checked frames that train, so that the others stay a fair test.
+        """
+        checked, rest = ([each for each in frames if each.checked == c] for c in (True, False))
+        own, weight = self.plain(checked), _CHECKED_WEIGHT * len(checked)
+        parts = [("checked", own, weight), ("model-labelled", self.plain(rest), len(rest))]
+        if self._zoom < 1:
+            full = [self._picture(each, 1.0, dark=False) for each in frames]
+            parts.append(("full size", full, weight + len(rest)))
+        dark_weight = sum(part[2] for part in parts) * _DARK_SHARE / (1 - _DARK_SHARE)
+        dark = self.dark(frames)
+        sets = [LabelledSet(name, each, each if each is own else []) for name, each, _ in parts]
+        shares = [*(part[2] for part in parts), dark_weight * bool(dark)]
+        return [*sets, LabelledSet("darkened", dark, [])], shares
+
+    def plain(self, frames: Sequence[Frame]) -> list[LabelledPicture]:
+        return [self._picture(each, self._zoom, dark=False) for each in frames]
+
+    def dark(self, frames: Sequence[Frame]) -> list[LabelledPicture]:
+        return [self._picture(f, self._zoom, dark=True) for f in frames if not f.picked.night]
+
+    def _picture(self, frame: Frame, factor: float, *, dark: bool) -> LabelledPicture:
+        picture = self._picked.for_training(frame.number)
+        if dark:
+            picture = darkened(picture, np.random.default_rng(frame.number))
+        picture = scaled(brightened_picture(picture), factor)
+        (path := self._work / f"{frame.number}-{factor}-{dark}.jpg").write_bytes(jpeg(picture, 95))
+        return LabelledPicture(path, frame.labels(picture), own=True)
 
 
 def in_time(clock: Callable[[], float]) -> Callable[[int], int]:
@@ -137,42 +171,52 @@ def in_time(clock: Callable[[], float]) -> Callable[[int], int]:
     return steps_in_all
 
 
-def _fine_tune(request: Request, sets: Sequence[LabelledSet], folder: Path, tell: _Tell) -> int:
-    network = load_network(request.origin)
-    batch = RECIPES[network.config.preset].batch
+class _HeldNear(GNANetTask):
+    """Pulls the weights back towards the first ones, so that the model keeps what it knew.
+
+    Attributes:
+        cut: The threshold and easing to keep, if the labels cannot choose others.
+    """
+
+    cut: dict[str, float] | None = None
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        optimiser = super().optimiser()
+        peak = optimiser.param_groups[0]["lr"]
+        weights: list[torch.Tensor] = [w for w in self.network.parameters() if w.requires_grad]
+        first = [each.detach().clone() for each in weights]
+
+        @torch.no_grad()
+        def pull(*_: object) -> None:
+            torch._foreach_lerp_(weights, first, _PULL * optimiser.param_groups[0]["lr"] / peak)
+
+        optimiser.register_step_post_hook(pull)
+        return optimiser
+
+    def validate(self) -> dict[str, float]:
+        return self.cut | {"quality": 0.0} if self.cut else super().validate()
+
+
+def _fine_tune(
+    request: Request,
+    sets: Sequence[LabelledSet],
+    shares: Sequence[float],
+    tell: Tell,
+    *,
+    by_hand: bool,
+) -> int:
+    network, first = load_network(request.origin), Manifest.read(request.origin)
+    batch, folder = RECIPES[network.config.preset].batch, request.work / "model"
     plan = Plan(request.name, name_of(request.origin), [request.camera], batch, _RATE)
-    task = GNANetTask(network, sets, [1.0] * len(sets), plan, harsh=False)
-    replan = None if request.steps else in_time(time.monotonic)
-    schedule = Schedule(request.steps or _MOST_STEPS, sys.maxsize, replan=replan)
-    share, steps = 0.0, 0
-    for progress in fit(task, schedule, folder):
+    if not by_hand:
+        sets = [replace(each, validation=each.training) for each in sets]
+    task = _HeldNear(network, sets, shares, plan, harsh=False)
+    # Labels that leave out every doubtful place say nothing of where the threshold should be.
+    task.cut = None if by_hand else {"threshold": first.threshold, "easing": first.easing}
+    replan = in_time(time.monotonic) if by_hand and not request.steps else None
+    steps = request.steps or (_MOST_STEPS if by_hand else _UNCHECKED_STEPS)
+    share = 0.0
+    for progress in fit(task, Schedule(steps, sys.maxsize, replan=replan), folder):
         share, steps = max(share, progress.step / progress.steps), progress.step
         tell(Report(stage="training", progress=_TRAINED_AT * share))
     return steps
-
-
-def _score(
-    runner: Runner[Any],
-    folder: Path,
-    pictures: Sequence[LabelledPicture],
-    head_size: float,
-    threshold: float | None,
-) -> FrameScore:
-    """`head_size` is a fraction of the width. A `threshold` overrules the model's own."""
-    backend, manifest, score = HostBackend(runner), Manifest.read(folder), Score()
-    for each in pictures:
-        height, width, _ = (picture := read_rgb(each.path)).shape
-        heads = backend.locate(
-            [backend.encode(picture)] * 3, (width, height), threshold or MIN_SCORE
-        )
-        if not threshold:
-            heads = likely_heads(heads, manifest.threshold, manifest.easing)
-        reach_px = max(_REACH_SIZES * head_size * width, _MIN_REACH_PX)
-        score = score.add(within_radius(heads.xy, each.labels.xy, reach_px))
-    return FrameScore(
-        model=manifest.name,
-        mae=round(score.mae, 3),
-        right=score.matched,
-        false=score.predicted - score.matched,
-        missed=score.labelled - score.matched,
-    )

@@ -1,5 +1,6 @@
-"""What the service asks of the process that fine-tunes, and what that reports back."""
+"""What the service asks of the process that labels and fine-tunes, and what that reports back."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -7,18 +8,27 @@ from pydantic import BaseModel
 
 from headcount.store.taught import Outcome
 
-Stage = Literal["preparing", "training", "exporting", "scoring", "auditing"]
+Stage = Literal["preparing", "picking", "labelling", "training", "exporting", "scoring", "auditing"]
+
+
+class Labelling(BaseModel):
+    """The `teacher` is to label the frames of a camera in a folder of pictures."""
+
+    pictures: Path
+    camera: str
+    teacher: Path
+    cpu: bool = False
 
 
 class Request(BaseModel):
-    """A fine-tuning. It writes only below `work`, and leaves the model folder there as `model`.
+    """A fine-tuning. It leaves the model folder below `work`, as `model`.
 
     Attributes:
-        pictures, camera: Where the checked frames are.
-        origin: The folder of the model to start from, and to compare with.
+        pictures, camera: Where the labelled frames are.
+        origin, old: The folders of the model to start from, and of the one to compare with.
         threshold, economy: The camera's settings.
         reid, acsiam: The service's models for tracking.
-        steps: By default, as many as there is time for.
+        steps: By default, as many as suit the labels.
     """
 
     pictures: Path
@@ -26,10 +36,11 @@ class Request(BaseModel):
     work: Path
     name: str
     origin: Path
+    old: Path
     threshold: float | None
     economy: bool
-    reid: str
-    acsiam: str
+    reid: str = "default"
+    acsiam: str = "default"
     steps: int | None
 
 
@@ -40,3 +51,6 @@ class Report(BaseModel):
     progress: float = 0.0
     outcome: Outcome | None = None
     error: str | None = None
+
+
+Tell = Callable[[Report], None]

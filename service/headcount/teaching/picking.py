@@ -1,5 +1,8 @@
-"""The job that picks frames which differ from each other, and leave the model unsure."""
+"""Picks frames which differ from each other, and in which the model is unsure or a track broke."""
 
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,40 +10,109 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
 
+from headcount.auditing.recordings import address_digest
 from headcount.jobs.job import Job, Priority, job_kind
 from headcount.jobs.runner import Jobs
 from headcount.jobs.status import Status
 from headcount.pipeline import Analysed
 from headcount.runtime.errors import ConflictError
-from headcount.settings.camera import CameraSettings
+from headcount.settings.camera import AnalysisSettings, CameraSettings, Stage, settings_up_to
 from headcount.store.pictures import GoneError
 from headcount.teaching.frames import KIND, FrameSet
+from headcount.teaching.hindsight import Hindsight, Seen
 
-_THUMBNAIL = (48, 36)
+THUMBNAIL = (48, 36)
 # Two frames are the same if no cell of their thumbnails differs by this much. Noise does not.
 _SAME_LEVELS = 12
-_MIN_STEP_S = 0.15
+# Of the frames within a step, only the most doubtful is offered. A long watch takes long steps.
+_STEPS, _MIN_STEP_S, _MAX_STEP_S = 4000, 0.15, 5.0
 
 
-def start_picking(jobs: Jobs, camera: CameraSettings, most: int, seconds: float) -> None:
+def start_picking(
+    jobs: Jobs, camera: CameraSettings, most: int, seconds: float, *, by_itself: bool = False
+) -> None:
     pictures, now_s = jobs.context.pictures, jobs.context.clock.wall_s()
     with jobs.admitting:
         if FrameSet.of(pictures, camera.id):
             raise ConflictError("this camera has frames already; delete them first")
-        files = FrameSet.begin(pictures.create(camera.id, KIND, now_s), camera).files
-        jobs.submit(picking, files, Status(arguments={"most": most, "end_s": now_s + seconds}))
+        frames = FrameSet.begin(pictures.create(camera.id, KIND, now_s), camera)
+        pick_more(jobs, camera, frames, most, seconds, by_itself=by_itself)
 
 
-@job_kind(KIND, Priority.LIVE, backlog=1)
+def view_of(camera: CameraSettings) -> str:
+    """Give a text that changes when the model is given another picture."""
+    framing = camera.model_dump_json(include=settings_up_to(Stage.FRAMING))
+    return f"{address_digest(camera)} {framing} {[mask.points for mask in camera.masks]}"
+
+
+def pick_more(
+    jobs: Jobs,
+    camera: CameraSettings,
+    frames: FrameSet,
+    most: int,
+    seconds: float,
+    *,
+    by_itself: bool,
+) -> None:
+    """The frames that it has stay."""
+    end_s, first = jobs.context.clock.wall_s() + seconds, max(frames.picked, default=-1) + 1
+    arguments = {"most": most, "end_s": end_s, "seconds": seconds, "first": first}
+    about = {"view": view_of(camera), "by_itself": by_itself}
+    jobs.submit(picking, frames.files, Status(arguments=arguments | about))
+
+
+@job_kind(KIND, Priority.LIVE, backlog=4)
 def picking(job: Job) -> None:
     if not (frames := FrameSet.of(job.context.pictures, job.files.camera)):
         raise GoneError
-    picker, last_s = Picker(job.status.arguments["most"]), -np.inf
-    for number, (analysed, _) in enumerate(job.frames(job.status.arguments["end_s"])):
-        if abs(analysed.source.pts_s - last_s) >= _MIN_STEP_S:
-            last_s = analysed.source.pts_s
-            if (goes := picker.offer(number, Candidate.of(analysed))) != number:
-                frames.add(number, analysed, job.camera, goes)
+    most, end_s = job.status.arguments["most"], job.status.arguments["end_s"]
+    seconds = end_s - job.context.clock.wall_s()
+    settings = partial(job.context.analyser.listed, job.files.camera)
+    with closing(Collector(frames, most, seconds, settings)) as collector:
+        for analysed, _ in job.frames(end_s):
+            collector.take(analysed)
+
+
+class Collector:
+    """Stores the best `most` frames of a source that is watched for about so many `seconds`."""
+
+    def __init__(
+        self,
+        frames: FrameSet,
+        most: int,
+        seconds: float,
+        settings: Callable[[], AnalysisSettings],
+        *,
+        still: bool = False,
+    ) -> None:
+        self._frames, self._settings, self._picker = frames, settings, Picker(most)
+        self._hindsight, self._number = Hindsight(still=still), max(frames.picked, default=-1)
+        self._step_s = 0 if still else float(np.clip(seconds / _STEPS, _MIN_STEP_S, _MAX_STEP_S))
+        self._best: Seen | None = None
+        self._step_began_s = 0.0
+
+    def take(self, analysed: Analysed) -> None:
+        for seen in self._hindsight.push(analysed):
+            self._weigh(seen)
+
+    def close(self) -> None:
+        for seen in self._hindsight.flush():
+            self._weigh(seen)
+        self._offer()
+
+    def _weigh(self, seen: Seen) -> None:
+        if abs((pts_s := seen.analysed.source.pts_s) - self._step_began_s) >= self._step_s:
+            self._offer()
+            self._step_began_s = pts_s
+        if not self._best or seen.doubt > self._best.doubt:
+            self._best = seen
+
+    def _offer(self) -> None:
+        seen, self._best = self._best, None
+        if seen:
+            self._number += 1
+            if (goes := self._picker.offer(self._number, Candidate.of(seen))) != self._number:
+                self._frames.add(self._number, seen, self._settings(), goes)
 
 
 class Candidate(NamedTuple):
@@ -50,16 +122,18 @@ class Candidate(NamedTuple):
     doubt: float
 
     @classmethod
-    def of(cls, analysed: Analysed) -> "Candidate":
-        source, scores = analysed.source, analysed.detections.score
-        small = source.display.render(source.stored, _THUMBNAIL, VideoReformatter())
-        left, top, right, bottom = np.multiply(
-            analysed.settings.crop or (0, 0, 1, 1), _THUMBNAIL * 2
-        )
-        thumbnail = np.zeros(small.shape[:2])
+    def of(cls, seen: Seen) -> "Candidate":
+        small, crop = thumbnail_of(seen.analysed), seen.analysed.settings.crop or (0, 0, 1, 1)
+        left, top, right, bottom = np.multiply(crop, THUMBNAIL * 2)
+        thumbnail = np.zeros(small.shape)
         inside = slice(int(top), int(bottom) + 1), slice(int(left), int(right) + 1)
-        thumbnail[inside] = small[inside].mean(2)
-        return cls(thumbnail.ravel(), float(np.nansum(np.minimum(scores, 1 - scores))))
+        thumbnail[inside] = small[inside]
+        return cls(thumbnail.ravel(), seen.doubt)
+
+
+def thumbnail_of(analysed: Analysed) -> NDArray[np.float64]:
+    source = analysed.source
+    return np.asarray(source.display.render(source.stored, THUMBNAIL, VideoReformatter()).mean(2))
 
 
 class Picker:

@@ -1,4 +1,4 @@
-"""Starts the process that fine-tunes, so that the cameras come first, and follows its reports."""
+"""Starts the process that labels or fine-tunes, at a low priority, and follows its reports."""
 
 import logging
 import math
@@ -14,7 +14,8 @@ from typing import IO
 
 from pydantic import ValidationError
 
-from headcount.teaching.messages import Report, Request
+from headcount.settings.server import ServerSettings
+from headcount.teaching.messages import Labelling, Report, Request
 from headcount_models.cores import quota_cores, usable_cores
 from headcount_models.errors import HeadcountError
 
@@ -24,19 +25,23 @@ _NEEDED = ("torch", "safetensors", "onnxscript", "huggingface_hub")
 _LOGGED_LINES = 40
 
 
-def missing_extra() -> str | None:
-    if all(map(find_spec, _NEEDED)):
+def missing_extra(*, teacher: bool = False) -> str | None:
+    """Fine-tuning alone needs less than the `teacher` does."""
+    if all(map(find_spec, (*_NEEDED, "transformers") if teacher else _NEEDED)):
         return None
     return (
-        "fine-tuning needs the train extra; in the project's folder, run: pip install '.[train]', "
-        "and then restart the service"
+        f"{'the teacher' if teacher else 'fine-tuning'} needs the teach extra; in the project's "
+        "folder, run: pip install '.[teach]', and then restart the service. In a container, take "
+        "the image of the target teach"
     )
 
 
-def reports_of(request: Request, niceness: int, wait: Callable[[], None]) -> Generator[Report]:
+def reports_of(
+    request: Labelling | Request, settings: ServerSettings, wait: Callable[[], None]
+) -> Generator[Report]:
     """Run the process until it ends or this is closed. `wait` is called while it says nothing."""
     others: deque[str] = deque(maxlen=_LOGGED_LINES)
-    with _started(request, niceness) as process:
+    with _started(request, settings) as process:
         assert process.stdout
         try:
             for line in _lines(process.stdout, wait):
@@ -52,17 +57,21 @@ def reports_of(request: Request, niceness: int, wait: Callable[[], None]) -> Gen
         finally:
             process.kill()
     if status:
-        _log.error("the training ended with status %d\n%s", status, "\n".join(others))
+        _log.error("the teaching ended with status %d\n%s", status, "\n".join(others))
         killed = "it was killed, perhaps because memory ran out"
         raise HeadcountError(killed if status < 0 else "the log has the cause")
 
 
-def _started(request: Request, niceness: int) -> subprocess.Popen[bytes]:
+def _started(request: Labelling | Request, settings: ServerSettings) -> subprocess.Popen[bytes]:
     # A container's CPU limit stops all of its processes at once, whatever their priority.
     limited = quota_cores(Path("/")) < math.inf
     threads = max(1, usable_cores() - limited)
-    # A GPU knows no priorities, and a thread that spins would take what it does not need.
-    own = {"CUDA_VISIBLE_DEVICES": "", "OMP_WAIT_POLICY": "PASSIVE", "TMPDIR": str(request.work)}
+    # A thread that spins would take what it does not need.
+    own = {"OMP_WAIT_POLICY": "PASSIVE"}
+    if isinstance(request, Request):
+        own["TMPDIR"] = str(request.work)
+    if settings.device == "cpu":
+        own["CUDA_VISIBLE_DEVICES"] = ""
     try:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "headcount.teaching"],
@@ -73,10 +82,10 @@ def _started(request: Request, niceness: int) -> subprocess.Popen[bytes]:
             bufsize=0,
         )
     except OSError as error:
-        raise HeadcountError(f"the training cannot start: {error.strerror}") from error
+        raise HeadcountError(f"its process cannot start: {error.strerror}") from error
     assert process.stdin
     with suppress(OSError):
-        os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + niceness)
+        os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + settings.teach_nice)
     with suppress(OSError):
         # When memory runs out, Linux then ends this process and not the service.
         Path(f"/proc/{process.pid}/oom_score_adj").write_text("1000")

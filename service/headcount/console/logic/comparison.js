@@ -12,7 +12,7 @@ function row(label, old, now, digits = 0) {
 }
 
 /** @param {Taught} taught */
-export function comparisonOf({ old, new: now, apart_frames, audit }) {
+export function comparisonOf({ old, new: now, apart_frames, audit, dark }) {
   const onFrames = {
     title: `On ${counted(apart_frames, "frame")} kept apart, with ${counted(old.right + old.missed, "head")}`,
     rows: [
@@ -21,7 +21,15 @@ export function comparisonOf({ old, new: now, apart_frames, audit }) {
       row("False heads", old.false, now.false),
     ],
   };
-  if (!audit) return [onFrames];
+  const inTheDark = dark && {
+    title: "On darkened copies of those by day",
+    rows: [
+      row("Missed heads in the dark", dark.old.missed, dark.new.missed),
+      row("False heads in the dark", dark.old.false, dark.new.false),
+    ],
+  };
+  const groups = inTheDark ? [onFrames, inTheDark] : [onFrames];
+  if (!audit) return groups;
   const onAudit = {
     title: `On the audit, with ${counted(audit.old.right + audit.old.missed, "crossing")}`,
     rows: [
@@ -29,7 +37,7 @@ export function comparisonOf({ old, new: now, apart_frames, audit }) {
       row("False crossings", audit.old.false, audit.new.false),
     ],
   };
-  return [onFrames, onAudit];
+  return [...groups, onAudit];
 }
 
 /**

@@ -17,7 +17,12 @@ import { DestinationsCard } from "./destinations.js";
 const PAGE_SIZE = 50;
 const KINDS = [
   [null, "Everything"],
-  ...Object.entries({ alert: "Alerts", status: "Changes of status", loss: "Losses of data" }),
+  ...Object.entries({
+    alert: "Alerts",
+    status: "Changes of status",
+    loss: "Losses of data",
+    teaching: "Self-teaching",
+  }),
 ];
 
 export function EventsPage() {

@@ -12,6 +12,7 @@ import { duration, listed, moment, people, percent, sentence, settingName } from
 import { Card, Figure, Notice } from "../../ui/basics.js";
 import { Action, Outcome, useForm } from "../../ui/form.js";
 import { html } from "../../ui/html.js";
+import { SecondOpinion } from "../teach/agreement.js";
 
 /** @import { Camera, LastAudit, Placement, Point, StoredPictures } from "../../types.js" */
 /** @import { Loaded } from "../../data/load.js" */
@@ -40,6 +41,7 @@ export function PlacementCard({ camera, placement: { value: check, error } }) {
     <${Card} title="Placement" class="placement">
       ${findings}
       ${check ? html`<${Basis} check=${check} />` : html`<p class="quiet">${error ? "The placement cannot be checked just now." : "–"}</p>`}
+      <${SecondOpinion} camera=${camera} />
       <${Outcome} form=${form} />
     <//>
   `;

@@ -1,8 +1,7 @@
 // Correcting the heads of picked frames: a click adds a mark, or takes one away.
 
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { request, send } from "../../data/http.js";
-import { useClosing } from "../../data/live.js";
+import { useMemo, useRef, useState } from "preact/hooks";
+import { send } from "../../data/http.js";
 import { useLoad } from "../../data/load.js";
 import { clamp } from "../../logic/lists.js";
 import { nearest } from "../../logic/outline.js";
@@ -23,6 +22,7 @@ import { Choice, HeldField } from "../../ui/fields.js";
 import { Form, Submit, useForm } from "../../ui/form.js";
 import { html } from "../../ui/html.js";
 import { useWidth } from "../../ui/size.js";
+import { useFramePicture, usePainted } from "./frame.js";
 
 /** @import { FrameSummary, PickedFrame, Point, Size } from "../../types.js" */
 
@@ -30,6 +30,8 @@ const ZOOMS = [1, 2, 4].map((zoom) => [zoom, zoom > 1 ? `${zoom}×` : "Whole"]);
 const MIN_RADIUS_PX = 5;
 const MAX_RADIUS_PX = 22;
 const USUAL_HEAD = 0.025;
+const TEACHERS =
+  "The marks are the teacher's, and the most doubtful frames come first. Look closely at the dashed boxes.";
 const KEYS = `${CROSSHAIR_KEYS} Enter adds a mark there, or takes it away.`;
 
 /** @param {{ path: string, frames: FrameSummary[], mode: string | null }} props */
@@ -40,13 +42,7 @@ export function Correcting({ path, frames, mode }) {
   const own = `${path}/frames/${number}`;
   /** @type {import("../../data/load.js").Loaded<PickedFrame>} */
   const marks = useLoad(own);
-  const picture = useLoad(mode && `${own} ${mode}`, {
-    load: async (options) => {
-      const bitmap = await createImageBitmap((await request(`${own}/picture.jpg`, options)).blob);
-      return { bitmap, ratio: bitmap.width / bitmap.height };
-    },
-  });
-  useClosing(picture.value?.bitmap);
+  const picture = useFramePicture(own, mode);
   // Marks are edited and saved only while they are seen together with their own picture.
   const frame = picture.value && marks.value;
 
@@ -68,8 +64,8 @@ export function Correcting({ path, frames, mode }) {
     setSaved(await send("PUT", own, { heads }));
     form.reset();
     const others = unchecked.filter((each) => each.number !== number);
-    const next =
-      others.find((each) => each.number > number) ?? others[0] ?? frames.find((each) => each.number > number);
+    const later = frames.slice(place);
+    const next = later.find((each) => others.includes(each)) ?? others[0] ?? later[0];
     if (next) setNumber(next.number);
   }
 
@@ -82,20 +78,17 @@ export function Correcting({ path, frames, mode }) {
   );
   const place = frames.findIndex((each) => each.number === number) + 1;
   const done = html`<span class="quiet">${frames.length - unchecked.length} of ${frames.length} checked</span>`;
-  const blurred =
-    "This camera blurs people, so mark where their heads are. " +
-    "The model learns from the sharp frames, which never leave the service.";
   return html`
     <${Card} title="2. Correct the heads" actions=${done}>
       <p>
         Click the middle of each head that has no mark, and click a wrong mark to take it away. Mark every head,
         because the model learns that whatever has no mark is no head. Then save, also if nothing was wrong.
       </p>
-      <p class="quiet">${mode === "blur" && blurred}</p>
+      <p class="quiet">${frames.some((each) => each.labelled) && TEACHERS}</p>
       <div ref=${root}>
         <${Form} form=${form} onSubmit=${save}>
           <${Sheet} picture=${frame && picture.value?.bitmap} ratio=${picture.last?.ratio ?? 2} zoom=${zoom} heads=${heads}
-            headSize=${frame?.head_size ?? USUAL_HEAD} onChange=${edit} />
+            doubtful=${frame?.doubtful ?? []} headSize=${frame?.head_size ?? USUAL_HEAD} onChange=${edit} />
           <div class="row inline">
             <b class="grow" role="status">${frame && `Frame ${place} of ${frames.length}: ${counted(heads.length, "head")}`}</b>
             <${Choice} label="Zoom" options=${ZOOMS} value=${zoom} onChange=${setZoom} />
@@ -112,19 +105,20 @@ export function Correcting({ path, frames, mode }) {
   `;
 }
 
+/** @param {number[]} box */
+const boxed = ([left, top, right, bottom]) => ({
+  inset: [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" "),
+});
+
 /**
  * The frame with its marks. `headSize` is a fraction of its width.
- * @param {{ picture?: ImageBitmap | null, ratio: number, zoom: number, heads: Point[], headSize: number, onChange: (heads: Point[]) => void }} props
+ * @param {{ picture?: ImageBitmap | null, ratio: number, zoom: number, heads: Point[], doubtful: number[][], headSize: number, onChange: (heads: Point[]) => void }} props
  */
-function Sheet({ picture, ratio, zoom, heads, headSize, onChange }) {
+function Sheet({ picture, ratio, zoom, heads, doubtful, headSize, onChange }) {
   const canvas = useRef(/** @type {HTMLCanvasElement | null} */ (null));
   const [cross, setCross] = useState(MIDDLE);
   const radiusPx = clamp(0.6 * headSize * useWidth(canvas), MIN_RADIUS_PX, MAX_RADIUS_PX * zoom);
-  useLayoutEffect(() => {
-    if (!canvas.current) return;
-    Object.assign(canvas.current, { width: picture?.width || 1, height: picture?.height || 1 });
-    if (picture?.width) canvas.current.getContext("2d")?.drawImage(picture, 0, 0);
-  }, [picture]);
+  usePainted(canvas, picture);
 
   /** @type {(place: Point, size: Size) => void} */
   function toggle(place, size) {
@@ -145,6 +139,7 @@ function Sheet({ picture, ratio, zoom, heads, headSize, onChange }) {
       <div class="sheet" style=${style} role="application" tabindex="0" aria-label="The frame to correct. ${KEYS}"
         onKeyDown=${onKeyDown} onClick=${(/** @type {MouseEvent} */ event) => toggle(placeOf(event), boxOf(event))}>
         <canvas ref=${canvas} />
+        <div class="doubts">${doubtful.map((box) => html`<i style=${boxed(box)} />`)}</div>
         <div class="marks">${heads.map((head) => html`<i style=${positioned(head)} />`)}</div>
         <${Crosshair} place=${cross} />
         <span class="key-help" aria-hidden="true">${KEYS}</span>

@@ -12,17 +12,30 @@ import { html } from "../../ui/html.js";
 
 /** @import { Camera, Model, Taught } from "../../types.js" */
 
+/** @type {Record<string, string>} */
+const GAINS = {
+  clear: "All in all, it is clearly better.",
+  unclear: "All in all, the difference may be chance.",
+  loss: "All in all, it is worse.",
+};
+const MODEL_LABELLED = "Frames that nobody has checked are scored against the teacher's labels.";
+
 /** @param {{ models: Model[], camera: Camera }} props */
 export function Models({ models, camera }) {
   const editable = useAccess().mayChange(camera);
   const form = useForm();
-  /** @type {(model: string | null, threshold: number | null) => Promise<unknown>} */
-  const countWith = (model, threshold) => change(`cameras/${camera.id}`, () => ({ model, threshold }));
+  /** @param {string} model */
+  const countWith = (model) => change(`cameras/${camera.id}`, () => ({ model, threshold: null }));
 
   /** @param {Taught} taught */
   function goBack({ previous, previous_threshold }) {
     const isGone = previous && !models.some(({ name }) => name === previous);
-    return isGone ? countWith(null, null) : countWith(previous, previous_threshold);
+    return change(`cameras/${camera.id}`, (/** @type {Camera} */ { self_teaching }) => ({
+      model: isGone ? null : previous,
+      threshold: isGone ? null : previous_threshold,
+      // Otherwise the next lesson would undo the user's choice.
+      self_teaching: self_teaching === "adopt" ? "suggest" : self_teaching,
+    }));
   }
   /** @param {string} name */
   async function remove(name) {
@@ -34,9 +47,9 @@ export function Models({ models, camera }) {
     const isUsed = name === camera.model;
     if (!taught || (taught.camera !== camera.id && !isUsed)) return [];
     // A threshold that suited the old model would overrule the one that the new model has learnt.
-    const adopt = html`<${Action} class="primary" form=${form} run=${() => countWith(name, null)}>Adopt<//>`;
+    const adopt = html`<${Action} class="primary" form=${form} run=${() => countWith(name)}>Adopt<//>`;
     const back = html`<${Action} form=${form} run=${() => goBack(taught)}>Go back<//>`;
-    const about = html`<span class="quiet">${moment(taught.time)}, from ${taught.trained_frames} frames</span>`;
+    const about = html`<span class="quiet">${taught.self_taught && "self-taught on "}${moment(taught.time)}, from ${taught.trained_frames} frames</span>`;
     return html`
       <div key=${name} class="stack taught">
         <div class="row">
@@ -68,6 +81,7 @@ export function Models({ models, camera }) {
 /** @param {{ taught: Taught, cameraId: string }} props */
 function Comparison({ taught, cameraId }) {
   const groups = comparisonOf(taught);
+  const isModelLabelled = (taught.checked_frames ?? Infinity) < taught.trained_frames + taught.apart_frames;
   const verdict = verdictOf(groups.flatMap(({ rows }) => rows));
   /** @param {import("../../logic/comparison.js").Row} row */
   const row = ({ label, old, now, change }) => html`
@@ -90,6 +104,7 @@ function Comparison({ taught, cameraId }) {
   return html`
     <table class="versus">${bodies}</table>
     <p class="verdict ${verdict.kind}">${verdict.text}</p>
-    <p class="quiet">The old model is ${taught.old.model}. ${!taught.audit && advice}</p>
+    <p>${taught.gain && GAINS[taught.gain]}</p>
+    <p class="quiet">${isModelLabelled && MODEL_LABELLED} The old model is ${taught.old.model}. ${!taught.audit && advice}</p>
   `;
 }

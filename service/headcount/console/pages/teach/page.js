@@ -10,12 +10,17 @@ import { confirmed } from "../../ui/dialog.js";
 import { Choice } from "../../ui/fields.js";
 import { Action, Outcome, useForm } from "../../ui/form.js";
 import { html } from "../../ui/html.js";
+import { AgreementCard } from "./agreement.js";
 import { Correcting } from "./correcting.js";
 import { Models } from "./models.js";
+import { Progress, SelfTeaching } from "./self-teaching.js";
 
 /** @import { Camera, PageProps, Teaching } from "../../types.js" */
 
 const ENOUGH_FRAMES = 30;
+const BLURRED =
+  "This camera blurs people, so heads cannot be corrected by hand. Self-teaching still works: " +
+  "the teacher and the model see the sharp frames, which never leave the service.";
 const SPANS = [
   [10, "10 minutes"],
   [2, "2 minutes"],
@@ -23,14 +28,6 @@ const SPANS = [
   [480, "8 hours"],
   [1440, "A day"],
 ];
-/** @type {Record<string, string>} */
-const STAGES = {
-  preparing: "Getting ready",
-  training: "Learning",
-  exporting: "Making the model fast",
-  scoring: "Comparing old and new",
-  auditing: "Comparing them on the audit",
-};
 
 /** @param {PageProps} props */
 export function TeachPage({ id }) {
@@ -58,14 +55,20 @@ function Steps({ camera, mode }) {
   if (!last) return html`<${LoadError} error=${error} />`;
   const { teaching, refusal, models } = last;
   const isClosed = camera.privacy === "no_pictures";
-  const isReady = !isClosed && teaching && teaching.frames.length > 0 && teaching.picking_s === null;
+  const isLabelled = teaching?.frames.some((each) => each.labelled);
+  const isBusy = teaching?.picking_s !== null || teaching?.labelling?.state === "running";
+  const isReady = !isClosed && teaching && teaching.frames.length > 0 && (!isBusy || isLabelled);
+  const isByHand = camera.self_teaching === "off";
   const cannot = teaching?.cannot_train && sentence(teaching.cannot_train);
   return html`
     <${LoadError} error=${refusal ?? (statusOf(error) ? error : null)} />
     ${isClosed && html`<${Notice} kind="warn">This camera's pictures are never shown, so it cannot be taught.<//>`}
     ${cannot && html`<${Notice} kind="warn">${cannot} Until then, you can correct frames and download the labels.<//>`}
-    ${teaching && (teaching.id || !isClosed) && html`<${Picking} path=${path} teaching=${teaching} camera=${camera} />`}
-    ${isReady && html`<${Correcting} key=${teaching.id} path=${path} frames=${teaching.frames} mode=${mode} />`}
+    ${teaching && !isClosed && html`<${SelfTeaching} teaching=${teaching} camera=${camera} />`}
+    ${isReady && isLabelled && html`<${AgreementCard} id=${camera.id} mode=${mode} />`}
+    ${teaching && (teaching.id || (!isClosed && isByHand)) && html`<${Picking} path=${path} teaching=${teaching} camera=${camera} />`}
+    ${isReady && camera.privacy === "blur" && html`<${Card} title="2. Correct the heads"><p>${BLURRED}</p><//>`}
+    ${isReady && camera.privacy !== "blur" && html`<${Correcting} key="${teaching.id} ${isLabelled}" path=${path} frames=${teaching.frames} mode=${mode} />`}
     ${isReady && html`<${Training} path=${path} teaching=${teaching} camera=${camera} />`}
     <${Models} models=${models} camera=${camera} />
   `;
@@ -75,7 +78,7 @@ function Steps({ camera, mode }) {
 
 /** @param {StepProps} props */
 function Picking({ path, teaching, camera }) {
-  const { id, frames, picking_s, picking_error, expires } = teaching;
+  const { id, frames, picking_s, picking_error, expires, labelling } = teaching;
   const [minutes, setMinutes] = useState(10);
   const form = useForm();
   async function forget() {
@@ -86,6 +89,7 @@ function Picking({ path, teaching, camera }) {
     ${picking_s !== null && html`<${Action} form=${form} run=${() => send("DELETE", `${path}/picking`)}>Stop and keep these<//>`}
     ${id && html`<${Action} class="danger" form=${form} run=${forget}>Delete frames<//>`}
   `;
+  const cancel = html`<${Action} form=${form} run=${() => send("DELETE", `${path}/labelling`)}>Do without the teacher<//>`;
   const before = html`
     <p>
       The service watches the camera, and keeps up to 40 frames that differ from each other and that the model is
@@ -93,6 +97,7 @@ function Picking({ path, teaching, camera }) {
     </p>
     <p class="quiet">
       This stores pictures of people on the service's disk. They expire by themselves, and you can delete them at any time.
+      The teacher then labels them, and is fetched at its first use.
     </p>
     <div class="row inline">
       <${Choice} label="Watch for" options=${SPANS} value=${minutes} onChange=${setMinutes} />
@@ -112,6 +117,8 @@ function Picking({ path, teaching, camera }) {
   return html`
     <${Card} title="1. Pick frames" actions=${actions}>
       ${picking_s !== null ? during : id ? after : before}
+      ${labelling?.state === "running" && html`<${Progress} job=${labelling} label="Labelling">${cancel}<//>`}
+      ${labelling?.state === "failed" && html`<${Notice} kind="warn">${sentence(`the teacher could not label the frames: ${labelling.error}`)}<//>`}
       ${picking_error && html`<${Notice} kind="warn">${sentence(`picking ended early: ${picking_error}`)}<//>`}
       <${Outcome} form=${form} />
     <//>
@@ -119,35 +126,34 @@ function Picking({ path, teaching, camera }) {
 }
 
 /** @param {StepProps} props */
-function Training({ path, teaching: { frames, min_checked, cannot_train, training }, camera }) {
+function Training({ path, teaching: { frames, too_few, cannot_train, training }, camera }) {
   const form = useForm();
   const checked = frames.filter((each) => each.checked).length;
-  const { state, stage = "", progress = 0, error } = training ?? {};
+  const { state, gain, error } = training ?? {};
   const download = async () => saveFile((await request(`${path}/labels.zip`)).blob, `${camera.id}-labels.zip`);
   /** @type {Record<string, unknown>} */
   const byState = {
     running: html`
-      <div class="row">
-        <progress class="grow" value=${progress} aria-label="Fine-tuning" />
-        <span class="quiet">${STAGES[stage]}, ${Math.floor(100 * progress)}%</span>
+      <${Progress} job=${training} label="Fine-tuning">
         <${Action} form=${form} run=${() => send("DELETE", `${path}/training`)}>Cancel<//>
-      </div>
+      <//>
     `,
     failed: html`<${Notice} kind="bad">${sentence(`fine-tuning failed: ${error}`)} The camera's model is unchanged.<//>`,
     cancelled: html`<p class="quiet">Fine-tuning was cancelled.</p>`,
     done: html`
       <p class="good">Fine-tuning is done.</p>
+      <p>${gain && gain !== "clear" && "The new model was not clearly better, so it was not kept."}</p>
       <p class="warning">${error && sentence(`the models were not compared on the audit: ${error}`)}</p>
     `,
   };
-  const cannotStart = Boolean(cannot_train) || checked < min_checked || state === "running";
+  const cannotStart = Boolean(cannot_train || too_few) || state === "running";
   return html`
     <${Card} title="3. Fine-tune">
       <p>
-        The model learns from the frames that you have checked, which takes about five minutes on an idle machine.
-        The cameras come first, and count on as they are.
+        The model learns from the frames that you have checked, and from the teacher's labels of the others. That takes
+        a few minutes on an idle machine. The cameras come first, and count on as they are.
       </p>
-      <p class="quiet">${checked < min_checked && `Check at least ${min_checked} frames first.`}</p>
+      <p class="quiet">${too_few && sentence(too_few)}</p>
       ${state && byState[state]}
       <div class="row">
         <${Action} class="primary" disabled=${cannotStart} form=${form} run=${() => send("POST", `${path}/training`)}>Fine-tune<//>
