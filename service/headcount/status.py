@@ -28,6 +28,7 @@ class CameraState:
         frames, dropped: How many frames were analysed, and how many were not, by reason.
         result: The newest one if it is fresh, without its heads.
         model_error: Why the model that the camera names is not the one that counts.
+        watches_flow: Whether it has an alert on a line's flow.
         visitors, since, remembered: The figures of its group's gallery.
     """
 
@@ -44,6 +45,7 @@ class CameraState:
     since: str | None = None
     remembered: int = 0
     model_error: str | None = None
+    watches_flow: bool = False
 
     @property
     def health(self) -> Health:

@@ -3,8 +3,11 @@
 from unittest.mock import Mock
 
 from headcount.fleet.lease import Lease
+from headcount.fleet.workers import FleetWorkers
 from headcount.results import ShapeKey
+from headcount.status import CameraState
 from headcount.store.protocols import UnreachableError
+from headcount.store.redis.states import saving_state
 from tests.rig.site import Site
 
 DOOR = ShapeKey("line", "door")
@@ -49,3 +52,14 @@ def test_only_the_leases_holder_publishes_and_it_catches_up_after_an_outage(
         lapse()
         _, second = take()
         assert [cross(each) for each in (first, second, first, second)] == [5, 6, 6, 7]
+
+
+def test_a_flow_is_read_from_the_newest_result_and_not_a_round_later(tmp_path, redis_url):
+    with Site(tmp_path, redis_url).store() as store:
+        client = store.client
+        for name in ("gate", "hall"):
+            state = CameraState("online", result={"frame": 1}, watches_flow=name == "gate")
+            latest = "SET", client.published.of_camera(name, "latest"), '{"frame": 2}'
+            client.write([saving_state(client, name, state), latest], None)
+        states = FleetWorkers(store).states(["hall", "gate"])
+        assert [state.result["frame"] for state in states] == [1, 2]

@@ -1,5 +1,6 @@
 """The workers of a fleet, as any process sees them in Redis."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -32,11 +33,29 @@ class FleetWorkers:
         except StoreError as error:
             cause = f"its worker cannot report: {error}"
         known = [state or CameraState("offline", cause) for state in states]
+        known = self._with_newest_flow(cameras, known)
         unread = self._store.catalogue.unread_logins
         return [
             replace(state, error=UNREAD_LOGIN) if name in unread and state.error else state
             for name, state in zip(cameras, known, strict=True)
         ]
+
+    def _with_newest_flow(
+        self, cameras: Sequence[str], states: list[CameraState]
+    ) -> list[CameraState]:
+        """A state may be a worker's round old, which is too late for a wrong-way alert."""
+        keys = {
+            at: self._client.published.of_camera(cameras[at], "latest")
+            for at, state in enumerate(states)
+            if state.result and state.watches_flow
+        }
+        for (at, key), record in zip(
+            keys.items(), self._client.values([*keys.values()]), strict=True
+        ):
+            with self._client.damaged.skipping(f"the key {key}"):
+                if record:
+                    states[at] = replace(states[at], result=json.loads(record) | {"heads": []})
+        return states
 
     def newest_json(self, camera: str) -> str | None:
         (record,) = self._client.values([self._client.published.of_camera(camera, "latest")])

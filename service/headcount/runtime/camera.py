@@ -156,6 +156,7 @@ class Camera:
             dropped=dict(self._dropped),
             result=fresh.result | {"heads": []} if fresh else None,
             model_error=choice.error if choice else None,
+            watches_flow=any(rule.line for rule in self.settings.alerts),
         )
         if (gallery := self._shared.groups.galleries.get(self.settings.group or "")) is not None:
             seen, held = gallery.visitors(), len(gallery)
