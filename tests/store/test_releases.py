@@ -70,7 +70,7 @@ def stored(service):
         "hall": hall(service),
         "alerts": [each for each in get("alerts")["items"] if each["camera"] == "a"],
         "events": [each for each in get("events?type=alert")["items"] if each["camera"] == "a"],
-        "crossings": get("cameras/a/crossings").get("items", []),
+        "crossings": [{"track": None} | c for c in get("cameras/a/crossings").get("items", [])],
     }
 
 

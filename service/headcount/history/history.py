@@ -85,7 +85,9 @@ class History:
         sums: dict[Period, Rollup] = defaultdict(Rollup)
         for (series, start), rollup in batch.minutes.items():
             for step_s, shift_s in shifts_s.items():
-                sums[Period(series, step_s, start - (start - shift_s) % step_s)].add(rollup)
+                # Flows are read by the quarter, and a camera may have thousands of them.
+                if step_s != MINUTE_S or series.kind != "flow":
+                    sums[Period(series, step_s, start - (start - shift_s) % step_s)].add(rollup)
         for period in sums.keys() & known.rollups.keys():
             sums[period].add(known.rollups[period])
         unknown = list(sums.keys() - known.rollups.keys())

@@ -5,7 +5,7 @@ import { useList } from "../data/load.js";
 import { useAccess } from "../data/session.js";
 import { listed, sentence, title, titleIn } from "../logic/words.js";
 import { Card, Notice } from "../ui/basics.js";
-import { FieldFrame, groupCaption, useField } from "../ui/fields.js";
+import { Ticks } from "../ui/fields.js";
 import { Action, Outcome, useForm } from "../ui/form.js";
 import { html } from "../ui/html.js";
 
@@ -19,24 +19,8 @@ export const useDestinations = () => useList("destinations", { everyMs: 10_000 }
 /** The form's value `notify`. A chosen destination that has left the config stays on offer, to be unticked. */
 export function NotifyField() {
   const destinations = useDestinations();
-  const { value, set, frame, group } = useField({ name: "notify", label: "Send to" }, null);
-  /** @type {string[]} */
-  const ticked = value ?? [];
-  const ids = [...new Set([...(destinations ?? []).map(({ id }) => id), ...ticked])];
-  /** @param {string} id */
-  const toggle = (id) => set(ticked.includes(id) ? ticked.filter((each) => each !== id) : [...ticked, id]);
-  const boxes = ids.map(
-    (id) => html`
-      <label key=${id} class="check">
-        <input type="checkbox" checked=${ticked.includes(id)} onChange=${() => toggle(id)} />${titleIn(destinations ?? [], id)}
-      </label>
-    `,
-  );
-  return html`
-    <${FieldFrame} ...${frame} hint=${destinations?.length === 0 && NONE} caption=${groupCaption(frame.label)}>
-      <div class="row" ...${group}>${boxes}</div>
-    <//>
-  `;
+  const options = destinations?.map((each) => [each.id, title(each)]) ?? [];
+  return html`<${Ticks} label="Send to" name="notify" options=${options} hint=${destinations?.length === 0 && NONE} />`;
 }
 
 /** @param {{ ids?: string[], destinations: Destination[] | null }} props */
