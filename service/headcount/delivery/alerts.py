@@ -72,5 +72,7 @@ def _line(event: Event, owner: _Owner, timezone: str) -> str:
         timezone = owner.timezone or timezone
     elif zone := next((each for each in owner.zones if each.id == event.get("zone")), None):
         cause = cause.replace(f" in {zone.id},", f" in {zone.name or zone.id},")
+    elif line := next((each for each in owner.lines if each.id == event.get("line")), None):
+        cause = cause.replace(f" at {line.id},", f" at {line.name or line.id},")
     moment = datetime.fromisoformat(event["time"]).astimezone(ZoneInfo(timezone))
     return f"{moment:%Y-%m-%d %H:%M %Z}, {_headline(event, owner)}: {cause}"
