@@ -127,3 +127,10 @@ def test_differences_are_found_exactly_when_there_are_any_and_mirror(old, new):
     forth = {(each.field, each.old, each.new) for each in differences(old, new)}
     assert forth == {(each.field, each.new, each.old) for each in differences(new, old)}
     assert bool(forth) == (old != new)
+
+
+def test_a_thing_that_cannot_be_shown_is_still_deleted_and_listed(running, monkeypatch):
+    running.add("door", URL)
+    monkeypatch.setattr("headcount.api.cameras.view_of", None)
+    assert running.http.delete(CAMERA).status_code == 204
+    assert newest(running)[1:] == ("deleted", "cameras/door", {})

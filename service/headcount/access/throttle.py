@@ -1,4 +1,4 @@
-"""Slows the guessing of passwords. It delays attempts, and never refuses a right password."""
+"""Slows the guessing of passwords. Failures delay later attempts, and lock no account."""
 
 import asyncio
 import time

@@ -23,7 +23,7 @@ _RECHECK_S = 0.25
 
 
 class AccessRules:
-    """ASGI middleware. It runs before a body is read, so a stranger cannot upload one."""
+    """ASGI middleware. It runs before a body is read, so a stranger cannot upload a file."""
 
     def __init__(
         self, app: ASGIApp, routes: Sequence[BaseRoute], process: Process, settings: ServerSettings
@@ -133,7 +133,7 @@ def _challenge(offered: Credentials) -> JSONResponse:
     refusal.headers.append("WWW-Authenticate", "Bearer")
     refusal.headers["X-Headcount-Sign-In"] = "password" if offered.may_be_user else "token"
     # Basic, with a key as the password, is what lets a browser ask for one.
-    if not offered.from_script:
+    if not offered.from_console:
         refusal.headers.append("WWW-Authenticate", 'Basic realm="headcount"')
     return refusal
 

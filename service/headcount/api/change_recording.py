@@ -6,6 +6,7 @@ for this, and a secret that no GET shows cannot get into the list.
 
 import asyncio
 import json
+import logging
 import re
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -24,6 +25,8 @@ from headcount.access.changes import ChangeLog, Difference, differences
 from headcount.api.roles import Rules
 from headcount.runtime.process import Process
 from headcount.settings.addresses import MASK
+
+_log = logging.getLogger(__name__)
 
 # What was shown, an empty object for a thing that is absent, or None if it could not be read.
 _View = dict[str, Any] | None
@@ -125,7 +128,11 @@ class ChangeRecording:
             return unasked.pop() if unasked else await asyncio.Future[Message]()
 
         asking = {"method": "GET", "path": path, "raw_path": quote(path).encode(), "headers": []}
-        reply = await self._run({**scope, **asking}, receive)
+        try:
+            reply = await self._run({**scope, **asking}, receive)
+        except Exception:  # noqa: BLE001 - What cannot be shown must still be open to a change.
+            _log.exception("the list of changes lacks the values of %r", path)
+            return None
         return {200: _object(_body(reply)), 404: {}}.get(reply[0]["status"])
 
     async def _run(self, scope: Scope, receive: Receive) -> list[Message]:

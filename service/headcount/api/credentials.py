@@ -25,7 +25,7 @@ class Credentials:
     Attributes:
         is_deliberate: Whether they hold a bearer's secret. A browser sends all others by itself.
         named: The user whom a listed proxy names.
-        from_script: Whether the console asks, which has a form in place of the browser's own box.
+        from_console: Whether the console asks, which has a form in place of the browser's own box.
     """
 
     def __init__(self, scope: Scope, process: Process, settings: ServerSettings) -> None:
@@ -33,9 +33,10 @@ class Credentials:
         headers = self.headers = Headers(scope=scope)
         word, _, rest = headers.get("authorization", "").partition(" ")
         scheme, self._secret = word.lower(), rest.strip()
-        self.from_script, self._is_bearer = "x-requested-with" in headers, scheme == "bearer"
+        self.from_console = headers.get("x-requested-with") == "headcount-console"
+        self._is_bearer = scheme == "bearer"
         if not self._is_bearer:
-            is_basic = scheme == "basic" and not self.from_script
+            is_basic = scheme == "basic" and not self.from_console
             self._secret = _basic_password(self._secret) if is_basic else ""
         self._session = cookie_parser(headers.get("cookie", "")).get(cookie_name(headers))
         names = headers.getlist(settings.user_header) if settings.user_header else []

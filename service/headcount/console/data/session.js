@@ -40,7 +40,7 @@ export function lock(hasUsers = session.value.hasUsers) {
 export function authorization() {
   // A header takes bytes, one to a character.
   const token = String.fromCharCode(...new TextEncoder().encode(sessionStorage.getItem(TOKEN) ?? ""));
-  return { "X-Requested-With": "fetch", ...(token && { Authorization: `Bearer ${token}` }) };
+  return { "X-Requested-With": "headcount-console", ...(token && { Authorization: `Bearer ${token}` }) };
 }
 
 /** What the role allows. A camera or an area of the config file cannot be changed with any. */
