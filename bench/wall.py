@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
@@ -22,7 +23,7 @@ from tests.rig.browser import chromium_command
 from tests.rig.servers import free_port
 from tests.rig.service import Service
 
-CAMERAS, STEP_MINUTES = 16, 5
+CAMERAS, STEP_MINUTES, TURNS, TURN_S = 16, 5, 15, 6
 
 
 def cameras(folder):
@@ -36,10 +37,22 @@ def cameras(folder):
         yield {"id": f"c{n}", "name": f"Platform {n + 1}", "url": str(clip), **settings}
 
 
-def cores(process, seconds):
+def cores(process):
     before = sum(process.cpu_times()[:2])
-    time.sleep(seconds)
-    return (sum(process.cpu_times()[:2]) - before) / seconds
+    time.sleep(TURN_S)
+    return (sum(process.cpu_times()[:2]) - before) / TURN_S
+
+
+def cost(process, page):
+    """The page is frozen in every other turn, as the cameras' own cost drifts with the load."""
+    turns = []
+    for _ in range(TURNS):
+        with_wall = cores(process)
+        page.suspend()
+        turns.append((with_wall, cores(process)))
+        page.resume()
+    (with_wall, without), error = np.mean(turns, 0), np.diff(turns).std(ddof=1) / TURNS**0.5
+    return f"{with_wall - without:.3f} ± {error:.3f} cores, on top of the cameras' {without:.3f}"
 
 
 @contextmanager
@@ -72,14 +85,12 @@ def main():
         folder = Path(name)
         with Service(folder, *configured(folder, [*cameras(folder)])) as service:
             service.frames(f"c{CAMERAS - 1}", 10)
-            process = psutil.Process(service.process.pid)
-            print(f"With no wall, the service takes {cores(process, 60):.3f} cores", flush=True)
             with wall(service, folder) as page:
                 for minute in range(STEP_MINUTES, minutes + 1, STEP_MINUTES):
-                    used = cores(process, 60 * STEP_MINUTES)
+                    time.sleep(60 * STEP_MINUTES)
                     held_mb = page.memory_full_info().uss / 1e6
-                    print(f"Minute {minute}: {used:.3f} cores; page {held_mb:.1f} MB", flush=True)
-            print(f"With no wall again, it takes {cores(process, 60):.3f} cores")
+                    print(f"Minute {minute}: the page alone holds {held_mb:.1f} MB", flush=True)
+                print("The wall costs", cost(psutil.Process(service.process.pid), page))
             print(service.http.get("/v1/events").json()["next"], "events were made")
 
 

@@ -118,9 +118,11 @@ def test_acknowledgements_move_to_a_fleet(redis_url, command, tmp_path):
 def test_an_acknowledgement_survives_a_kill_straight_after_its_reply(tmp_path):
     with Service(tmp_path, token="sesame") as service:
         service.add("gate", URL)
+        key = service.http.post("/v1/keys", json={"id": "desk", "role": "operator"}).json()["key"]
+        service.http.headers["Authorization"] = f"Bearer {key}"
         handled = acknowledge(service, *eventually(lambda: firing(service)), note=NOTE).json()
         service.process.kill()
-    assert handled["acknowledged"]["by"] == "HEADCOUNT_TOKEN"
+    assert handled["acknowledged"]["by"] == "desk"
     with Service(tmp_path, token="sesame") as service:
         assert firing(service) == [handled]
 

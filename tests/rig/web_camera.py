@@ -43,10 +43,14 @@ def web_camera(pages, *, login=None, certificate=None, content_type="text/plain"
     """
 
     class Handler(_Handler):
+        def do_POST(self):
+            self.body = self.rfile.read(int(self.headers["Content-Length"]))
+            self.do_GET()
+
         def do_GET(self):
             credentials, page = self.headers.get("Authorization", ""), pages.get(self.path)
             server.asked.append((self.path, credentials))
-            if login and not _is_right(login, credentials):
+            if login and not _is_right(login, credentials, self.command):
                 digest = f'Digest realm="camera", nonce="1234", qop="auth", algorithm={login}'
                 self.reply(401, WWW_Authenticate='Basic realm="c"' if login == "Basic" else digest)
             elif page is None:
@@ -70,7 +74,7 @@ def web_camera(pages, *, login=None, certificate=None, content_type="text/plain"
         yield server
 
 
-def _is_right(login, credentials):
+def _is_right(login, credentials, method):
     if login == "Basic":
         return credentials == f"Basic {base64.b64encode(f'{USER}:{PASSWORD}'.encode()).decode()}"
 
@@ -80,7 +84,7 @@ def _is_right(login, credentials):
     said = dict(re.findall(r'(\w+)="?([^",]*)', credentials))
     if "response" not in said:
         return False
-    secret, asked = digest(USER, "camera", PASSWORD), digest("GET", said["uri"])
+    secret, asked = digest(USER, "camera", PASSWORD), digest(method, said["uri"])
     return said["response"] == digest(secret, "1234", said["nc"], said["cnonce"], "auth", asked)
 
 

@@ -27,6 +27,7 @@ from headcount.api import (
     incidents,
     locate,
     models,
+    onvif,
     operations,
     pictures,
     placement,
@@ -82,6 +83,7 @@ _OF_REGISTRY = [
 _OF_ANALYSER = [
     snapshot.router,
     probe.router,
+    onvif.router,
     locate.router,
     groups.galleries,
     destinations.of_sender,

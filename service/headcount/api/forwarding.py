@@ -10,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from headcount.access import vouchers
-from headcount.api import destinations, groups, locate, probe, snapshot
+from headcount.api import destinations, groups, locate, onvif, probe, snapshot
 from headcount.api.cameras import allowed
 from headcount.api.dependencies import TheRegistry, TheSettings
 from headcount.delivery.destination import TIMEOUT_S
@@ -20,6 +20,7 @@ from headcount.runtime.errors import UnavailableError, UnknownError
 from headcount.runtime.groups import NO_GROUP
 from headcount.runtime.process import Process
 from headcount.runtime.registry import Registry
+from headcount.settings.onvif import OnvifDevice
 from headcount.status import WorkerLoad
 
 router = APIRouter(include_in_schema=False)
@@ -134,6 +135,15 @@ async def try_camera(
     allowed(camera, service.allowed_hosts)
     url = await _least_loaded(fleet)
     return await _forwarder(request).ask(url, request, 2 * probe.PATIENCE_S, await request.body())
+
+
+@router.post(onvif.PATH)
+async def find_streams(
+    device: OnvifDevice, fleet: TheRegistry, service: TheSettings, request: Request
+) -> Response:
+    onvif.require_allowed(device, service.allowed_hosts)
+    url = await _least_loaded(fleet)
+    return await _forwarder(request).ask(url, request, onvif.PATIENCE_S, await request.body())
 
 
 @router.post(probe.STORED_PATH)

@@ -13,13 +13,15 @@ from headcount.api.dependencies import TheAnalyser, TheCamera, TheSettings
 from headcount.api.patching import invalid
 from headcount.api.roles import needs
 from headcount.ingest.certificates import handshake_error
-from headcount.ingest.frames import Display
+from headcount.ingest.frames import Decoded
 from headcount.ingest.streams import NO_PICTURES
 from headcount.runtime.connection import Connection
 from headcount.runtime.errors import ConflictError
 from headcount.settings.addresses import MASK, split_url
 from headcount.settings.camera import NetworkCamera
 from headcount.settings.fields import Identifier
+from headcount.settings.hosts import AllowedHosts
+from headcount_models.errors import HeadcountError
 
 PATH = "/v1/probe"
 STORED_PATH = "/v1/cameras/{camera_id}/probe"
@@ -49,32 +51,43 @@ class Outcome(BaseModel):
 @needs("admin", listed=False)
 async def probe(camera: Candidate, analyser: TheAnalyser, request: Request) -> Outcome:
     """Connect and wait for one picture. `error` names what is wrong, as a camera's status does."""
-    hosts = analyser.hosts
-    allowed(camera, hosts)
+    allowed(camera, analyser.hosts)
+    async with turn_to_probe(request):
+        try:
+            shown = (await first_frame(camera, analyser.hosts)).display.adjusted(camera)
+        except HeadcountError as error:
+            untrusted = camera.tls_verify and await is_untrusted(camera.url)
+            return Outcome(ok=False, error=str(error), untrusted=untrusted)
+    return Outcome(ok=True, width=shown.width, height=shown.height)
+
+
+def turn_to_probe(request: Request) -> asyncio.Semaphore:
     turns: asyncio.Semaphore = request.app.state.probes
     if turns.locked():
         raise HTTPException(429, f"at most {MAX_AT_ONCE} connections are tried at once")
-    seen: list[Display] = []
+    return turns
+
+
+async def first_frame(camera: Candidate, hosts: AllowedHosts) -> Decoded:
+    seen: list[Decoded] = []
     connection = Connection(
-        camera, lambda _, frame: seen.append(frame.display), lambda _: None, None, hosts
+        camera, lambda _, frame: seen.append(frame), lambda _: None, None, hosts
     )
-    async with turns:
-        connection.reader.start()
-        try:
-            for _ in range(round(PATIENCE_S / _POLL_S)):
-                if seen:
-                    shown = seen[0].adjusted(camera)
-                    return Outcome(ok=True, width=shown.width, height=shown.height)
-                if error := connection.health().error:
-                    break
-                await asyncio.sleep(_POLL_S)
-        finally:
-            connection.close()
-        fault = None
-        if error and camera.tls_verify:
-            fault = await run_in_threadpool(handshake_error, camera.url)
-    untrusted = isinstance(fault, ssl.SSLCertVerificationError)
-    return Outcome(ok=False, error=error or NO_PICTURES, untrusted=untrusted)
+    connection.reader.start()
+    try:
+        for _ in range(round(PATIENCE_S / _POLL_S)):
+            if seen:
+                return seen[0]
+            if error := connection.health().error:
+                raise HeadcountError(error)
+            await asyncio.sleep(_POLL_S)
+    finally:
+        connection.close()
+    raise HeadcountError(NO_PICTURES)
+
+
+async def is_untrusted(url: str) -> bool:
+    return isinstance(await run_in_threadpool(handshake_error, url), ssl.SSLCertVerificationError)
 
 
 def _changed(

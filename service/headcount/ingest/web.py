@@ -20,6 +20,7 @@ from headcount.ingest.certificates import tls_cause, tls_context
 from headcount.ingest.proxy import proxy_for, through
 from headcount.settings.addresses import login_of, split_url
 from headcount.settings.camera import SourceSettings
+from headcount.settings.onvif import OnvifDevice
 from headcount_models.errors import HeadcountError
 
 _MAX_REDIRECTS = 8
@@ -28,7 +29,7 @@ _MAX_REDIRECTS = 8
 class WebClient:
     """Keeps one camera's connections, cookies and login. The login goes to its host alone."""
 
-    def __init__(self, url: str, settings: SourceSettings) -> None:
+    def __init__(self, url: str, settings: SourceSettings | OnvifDevice) -> None:
         self._host = split_url(url).hostname
         self._login = login_of(url, settings.username, settings.password)
         self._auth: httpx.Auth | None = None
@@ -54,6 +55,10 @@ class WebClient:
                 url = urljoin(url, reply.headers["location"])
             raise HeadcountError("the camera redirects in a circle")
 
+    def post(self, url: str, body: bytes, headers: dict[str, str]) -> httpx.Response:
+        """Follow no redirect. The login answers only a digest, as the body has one of its own."""
+        return self._ask(_web_address(url), headers, body)
+
     @contextmanager
     def explaining(self) -> Iterator[None]:
         """Raise a failure as a `HeadcountError` that names its cause, and any proxy."""
@@ -63,20 +68,27 @@ class WebClient:
             cause = _cause(error, tls_verify=self._tls.check_hostname)
             raise HeadcountError(through(self._proxy, cause)) from None
 
-    def _ask(self, address: SplitResult, headers: dict[str, str]) -> httpx.Response:
+    def _ask(
+        self, address: SplitResult, headers: dict[str, str], body: bytes | None = None
+    ) -> httpx.Response:
         self._proxy = proxy_for(address.hostname or "")
         client, own = self._client(), address.hostname == self._host
         target = quote(address._replace(scheme="", netloc="").geturl() or "/", safe=punctuation)
         # httpx would encode quotes and angle brackets. A proxy needs the target that httpx makes.
         extensions = {} if self._proxy else {"target": target.encode()}
         request = client.build_request(
-            "GET", address.geturl(), headers=headers, extensions=extensions
+            "POST" if body else "GET",
+            address.geturl(),
+            content=body,
+            headers=headers,
+            extensions=extensions,
         )
         try:
             reply = client.send(request, stream=True, auth=self._auth if own else None)
-            if reply.status_code == 401 and own and any(self._login) and not self._auth:
+            digest = "digest " in reply.headers.get("www-authenticate", "").lower()
+            may_answer = own and any(self._login) and (digest or not body)
+            if reply.status_code == 401 and may_answer and not self._auth:
                 reply.close()
-                digest = "digest " in reply.headers.get("www-authenticate", "").lower()
                 self._auth = (httpx.DigestAuth if digest else httpx.BasicAuth)(*self._login)
                 reply = client.send(request, stream=True, auth=self._auth)
         except (KeyError, NotImplementedError):

@@ -30,7 +30,7 @@ Kind = Literal[
 ]
 
 _DARK_LEVEL = 60
-_SMALL_PX, _GOOD_PX, _MIN_FRAMES_WITH_HEADS = 9, 16, 25
+_SMALL_PX, GOOD_PX, _MIN_FRAMES_WITH_HEADS = 9, 16, 25
 # From one frame to the next, in head sizes. Those who go further often get no track at all.
 _LONG_STRIDE, _GOOD_STRIDE = 2.0, 1.2
 _SLOW_STEP_S, _MOSTLY_UNTRACKED, _GOOD_FPS = 0.45, 0.5, 5
@@ -117,7 +117,7 @@ def _head_size(seen: Seen, settings: AnalysisSettings) -> Iterator[Finding]:
         if seen.scale < 1:
             # Small heads are taken for larger than they are, so this asks for a good deal more.
             seen_px = seen.scale * max(settings.cropped(seen.size))
-            side = min(4096, round(seen_px * min(_GOOD_PX / size_px, 1 / seen.scale)))
+            side = min(4096, round(seen_px * min(GOOD_PX / size_px, 1 / seen.scale)))
             advice = f"Raise `max_side` to {side}, or crop the picture to the part that matters."
         problem = f"Heads are at most about {size_px:.0f} pixels across, so many are missed."
         yield Finding("small_heads", problem, advice)

@@ -46,7 +46,7 @@ export function CamerasPage() {
 function FirstSteps({ write }) {
   const steps = html`
     <ol>
-      <li>Add a camera by its RTSP address.</li>
+      <li>Add a camera by its host or its RTSP address.</li>
       <li>Draw a line across each door, or a zone around a place that you want to watch.</li>
       <li>Join the doors into an area, to know how many people are inside.</li>
     </ol>

@@ -32,6 +32,7 @@ export function ConnectionFields({ form, isStored }) {
   }
   return html`
     <${TextField} label="Address" name="url" required placeholder="rtsp://192.168.1.20:554/stream" inputmode="url"
+      hint=${isStored ? null : "Or give only its host, such as 192.168.1.20, and the camera is asked for its streams."}
       spellcheck=${false} onLeave=${moveLogin} />
     <div class="fields">
       <${TextField} label="User" name="username" maxlength="200" autocapitalize="none" />
@@ -56,23 +57,31 @@ export function ConnectionTest({ form, path, body, isStored }) {
     if (error) throw new InputError({ [/\b40[13]\b/.test(error) ? "password" : "url"]: sentence(error) });
     return `Connected: ${width}×${height}.`;
   }
-  function trust() {
-    form.set("tls_verify", false);
-    return test();
-  }
   // The service sends a stored password to another host only if it is asked to.
   const lacksLogin = isStored && form.problems.password && form.edits.url && !form.edits.password;
   const withStoredLogin = () => test({ ...body(), url: keepingLogin(form.get("url")) });
-  const offer = html`
+  return html`
+    <${Action} run=${test}>Test connection<//>
+    ${lacksLogin && html`<${Action} run=${withStoredLogin}>Use the stored login<//>`}
+    <${TrustOffer} form=${form} url=${untrustedUrl} retry=${test} />
+  `;
+}
+
+/**
+ * `url` is the address whose certificate was refused, if any was.
+ * @param {{ form: FormState, url: string | null, retry: () => unknown }} props
+ */
+export function TrustOffer({ form, url, retry }) {
+  if (!url || url !== form.get("url") || !form.get("tls_verify")) return null;
+  function trust() {
+    form.set("tls_verify", false);
+    return retry();
+  }
+  return html`
     <div class="notice warn row whole">
       <p class="grow">${TRUST_WARNING}</p>
       <${Action} run=${trust}>Trust this camera<//>
     </div>
-  `;
-  return html`
-    <${Action} run=${test}>Test connection<//>
-    ${lacksLogin && html`<${Action} run=${withStoredLogin}>Use the stored login<//>`}
-    ${untrustedUrl && untrustedUrl === form.get("url") && form.get("tls_verify") && offer}
   `;
 }
 
