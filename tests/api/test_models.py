@@ -10,6 +10,7 @@ import pytest
 
 from headcount import analyze, app
 from headcount.inference.loading import bundled_finders
+from headcount.runtime.models import Models
 from headcount.settings.camera import CameraSettings
 from headcount.store.taught import Outcome
 from tests.rig import media
@@ -77,6 +78,17 @@ def test_cameras_count_with_their_own_model_and_share_it(site, model, counter):
         eventually(lambda: gc.collect() >= 0 and memory() is None)
         assert service.http.delete("/v1/models/ours").status_code == 204
         eventually(lambda: not (site.given["data_dir"] / "taught-models" / "ours").exists())
+
+
+def test_a_copy_stays_while_its_model_is_only_absent_from_the_store(site, model, tmp_path):
+    (copy := tmp_path / "copies" / "ours").mkdir(parents=True)
+    with site.store() as store:
+        models = Models(model, "default", store.models, copy.parent, lambda: 0)
+        models.sweep()
+        assert copy.exists()
+        store.models.delete("ours")
+        models.sweep()
+        assert not copy.exists()
 
 
 def test_over_http_a_model_is_a_known_name_and_never_a_path(tmp_path, model, monkeypatch):

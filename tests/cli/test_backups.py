@@ -37,6 +37,21 @@ def stored(site):
         return [each.settings for each in store.catalogue.cameras().values()]
 
 
+def test_a_restore_leaves_what_others_have_seen(site, command, tmp_path):
+    def note(text):
+        with site.store() as store:
+            store.outputs.write(dict.fromkeys(names, text))
+
+    names = "counted:gate", "report:boss:shop:week", "warehouse:shop"
+    add(site, GATE)
+    note("old")
+    command("backup", file := tmp_path / "site.backup", *site.flags)
+    note("new")
+    assert not command("restore", file, *site.flags).failed
+    with site.store() as store:
+        assert [store.outputs.read()[name] for name in names] == ["new", "new", "old"]
+
+
 def test_a_running_service_is_backed_up_and_comes_back_whole(
     site, model, no_readers, command, tmp_path
 ):

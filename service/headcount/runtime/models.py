@@ -86,16 +86,14 @@ class Models:
                 self._tried_s = self._clock()
 
     def sweep(self) -> None:
-        """Delete the copies of models that are gone from the store, and those left half done."""
+        """Delete the copies of models that were deleted, and those left half done."""
         for partial in self._cache.glob(".*"):
             with suppress(FileNotFoundError):
                 if time.time() - partial.stat().st_mtime > _ABANDONED_S:
                     shutil.rmtree(partial, ignore_errors=True)
-        if copies := list(self._cache.glob("[!.]*")):
-            listed = self._taught.listed()
-            for copy in copies:
-                if copy.name not in listed:
-                    shutil.rmtree(copy, ignore_errors=True)
+        for copy in self._cache.glob("[!.]*"):
+            if self._taught.was_deleted(copy.name):
+                shutil.rmtree(copy, ignore_errors=True)
 
     def _or_own(self, name: str, before: Choice | None) -> Choice:
         try:

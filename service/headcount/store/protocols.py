@@ -20,6 +20,8 @@ from headcount_models.errors import HeadcountError
 KEPT_CHANGES = 100_000
 KEPT_EVENTS = 10_000
 KEPT_RESULTS = 300
+# A restore leaves the outputs' records with these prefixes, as they tell what others have seen.
+PUBLISHED_RECORDS = "counted:", "report:"
 _NAMED_AT_MOST = 20
 
 SettingsT = TypeVar("SettingsT", CameraSettings, AreaSettings)
@@ -156,6 +158,9 @@ class TaughtModels(Protocol):
     def add(self, model: TaughtModel, archive: bytes) -> None: ...
 
     def delete(self, name: str) -> None: ...
+
+    def was_deleted(self, name: str) -> bool:
+        """One that is only absent, as after a loss or a restore, was not."""
 
 
 class AccessRecords(Protocol):

@@ -14,7 +14,8 @@ from pathlib import Path
 from headcount.store import backup_file
 from headcount.store.backup_file import Extent
 from headcount.store.counter import beyond_all
-from headcount.store.protocols import StoreError
+from headcount.store.protocols import PUBLISHED_RECORDS, StoreError
+from headcount.store.redis.outputs import RedisOutputState
 from headcount.store.redis.client import Client
 from headcount.store.redis.migrations import CAMERA_TABLES
 from headcount.store.redis.writes import Command
@@ -172,6 +173,14 @@ def _skipping_ahead(client: Client, staging: str) -> Iterator[Command]:
         keys = client.key("persons"), f"{staging}:persons"
         yield "HSET", keys[1], group, max(_numbers(client, *(("HGET", k, group) for k in keys)))
         yield "HSET", staging, "persons", 0
+    records: dict[str, str] = {}
+    # A restore is also the cure for a damaged key.
+    with suppress(StoreError):
+        records = RedisOutputState(client).read()
+    for name, record in records.items():
+        if name.startswith(PUBLISHED_RECORDS):
+            yield "HSET", f"{staging}:outputs", name, record
+            yield "HSET", staging, "outputs", 0
 
 
 def _progress(client: Client) -> list[int]:

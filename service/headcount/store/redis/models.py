@@ -3,6 +3,8 @@
 from headcount.store.redis.client import Client, field_of
 from headcount.store.taught import TaughtModel
 
+_DELETED_S = 400 * 86_400
+
 
 class RedisModels:
     def __init__(self, client: Client) -> None:
@@ -25,4 +27,9 @@ class RedisModels:
 
     def delete(self, name: str) -> None:
         files = "DEL", self._client.key("model", name)
-        self._client.write([files, ("HDEL", self._records, name)], None)
+        mark = "SET", self._client.key("deleted-model", name), 1, "EX", _DELETED_S
+        self._client.write([files, ("HDEL", self._records, name), mark], None)
+
+    def was_deleted(self, name: str) -> bool:
+        is_marked = self._client.call("EXISTS", self._client.key("deleted-model", name))
+        return bool(is_marked and not self._client.call("HEXISTS", self._records, name))

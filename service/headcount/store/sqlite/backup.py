@@ -8,6 +8,7 @@ from pathlib import Path
 from headcount.store import backup_file
 from headcount.store.backup_file import Extent
 from headcount.store.counter import MAX_PER_S, beyond_all
+from headcount.store.protocols import PUBLISHED_RECORDS
 from headcount.store.sqlite.counters import FLOOR
 from headcount.store.sqlite.database import FILE_NAME, FORMAT_VERSION, owning
 from headcount_models.errors import HeadcountError
@@ -70,11 +71,16 @@ def restore(backup: sqlite3.Connection, folder: Path) -> tuple[int, Path | None]
     with owning(folder):
         kept = backup_file.replaced(path) if path.stat().st_size else None
         floor = max(beyond_all(), _unused_number(backup))
+        records: list[tuple[str, str]] = []
         with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as replaced:
             floor = max(floor, _unused_number(replaced))
+            stored = replaced.execute("SELECT name, record FROM outputs")
+            records = [each for each in stored if each[0].startswith(PUBLISHED_RECORDS)]
         with backup_file.writing(path, make_way) as database:
             backup.backup(database)
             database.execute("DROP TABLE IF EXISTS annotations")
+            if "outputs" in backup_file.tables_of(database):
+                database.executemany("REPLACE INTO outputs VALUES (?, ?)", records)
             # The numbers that were given out since the backup must not come again.
             database.execute("REPLACE INTO counters VALUES (?, ?, 0, 0)", FLOOR)
             database.execute("UPDATE counters SET next = ?, written = ?", (floor, time.time()))

@@ -6,7 +6,7 @@ from headcount.store.taught import TaughtModel
 
 class SqliteModels:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._deleted = database, set[str]()
 
     def listed(self) -> dict[str, TaughtModel]:
         with self._database.transaction() as database:
@@ -26,7 +26,12 @@ class SqliteModels:
         with self._database.transaction() as database:
             row = model.name, model.model_dump_json(), archive
             database.execute("REPLACE INTO models VALUES (?, ?, ?)", row)
+        self._deleted.discard(model.name)
 
     def delete(self, name: str) -> None:
         with self._database.transaction() as database:
             database.execute("DELETE FROM models WHERE name = ?", (name,))
+        self._deleted.add(name)
+
+    def was_deleted(self, name: str) -> bool:
+        return name in self._deleted
