@@ -3,11 +3,13 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 DATA ?= ../shared/data
 BIN := .venv/bin
 SERVERS := mediamtx mosquitto prometheus redis-server etcd kube-apiserver kustomize docker-compose
-export PATH := $(CURDIR)/.node/bin:$(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin
+# Root's tests run PostgreSQL as nobody, who may not be able to enter the checkout.
+POSTGRES := $(if $(filter 0,$(shell id -u)),/opt/headcount-test-postgres,$(CURDIR)/.tools/postgres)
+export PATH := $(CURDIR)/.node/bin:$(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin:$(POSTGRES)/bin
 # Many images set this, and then each process that a test starts would compile its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test suite lint bench unit servers browser rules
+.PHONY: demo quick test suite lint bench unit servers postgres browser rules
 
 demo: .venv/.plain
 	$(BIN)/headcount demo
@@ -20,7 +22,7 @@ test:
 
 # Many tests wait on live streams, so two cores keep three workers busy. Each takes whole files, which
 # share their servers and exports, in the order that tests/conftest.py gives.
-suite: .venv/.dev servers browser node_modules
+suite: .venv/.dev servers postgres browser node_modules
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder --durations 20
 
 unit: node_modules
@@ -54,6 +56,11 @@ servers:
 	if [ -d .tools/conda-meta ]; then action=install; else action=create; fi; \
 	$(CONDA) $$action -q -y -p $(CURDIR)/.tools --override-channels -c conda-forge \
 		$$(echo $$missing | sed s/kube-apiserver/kubernetes-server/)
+
+postgres: servers
+	@command -v initdb >/dev/null || { \
+	if [ -z "$(CONDA)" ]; then echo "Install micromamba, or put PostgreSQL's initdb on PATH" >&2; exit 1; fi; \
+	$(CONDA) create -q -y -p $(POSTGRES) --override-channels -c conda-forge postgresql; }
 
 # The headless shell takes less than half the computing of the whole browser, which serves too.
 browser:

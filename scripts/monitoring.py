@@ -9,6 +9,7 @@ from pathlib import Path
 
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 
+from scripts.chain_dashboard import chain
 from scripts.panels import bars, columns, dashboard, graph, number, timeline
 
 ROOT = Path(__file__).parents[1]
@@ -174,6 +175,7 @@ def generated():
     return {
         ROOT / "deploy/grafana/dashboards/crowd.json": encode(crowd()) + "\n",
         ROOT / "deploy/grafana/dashboards/operations.json": encode(operations()) + "\n",
+        ROOT / "deploy/grafana/chain.json": encode(chain()) + "\n",
         ROOT / "k8s/monitoring/rules.yaml": prometheus_rule(),
     }
 

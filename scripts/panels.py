@@ -53,7 +53,11 @@ def _colours(red_from=None):
 
 def number(title, expression, red_from=None):
     """The query is instant, so a value that has gone shows as none and not as the last one."""
-    panel = _panel(stat, title, {title: expression}, instant=True).span(4).height(4)
+    return as_number(_panel(stat, title, {title: expression}, instant=True), red_from)
+
+
+def as_number(panel, red_from):
+    panel.span(4).height(4)
     return panel.decimals(0).no_value("-").reduce_options(_LAST).thresholds(_colours(red_from))
 
 
@@ -64,7 +68,11 @@ def bars(title, queries):
 
 
 def graph(title, queries, unit="none"):
-    return _panel(timeseries, title, queries).unit(unit).min(0).fill_opacity(10).legend(_LEGEND)
+    return as_graph(_panel(timeseries, title, queries), unit)
+
+
+def as_graph(panel, unit):
+    return panel.unit(unit).min(0).fill_opacity(10).legend(_LEGEND)
 
 
 def columns(title, queries):
@@ -78,30 +86,41 @@ def timeline(title, queries):
     return panel.color_scheme(FieldColor().mode(FieldColorModeId.FIXED)).per_page(20)
 
 
-def dashboard(uid, title, rows):
-    cameras = (
-        QueryVariable("camera")
-        .label("Camera")
-        .datasource(_SOURCE)
-        .query("query_result(max by (camera, name) (headcount_camera_info))")
-        .regex('/camera="(?<value>[^"]+)|name="(?<text>[^"]+)/g')
+def choice(name, source, query):
+    """A variable that starts with all its values chosen."""
+    return (
+        QueryVariable(name)
+        .label(name.capitalize())
+        .datasource(source)
+        .query(query)
         .refresh(VariableRefresh.ON_TIME_RANGE_CHANGED)
         .sort(VariableSort.ALPHABETICAL_ASC)
         .multi(True)
         .include_all(True)
-        .all_value(".+")
         .current(VariableOption(True, "All", "$__all"))
+    )
+
+
+def dashboard(uid, title, rows):
+    cameras = (
+        choice("camera", _SOURCE, "query_result(max by (camera, name) (headcount_camera_info))")
+        .regex('/camera="(?<value>[^"]+)|name="(?<text>[^"]+)/g')
+        .all_value(".+")
     )
     board = (
         Dashboard(title)
         .uid(uid)
-        .tags(["headcount"])
         .time("now-1h", "now")
         .refresh("10s")
         .tooltip(DashboardCursorSync.CROSSHAIR)
         .with_variable(DatasourceVariable("datasource").label("Prometheus").type("prometheus"))
         .with_variable(cameras)
     )
+    return with_rows(board, rows)
+
+
+def with_rows(board, rows):
+    board.tags(["headcount"])
     for name, panels in rows.items():
         board.with_row(Row(name))
         for panel in panels:

@@ -46,6 +46,7 @@ LONG_FILES = (
     "fleet/test_schema.py",
     "console/test_tokens_and_phones.py",
     "models/test_macn.py",
+    "warehouse/test_warehouse.py",
     "deploy/test_compose.py",
     "store/test_releases.py",
     "cli/test_extras.py",

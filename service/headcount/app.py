@@ -153,6 +153,7 @@ class _Parts:
         worker = SoleWorker(self._analyser(store, analysis), store, feeds, settings.max_cameras)
         registry = process.registry = Registry(store, worker, settings, self._clock)
         self._record_incidents(registry)
+        self._report_from(registry)
         monitor = Monitor(registry, self._sinks)
         # A daily reset that is due comes before the first crossing.
         monitor.check()
@@ -174,7 +175,9 @@ class _Parts:
         store.publisher.start(process.supervisor.repeat)
         analyser, leader = self._analyser(store, analysis), Leader(store, monitor_of, self._expiry)
         worker = Worker(analyser, store, leader, url=url, capacity=settings.capacity)
-        self._record_incidents(Registry(store, FleetWorkers(store), settings, self._clock))
+        registry = Registry(store, FleetWorkers(store), settings, self._clock)
+        self._record_incidents(registry)
+        self._report_from(registry)
         _log.info("worker %s takes up to %d cameras", worker.id, settings.capacity)
         process.metrics.sources.append(worker.metrics)
         process.supervisor.repeat("expiry", _EXPIRY_S, leader.expire)
@@ -263,15 +266,26 @@ class _Parts:
         self._follow_retention(store)
         return store
 
+    def _add(self, sink: Sink) -> None:
+        self._sinks.append(self._stack.enter_context(closing(sink)))
+        self.process.metrics.sources.append(sink.metrics)
+
+    def _report_from(self, registry: Registry) -> None:
+        """Add the outputs that read history."""
+        settings, repeat = self._settings, self.process.supervisor.repeat
+        delivery = self.process.parts[Delivery] = Delivery(registry, settings.site, repeat)
+        self._add(delivery)
+        if settings.warehouse_url and settings.site:
+            # Only a site with a warehouse loads psycopg.
+            from headcount.warehouse.writer import WarehouseWriter
+
+            self._add(WarehouseWriter(settings.warehouse_url, settings.site, registry, repeat))
+
     def _analyser(self, store: Store, analysis: _Analysis) -> Analyser:
         settings, process = self._settings, self.process
         model, decoder, observe, sheds = analysis
-        delivery = process.parts[Delivery] = Delivery(
-            settings, self._clock, process.supervisor.repeat
-        )
-        for sink in (delivery, *_outputs(settings, process.supervisor.repeat)):
-            self._sinks.append(self._stack.enter_context(closing(sink)))
-            process.metrics.sources.append(sink.metrics)
+        for sink in _outputs(settings, process.supervisor.repeat):
+            self._add(sink)
         cache = settings.data_dir / "taught-models"
         models = Models(model, settings.model, store.models, cache, self._clock.steady_s)
         rules = GalleryRules(60 * settings.gallery_minutes, settings.gallery_likeness)

@@ -25,12 +25,12 @@ def delivering():
     """Gives a stage whose `run` lets time pass, and then takes a step of each outbox."""
 
     @contextmanager
-    def staged(site, clock=None, **own):
+    def staged(site, /, clock=None, **own):
         steps = []
         with (
             site.staged(clock, **own) as stage,
             closing(
-                Delivery(site.settings(**own), stage.clock, lambda *task: steps.append(task[2]))
+                Delivery(stage.registry, own.get("site"), lambda *task: steps.append(task[2]))
             ) as stage.delivery,
         ):
 

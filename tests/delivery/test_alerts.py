@@ -43,6 +43,17 @@ def test_only_a_rule_that_names_the_destination_is_mailed(site, smtp, delivering
     )
 
 
+def test_a_mail_has_the_zones_name_and_a_critical_severity(tmp_path, smtp, delivering):
+    zone = {"id": "z-1", "name": "Tills", "points": [(0, 0), (1, 0), (1, 1)]}
+    rule = FULL | {"zone": "z-1", "severity": "critical"}
+    gate = CameraSettings(id="gate", url="rtsp://127.0.0.1:1/", zones=[zone], alerts=[rule])
+    with delivering(Site(tmp_path), **settings(smtp.url()) | {"cameras": [gate]}) as stage:
+        result = {"count": 2, "zones": {"z-1": {"count": 2}}, "lines": {}}
+        stage.doing["gate"] = CameraState("online", result=result)
+        stage.run()
+    assert "Too full is firing (critical): 2 people in Tills, where" in text_of(smtp.mails[0])
+
+
 def test_a_restart_while_the_server_is_busy_loses_and_repeats_nothing(site, smtp, delivering):
     clock, smtp.is_busy = SetClock(), True
     with delivering(site, clock, **settings(smtp.url())) as stage:

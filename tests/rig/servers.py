@@ -40,11 +40,17 @@ def _accepts(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def installed(program):
+    tools = [str(ROOT / ".tools" / each) for each in ("bin", "sbin", "postgres/bin")]
+    tools.append("/opt/headcount-test-postgres/bin")
+    path = shutil.which(program, path=os.pathsep.join([os.environ["PATH"], *tools]))
+    assert path, f"{program} is missing; run `make servers postgres`"
+    return path
+
+
 @contextmanager
 def _running(folder, port, program, *arguments):
-    tools = (str(ROOT / ".tools" / each) for each in ("bin", "sbin"))
-    path = shutil.which(program, path=os.pathsep.join([os.environ["PATH"], *tools]))
-    assert path, f"{program} is missing; run `make servers`"
+    path = installed(program)
     log = folder / f"{program}.log"
     with log.open("w") as file:
         process = subprocess.Popen([path, *arguments], cwd=folder, stdout=file, stderr=file)

@@ -10,6 +10,8 @@ from headcount.api.roles import needs
 from headcount.delivery.delivery import Delivery
 from headcount.delivery.destination import NotSentError
 from headcount.delivery.outbox import failure_record
+from headcount.settings.destinations import Every
+from headcount.settings.fields import Identifier, Strict
 
 TEST_PATH = "/v1/destinations/{destination_id}/test"
 
@@ -25,6 +27,11 @@ class DestinationView(BaseModel):
     name: str | None
     builtin_alerts: bool
     error: str | None = Field(description="Why a message for it still waits")
+
+
+class LastReport(Strict):
+    area: Identifier
+    every: Every
 
 
 class DestinationList(BaseModel):
@@ -46,10 +53,14 @@ def list_destinations(registry: TheRegistry) -> DestinationList:
 
 
 @of_sender.post(TEST_PATH, status_code=204, responses={424: {"description": "It was not taken"}})
-def send_test(destination_id: str, delivery: Annotated[Delivery, part(Delivery)]) -> None:
-    """Send a message now, and wait until the destination has taken it."""
+def send_test(
+    destination_id: str,
+    delivery: Annotated[Delivery, part(Delivery)],
+    report: LastReport | None = None,
+) -> None:
+    """Send a line now, or with a body an area's last report, and wait until it is taken."""
     try:
-        cause = delivery.test(destination_id)
+        cause = delivery.test(destination_id, (report.area, report.every) if report else None)
     except NotSentError as error:
         raise HTTPException(424, str(error)) from None
     if cause:

@@ -20,6 +20,7 @@ from headcount.cli.serve import demo, serve
 from headcount.cli.teach import teach
 from headcount.cli.train import train
 from headcount.cli.users import users
+from headcount.cli.warehouse import warehouse
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (serve, demo, analyze, audit, follow, train, adapt, export, bench, backup, restore):
@@ -28,6 +29,7 @@ app.command()(teach)
 app.command("eval")(evaluate)
 app.add_typer(cameras, name="cameras")
 app.add_typer(users, name="users")
+app.add_typer(warehouse, name="warehouse")
 
 
 def _print_version(asked: bool) -> None:

@@ -48,6 +48,8 @@ export type Rule = Named & {
   timezone?: string | null;
 };
 
+export type SentReport = { every: string; notify: string[]; at: string };
+
 export type Destination = Named & { builtin_alerts: boolean; error: string | null };
 
 export type AnalysisSettings = {
@@ -106,6 +108,7 @@ export type Area = Named &
     alerts: Rule[];
     timezone: string | null;
     read_only: boolean;
+    reports: SentReport[];
     missing: string[];
     correction: number | null;
     since: string | null;

@@ -9,6 +9,7 @@ from headcount.delivery.outbox import Due
 from headcount.events import Event
 from headcount.outputs.sink import Term
 from headcount.results import timestamp
+from headcount.runtime.registry import Registry
 from headcount.settings.area import AreaSettings
 from headcount.settings.camera import CameraSettings
 from headcount.settings.destinations import DestinationSettings
@@ -19,11 +20,7 @@ _Owner = CameraSettings | AreaSettings
 
 
 def due_alerts(
-    destination: DestinationSettings,
-    timezone: str,
-    term: Term,
-    stored: Mapping[str, str],
-    now_s: float,
+    destination: DestinationSettings, registry: Registry, term: Term, stored: Mapping[str, str]
 ) -> Iterator[Due]:
     """A new destination hears only of new alerts."""
     store, name = term.store, f"alerts:{destination.id}"
@@ -32,12 +29,13 @@ def due_alerts(
     if not (events := store.events.recent(int(cursor))):
         return
     cameras, areas, found = store.catalogue.cameras(), store.catalogue.areas(), []
+    oldest = timestamp(registry.clock.wall_s() - _STALE_S)
     for event in events:
-        if event["type"] == "alert" and event["time"] > timestamp(now_s - _STALE_S):
+        if event["type"] == "alert" and event["time"] > oldest:
             owner = cameras.get(event["camera"]) or areas.get(event["area"])
             if owner and _concerns(destination, event, owner.settings):
                 found.append((event, owner.settings))
-    yield Due({name: str(events[-1]["id"])}, _message(found, timezone) if found else None)
+    yield Due({name: str(events[-1]["id"])}, _message(found, registry.timezone) if found else None)
 
 
 def _concerns(destination: DestinationSettings, event: Event, owner: _Owner) -> bool:
@@ -63,7 +61,8 @@ def _headline(event: Event, owner: _Owner) -> str:
     place, fires = owner.name or owner.id, event["state"] == "firing"
     if event.get("measure") == "status":
         return f"{place} is {'' if fires else 'no longer '}{event['alert']}"
-    return f"{place}: {event.get('name') or event['alert']} is {event['state']}"
+    severity = " (critical)" if fires and event.get("severity") == "critical" else ""
+    return f"{place}: {event.get('name') or event['alert']} is {event['state']}{severity}"
 
 
 def _line(event: Event, owner: _Owner, timezone: str) -> str:

@@ -8,27 +8,32 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from headcount.delivery.alerts import due_alerts
 from headcount.delivery.destination import Destination, Message
 from headcount.delivery.outbox import Outbox
+from headcount.delivery.reports import due_reports, last_report
 from headcount.events import Event
 from headcount.outputs.sink import Overview, Sink
-from headcount.runtime.clock import Clock
 from headcount.runtime.errors import require_known
-from headcount.settings.server import ServerSettings
+from headcount.runtime.registry import Registry
+from headcount.settings.destinations import Every
 from headcount.store.protocols import Repeat
 
 _TEST = Message("A test from headcount", ["Alerts and reports can reach you here."])
 
 
 class Delivery(Sink):
-    def __init__(self, settings: ServerSettings, clock: Clock, repeat: Repeat) -> None:
-        self._outboxes = {}
-        for each in settings.destinations:
-            sources = [partial(due_alerts, each, settings.timezone)]
-            self._outboxes[each.id] = Outbox(Destination(each), sources, clock, repeat)
+    """`site` starts each subject."""
 
-    def test(self, destination: str) -> str | None:
-        """Send at once, as `Destination.send` does."""
+    def __init__(self, registry: Registry, site: str | None, repeat: Repeat) -> None:
+        self._registry, self._outboxes = registry, {}
+        for each in registry.destinations:
+            sources = partial(due_alerts, each, registry), partial(due_reports, each.id, registry)
+            self._outboxes[each.id] = Outbox(
+                Destination(each, site), sources, registry.clock, repeat
+            )
+
+    def test(self, destination: str, report: tuple[str, Every] | None = None) -> str | None:
+        """Send a line, or an area's last report, as `Destination.send` does."""
         outbox = require_known(self._outboxes, destination, "there is no destination with this id")
-        return outbox.destination.send(_TEST)
+        return outbox.destination.send(last_report(self._registry, *report) if report else _TEST)
 
     def on_event(self, event: Event) -> None:
         for outbox in self._outboxes.values():

@@ -25,8 +25,8 @@ class Due(NamedTuple):
     message: Message | None = None
 
 
-# Takes the leader's term, the outputs' state and the time.
-Source = Callable[[Term, Mapping[str, str], float], Iterable[Due]]
+# Takes the leader's term and the outputs' state.
+Source = Callable[[Term, Mapping[str, str]], Iterable[Due]]
 
 
 def failure_record(destination: str) -> str:
@@ -78,7 +78,7 @@ class Outbox(Sink):
         outputs, failure = term.store.outputs, failure_record(self.destination.settings.id)
         stored = outputs.read()
         for source in self._sources:
-            for records, message in source(term, stored, self._clock.wall_s()):
+            for records, message in source(term, stored):
                 if not message:
                     outputs.write(records)
                     continue

@@ -15,14 +15,21 @@ from headcount.settings.shapes import Line, Zone
 
 
 def area_summary(
-    registry: Registry, area_id: str, days: Days, compare: Compare | None = None
+    registry: Registry,
+    area_id: str,
+    days: Days,
+    compare: Compare | None = None,
+    *,
+    with_hours: bool = False,
 ) -> Summary:
     (subject,) = area_subjects(registry, [registry.areas.get(area_id)])
-    return summary(subject, registry.history(), days, registry.clock.wall_s(), compare)
+    return summary(
+        subject, registry.history(), days, registry.clock.wall_s(), compare, with_hours=with_hours
+    )
 
 
 def area_subjects(registry: Registry, areas: Iterable[Area]) -> list[Subject]:
-    names = _names(each.settings for each in registry.store.catalogue.cameras().values())
+    names = series_names(each.settings for each in registry.store.catalogue.cameras().values())
     return [
         Subject(
             Series.of_area(area.settings.id),
@@ -42,14 +49,17 @@ def camera_subject(registry: Registry, camera: CameraSettings, series: Series) -
     areas = [each for each in registry.areas if camera.id in each.settings.cameras]
     with_hours = [each for each in areas if each.settings.has_hours]
     timezone = next((each.settings.timezone for each in with_hours or areas), None)
-    lines, names = [each for each in series_of(camera) if each.kind == "line"], _names([camera])
+    lines, names = (
+        [each for each in series_of(camera) if each.kind == "line"],
+        series_names([camera]),
+    )
     figure: Figure = "in" if series.kind == "line" or (lines and not series.kind) else "mean"
     openings = [each.openings for each in with_hours] or [[Opening()]]
     name, zone = names.get(series, series.id), ZoneInfo(timezone or registry.timezone)
     return Subject(series, name, zone, figure, openings, names, lines=lines)
 
 
-def _names(cameras: Iterable[CameraSettings]) -> Mapping[Series, str]:
+def series_names(cameras: Iterable[CameraSettings]) -> Mapping[Series, str]:
     names = {}
     for camera in cameras:
         whole, *of_shapes = series_of(camera)

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from headcount.settings.alerts import Rules
+from headcount.settings.destinations import Reports
 from headcount.settings.fields import Identifier, Strict, Text, TimeZone
 from headcount.settings.opening_hours import ClosedDays, OpeningHours
 from headcount.settings.times import TimeOfDay
@@ -44,6 +45,7 @@ class AreaSettings(Strict):
     ] = None
     closed_on: Annotated[ClosedDays, Field(examples=[["2026-12-25"]])] = []
     alerts: Rules = []
+    reports: Reports = []
 
     @field_validator("zones", "doors")
     @classmethod

@@ -17,6 +17,7 @@ from headcount.settings.destinations import Destinations
 from headcount.settings.fields import DISTINCT_IDS, Number, TimeZone
 from headcount.settings.hosts import ANY_HOST, AllowedHosts
 from headcount.settings.machine_zone import machine_zone
+from headcount.settings.warehouse import PostgresUrl, SiteName
 from headcount_models.errors import HeadcountError
 
 MAX_CAMERAS = 1000
@@ -141,6 +142,10 @@ class ServerSettings(BaseSettings):
     mqtt_discovery: bool = True
     """Announce sensors to Home Assistant."""
     mqtt_discovery_prefix: _TopicPrefix = "homeassistant"
+    warehouse_url: PostgresUrl | None = Field(default=None, repr=False)
+    """Also write quarter hours and sales to this PostgreSQL."""
+    site: SiteName | None = None
+    """This installation's name in the warehouse, and in the subjects of messages."""
     role: Role = "all"
     """`api` and `worker` make a fleet, on Redis."""
     capacity: Annotated[int, Field(ge=1, le=MAX_CAMERAS)] = CAPACITY
@@ -209,6 +214,8 @@ class ServerSettings(BaseSettings):
     def _consistent(self) -> Self:
         if self.role != "all" and not self.redis_url:
             raise ValueError(f"role: `{self.role}` keeps its state in Redis; give --redis-url")
+        if self.warehouse_url and not self.site:
+            raise ValueError("warehouse_url: needs this installation's name; give --site")
         if self.mqtt_ca_file and self.mqtt_url and not self.mqtt_url.lower().startswith("mqtts"):
             raise ValueError("mqtt_ca_file: is for TLS, so mqtt_url must start with mqtts://")
         if len(self.cameras) > self.max_cameras:

@@ -16,7 +16,6 @@ const NONE = "The config file names no destinations yet, such as a mailbox or a 
 /** @type {() => Destination[] | null} */
 export const useDestinations = () => useList("destinations", { everyMs: 10_000 }).last;
 
-/** The form's value `notify`. A chosen destination that has left the config stays on offer, to be unticked. */
 export function NotifyField() {
   const destinations = useDestinations();
   const options = destinations?.map((each) => [each.id, title(each)]) ?? [];

@@ -15,9 +15,9 @@ from headcount.store import backup_file
 from headcount.store.backup_file import Extent
 from headcount.store.counter import beyond_all
 from headcount.store.protocols import PUBLISHED_RECORDS, StoreError
-from headcount.store.redis.outputs import RedisOutputState
 from headcount.store.redis.client import Client
 from headcount.store.redis.migrations import CAMERA_TABLES
+from headcount.store.redis.outputs import RedisOutputState
 from headcount.store.redis.writes import Command
 
 FORMAT_VERSION = 2

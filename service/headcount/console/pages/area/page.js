@@ -17,6 +17,7 @@ import { History } from "../history.js";
 import { Rules } from "../rules.js";
 import { AreaFields } from "./fields.js";
 import { AreaFigures } from "./figures.js";
+import { SentReports } from "./reports.js";
 
 /** @import { Area, Camera, PageProps } from "../../types.js" */
 
@@ -52,6 +53,7 @@ export function AreaPage({ id }) {
         </div>
       <//>
       <${Rules} path=${path} owner=${area} />
+      <${SentReports} path=${path} area=${area} />
     </div>
     <${History} path=${path} owner=${area} />
     ${isFixed && html`<p class="quiet">This area is set in the config file, so it cannot be changed here.</p>`}

@@ -1,0 +1,1 @@
+"""Copies a site's figures to the PostgreSQL that a chain shares."""
