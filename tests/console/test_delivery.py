@@ -54,7 +54,6 @@ def test_reports_and_alerts_are_set_up_and_tried_on_a_phone(browser, mailing):
         field(page, "boss").check()
         press(page, "Add alert")
         expect(page.locator(".rule")).to_contain_text("Sent to boss.")
-        page.screenshot(path="/tmp/delivery_area.png", full_page=True)  # TMP
         area = service.http.get("/v1/areas/shop").json()
         assert area["reports"] == [{"every": "week", "notify": ["boss"], "at": "06:30"}]
         assert area["alerts"][0]["notify"] == ["boss"]
