@@ -18,6 +18,7 @@ Size = tuple[int, int]
 
 # Padding may add this share to a picture's work. Beyond it, the picture runs at its own size.
 _MAX_PADDING = 0.25
+_MAX_SHAPES = 256
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,12 @@ class FixedHead(nn.Module):
 
 def compile_in_torch(module: nn.Module, example: tuple[Tensor, ...]) -> Graph:
     """A `Compiler`. torch takes the shapes from the first call."""
-    # Otherwise torch counts all shapes of a module together, and refuses the ninth.
-    compiled: Graph = torch.compile(  # type: ignore[call-overload]
-        module, fullgraph=True, dynamic=False, isolate_recompiles=True
-    )
-    return compiled
+    compiled = torch.compile(module, fullgraph=True, dynamic=False)
+
+    def run(*inputs: Tensor) -> tuple[Tensor, ...]:
+        # torch counts all shapes of a module together, and by default refuses the ninth.
+        with torch._dynamo.config.patch(recompile_limit=_MAX_SHAPES):
+            outputs: tuple[Tensor, ...] = compiled(*inputs)
+        return outputs
+
+    return run
