@@ -2,7 +2,8 @@
 
 python -m bench.speed DATA [--against COMMIT] [--models NAME ...]
 
-Each figure is the processor time for a kept frame, with decoding and without starting up.
+Each figure is the processor time for a kept frame, with decoding and without starting up. The last
+compares an empty 1080p camera at 25 FPS with decoding it and doing nothing more.
 """
 
 import argparse
@@ -10,23 +11,28 @@ import itertools
 import os
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
 
+import av
 import cv2
 import numpy as np
 
+import headcount
 from bench.hard_views import frames_of, rate_of
 from tests.rig import media
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("service", "models", "export")
-FIRST_RELEASE = "ee88a62"
+LAST_RELEASE = "d873928"
 FRAMES = 200
 ROOM_S = (0, 40)
 NOISE_LEVELS = 3
+# The room is empty at first. After the start, its loop goes on for one round of economy's refresh.
+EMPTY_S, START_S, ROUND_S = 4, 12, 60
 # A shared machine's speed drifts by a third within seconds, so the turns are short.
 TURN_FRAMES = 10
 TIMING = """
@@ -69,33 +75,69 @@ def frame_ms(video, contenders):
     return sums[:, 0] / sums[:, 1]
 
 
-def noisy_room(video, path):
-    """Scale the room to 1080p, and add a sensor's noise."""
-    rate, rng = round(rate_of(video)), np.random.default_rng(0)
+def noisy(frames, fps, path, **options):
+    """Scale them to 1080p, and add a sensor's noise."""
+    rng = np.random.default_rng(0)
     noises = rng.normal(128, NOISE_LEVELS, (7, 1080, 1920, 1)).astype(np.uint8).repeat(3, 3)
-    frames = itertools.islice(frames_of(video), *(rate * each for each in ROOM_S))
     pictures = [
         cv2.addWeighted(cv2.resize(frame, (1920, 1080)), 1, noise, 1, -128)
         for frame, noise in zip(frames, itertools.cycle(noises))
     ]
-    return media.write_video(path, pictures, fps=rate, options={"maxrate": "4M", "bufsize": "4M"})
+    options |= {"maxrate": "4M", "bufsize": "4M"}
+    return media.write_video(path, pictures, fps=fps, options=options)
+
+
+def noisy_room(video, path):
+    rate = round(rate_of(video))
+    return noisy(itertools.islice(frames_of(video), *(rate * each for each in ROOM_S)), rate, path)
+
+
+def empty_room(video, path):
+    rate = round(rate_of(video))
+    first = list(itertools.islice(frames_of(video), rate * EMPTY_S))
+    once = noisy([first[n * rate // 25] for n in range(25 * EMPTY_S)], 25, path, g="50")
+    looped = path.with_suffix(".h264")
+    with av.open(once) as source, av.open(looped, "w") as raw:
+        stream = raw.add_stream_from_template(source.streams.video[0])
+        for packet in filter(lambda each: each.size, source.demux()):
+            packet.stream = stream
+            raw.mux(packet)
+    looped.write_bytes(looped.read_bytes() * ((START_S + ROUND_S) // EMPTY_S + 1))
+    return looped
+
+
+def empty_ms(video):
+    """Give the time of `analyze` for a kept frame, and that of decoding the five behind it."""
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    with av.open(video) as source:
+        source.streams.video[0].thread_count = 1
+        turns = (headcount.analyze(video), 5), (source.decode(video=0), 25)
+        spent_s = np.zeros((START_S + ROUND_S, len(turns)))
+        for second, turn in np.ndindex(spent_s.shape):
+            started_s = time.process_time()
+            assert sum(1 for _ in itertools.islice(*turns[turn])) == turns[turn][1]
+            spent_s[second, turn] = time.process_time() - started_s
+    return 1000 * spent_s[START_S:].mean(0) / 5
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="has mall, tracks and rooms")
-    parser.add_argument("--against", default=FIRST_RELEASE)
+    parser.add_argument("--against", default=LAST_RELEASE)
     parser.add_argument("--models", nargs="+", default=["default"])
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         earlier, data = unpack(options.against, Path(scratch)), options.data
-        room = noisy_room(data / "rooms" / "one-by-one-person-detection.mp4", earlier / "room.mp4")
+        visited = data / "rooms" / "one-by-one-person-detection.mp4"
+        room = noisy_room(visited, earlier / "room.mp4")
         for video in (data / "mall" / "mall.mp4", data / "tracks" / "pets09-s2l1.mp4", room):
             contenders = [(earlier, "default"), *((ROOT, model) for model in options.models)]
             before_ms, *times_ms = frame_ms(video, contenders)
             print(f"{video.stem}: {options.against} {before_ms:.1f} ms", flush=True)
             for model, now_ms in zip(options.models, times_ms, strict=True):
-                print(f"  {model} {now_ms:.1f} ms, {before_ms / now_ms:.1f}× as fast", flush=True)
+                print(f"  {model} {now_ms:.1f} ms, {before_ms / now_ms:.2f}× as fast", flush=True)
+        whole_ms, decoding_ms = empty_ms(empty_room(visited, earlier / "empty.mp4"))
+        print(f"empty: {whole_ms:.1f} ms, {whole_ms / decoding_ms:.2f}× the time of decoding")
 
 
 if __name__ == "__main__":

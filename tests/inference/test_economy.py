@@ -12,7 +12,7 @@ from headcount import analyze
 from headcount.inference.backend import HostBackend
 from headcount.inference.economy.changes import CELL_PX, blocks_of, changed_cells
 from headcount.inference.economy.plans import PASS_EVERY_S
-from headcount.inference.economy.views import REFRESH_S, view_of
+from headcount.inference.economy.views import QUIET_REFRESH_S, REFRESH_S, view_of
 from headcount.ingest.frames import Decoded, Display, Frame
 from headcount.pipeline import Pipeline
 from headcount.settings.camera import AnalysisSettings
@@ -40,7 +40,7 @@ def test_noise_is_no_change_but_everything_is_refreshed_in_time(by_cell):
     cells = cells_of(*noise, by_cell=by_cell)[1:]
     assert cells.any(0).all()
     assert cells.sum(0).mean() < 1.1
-    assert cells.mean((1, 2)).max() < 0.1 if by_cell else cells[-1].all()
+    assert cells.mean((1, 2)).max() < 0.2 if by_cell else cells[-1].all()
 
 
 @given(st.integers(0, 10_000))
@@ -51,6 +51,27 @@ def test_every_faint_small_head_lies_in_changed_cells(seed):
     covered = changed(picture).repeat(CELL_PX, 0).repeat(CELL_PX, 1)
     assert covered[picture[..., 0] != 100].all()
     assert covered.mean() < 0.1
+
+
+def test_cells_beside_a_change_are_refreshed_soon_and_the_others_in_a_minute():
+    marked, view, times_s = GREY.copy(), None, {(4, 6): [], (10, 14): []}
+    marked[68:76, 68:76] = 0
+    for second in range(90):
+        view = view_of(marked if second >= 20 else GREY, (256, 192), second, view, 10)
+        for cell, times in times_s.items():
+            times += [second] * int(view.chosen[cell])
+    (_, _, near_s), (_, first_s, far_s) = times_s.values()
+    assert (near_s, far_s - first_s) == (20 + REFRESH_S, QUIET_REFRESH_S)
+
+
+def test_specks_and_flickering_colour_are_no_change_but_a_faint_head_among_them_is():
+    rng, picture = np.random.default_rng(0), GREY.copy()
+    for top, left in 4 * rng.integers(0, (48, 16), (150, 2)):
+        picture[top : top + 4, left : left + 4] = 103
+    picture[:64, 128:] = 104, 97, 104
+    assert not changed(picture, head_px=40).any()
+    picture[100:112, 200:212] = 104
+    assert changed(picture, head_px=40)[6, 12]
 
 
 def test_a_slow_change_adds_up():
@@ -112,7 +133,7 @@ def test_people_who_stand_still_for_ten_minutes_keep_their_tracks(model, street)
     (people,) = {result["count"] for result in results}
     tracks = {head["track"] for result in results[5:] for head in result["heads"]}
     assert len(tracks - {None}) == people >= 5
-    assert share == pytest.approx(1 / REFRESH_S, abs=0.01)
+    assert share == pytest.approx(1 / QUIET_REFRESH_S, abs=0.005)
 
 
 def test_frames_that_are_too_far_apart_for_a_clip_still_save(model, street):

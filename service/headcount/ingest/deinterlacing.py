@@ -6,9 +6,8 @@ Recorders often store such pictures as progressive, so each is judged by its loo
 import av
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-Plane = NDArray[np.uint8]
+from headcount.ingest.planes import Plane, blank_like, has_byte_planes, planes_of
 
 # No standard has interlaced pictures of other heights.
 _HEIGHTS = range(200, 1153)
@@ -21,29 +20,22 @@ _MARGIN = np.ones((13, 9), np.uint8)
 
 def deinterlaced(frame: av.VideoFrame) -> av.VideoFrame:
     """Keep only the top field where there are combs. A frame without any comes back as it is."""
-    is_video = frame.format.name.startswith(("yuv", "nv", "gray"))
-    if frame.height not in _HEIGHTS or not is_video or frame.format.components[0].bits != 8:
+    if frame.height not in _HEIGHTS or not has_byte_planes(frame):
         return frame
-    luma = _rows(frame.planes[0])[:, : frame.width]
+    luma = planes_of(frame)[0]
     sample = np.ascontiguousarray(luma[:, :: max(frame.width // _SAMPLED_COLUMNS, 1)])
     if np.count_nonzero(_combs(sample, *_CLEAR_COMB)) < _MIN_COMBS:
         return frame
     combed = cv2.dilate(_combs(luma, *_FAINT_COMB), _MARGIN)
     # The decoder predicts later pictures from this one, so it must stay as it is.
-    mended = av.VideoFrame(frame.width, frame.height, frame.format.name)
-    mended.colorspace, mended.color_range = frame.colorspace, frame.color_range
-    for number, (old, new) in enumerate(zip(frame.planes, mended.planes, strict=True)):
-        width = old.width * (2 if number and frame.format.name.startswith("nv") else 1)
-        source, target = _rows(old)[:, :width], _rows(new)[:, :width]
+    mended = blank_like(frame, (frame.width, frame.height))
+    for planes in zip(planes_of(frame), planes_of(mended), strict=True):
+        source, target = (each.reshape(len(each), -1) for each in planes)
         target[:] = source
         between = cv2.addWeighted(source[:-2:2], 0.5, source[2::2], 0.5, 0)
         mask = cv2.resize(combed, between.shape[::-1], interpolation=cv2.INTER_NEAREST)
         np.copyto(target[1:-1:2], between, where=mask > 0)
     return mended
-
-
-def _rows(plane: av.video.plane.VideoPlane) -> Plane:
-    return np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
 
 
 def _combs(luma: Plane, rows: int, levels: int) -> Plane:

@@ -5,12 +5,12 @@ from fractions import Fraction
 from typing import NamedTuple, Self
 
 import av
-import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from headcount.ingest.deinterlacing import deinterlaced
+from headcount.ingest.planes import has_byte_planes, scaled
 from headcount.settings.camera import AnalysisSettings
 from headcount.settings.picture import width_over_height
 from headcount.stages import timed
@@ -102,11 +102,12 @@ class Display:
         width, height = size[::-1] if self.transposed else size
         # Down to a half, OpenCV leaves out no pixel, and takes half of FFmpeg's time.
         is_near = width <= frame.width <= 2 * width and height <= frame.height <= 2 * height
-        first = (frame.width, frame.height) if is_near else (width, height)
-        rgb = reformatter.reformat(frame, *first, "rgb24", interpolation="BILINEAR", threads=1)
+        if is_near and (frame.width, frame.height) != (width, height) and has_byte_planes(frame):
+            frame = scaled(frame, (width, height))
+        rgb = reformatter.reformat(
+            frame, width, height, "rgb24", interpolation="BILINEAR", threads=1
+        )
         pixels = np.asarray(rgb.to_ndarray(), np.uint8)
-        if first != (width, height):
-            pixels = np.asarray(cv2.resize(pixels, (width, height)), np.uint8)
         upright = pixels.transpose(1, 0, 2) if self.transposed else pixels
         return upright[:: self.y_step, :: self.x_step]
 

@@ -10,8 +10,9 @@ from headcount.inference.economy.changes import CELL_PX, Cells, blocks_of, chang
 from headcount_models.gnanet.inputs import pad
 from headcount_models.patches import Picture, halved
 
-# A change too faint to count is seen this late at most.
-REFRESH_S = 10.0
+# A change too faint to count is seen this late at most: near another change, and far from any.
+REFRESH_S, QUIET_REFRESH_S = 10.0, 60.0
+_NEAR = np.ones((5, 5), np.uint8)
 # Smaller heads are found as well with one Monte Carlo draw as with several. For many cells,
 # several would take tens of megabytes.
 _LARGE_HEAD_PX, _MANY_CELLS = 18, 1500
@@ -59,14 +60,19 @@ def view_of(
     blocks = blocks_of(padded)
     chosen = np.ones(np.floor_divide(padded.shape[:2], CELL_PX), bool)
     if last:
-        chosen = changed_cells(last.known, blocks, head_px) | (last.due_s <= pts_s)
+        changed = changed_cells(last.known, blocks, head_px)
+        # A run of the networks has a fixed cost, so the cells of one second fall due together.
+        chosen = changed | (np.floor(last.due_s) <= pts_s)
         if not by_cell:
             chosen |= chosen.any()
         if not chosen.all():
-            due_s = np.where(chosen, pts_s + REFRESH_S, last.due_s)
+            due_s = np.where(chosen, pts_s + QUIET_REFRESH_S, last.due_s)
+            near = cv2.dilate(changed.view(np.uint8), _NEAR) > 0
+            due_s = np.where(near, due_s.clip(None, pts_s + REFRESH_S), due_s)
             known = with_cells(last.known, blocks, chosen)
             return View(padded, size, chosen, known, due_s, head_px)
-    due_s = pts_s + REFRESH_S * (_turns(chosen.shape) if by_cell else np.ones(chosen.shape))
+    turns = _turns(chosen.shape) if by_cell else np.ones(chosen.shape)
+    due_s = pts_s + np.ceil(REFRESH_S * turns)
     return View(padded, size, chosen, blocks, due_s, head_px)
 
 
