@@ -11,7 +11,7 @@ from headcount.inference.backends import engine_folder
 from headcount.inference.batching import Query
 from headcount.inference.loading import load_model, model_folder
 from headcount.inference.torch_loading import in_float
-from headcount.ingest.nvdec import nvdec
+from headcount.ingest.nvdec import nvdec, on_host
 from headcount_models.gnanet.counting import MIN_SCORE
 from headcount_models.patches import resized, similarity
 from tests.rig import media
@@ -71,7 +71,9 @@ def test_nvdec_gives_the_pictures_of_the_cpu_beside_torch():
     load_model(backend="torch", device="cuda")
     with av.open(SAMPLE_CLIP, hwaccel=nvdec()) as sample:
         assert sample.streams.video[0].codec_context.is_hwaccel
-        picture = next(sample.decode(video=0)).to_ndarray(format="rgb24")
+        frame = next(sample.decode(video=0))
+        assert (frame.format.name, on_host(frame).format.name) == ("cuda", "nv12")
+        picture = on_host(frame).to_ndarray(format="rgb24")
     assert np.abs(picture.astype(int) - media.sample_frames(1)[0]).mean() < 2
 
 

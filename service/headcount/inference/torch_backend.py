@@ -1,6 +1,5 @@
 """The torch and TensorRT back ends. Features and maps stay on the network's device."""
 
-import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple, TypeVar, cast
@@ -10,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from headcount.inference.batching import Query
+from headcount.inference.torch_device import DeviceQueue
 from headcount.stages import timed
 from headcount_export.fixed_graphs import Buckets, Compiler, FixedHead, Graph, Size
 from headcount_models.gnanet.counting import MIN_SCORE
@@ -58,7 +58,7 @@ class TorchBackend:
         self._graphs: dict[object, Graph] = {}
         self._head = lru_cache(_KEPT_GRIDS)(partial(FixedHead, network))
         # An engine has one workspace, and no other graph may run while one is traced.
-        self._device = threading.Lock()
+        self._device = DeviceQueue(self._weights.device)
         self.max_batch = max(buckets.batches)
 
     def encode(self, picture: Picture) -> _Encoded:
@@ -116,7 +116,7 @@ class TorchBackend:
     def _encode(self, pictures: Sequence[Picture], batch: int) -> list[_Encoded]:
         size = padded_size(pictures[0])
         pixels = torch.from_numpy(np.stack(_filled(pictures, batch)))
-        with self._device, timed("encoder"):
+        with self._device.turn(), timed("encoder"):
             rows = pixels.to(self._weights.device).to(self._weights.dtype)
             outputs = self._run("encoder", size, lambda: self._network.encoder, (rows,))
             # A view would keep the whole batch in memory for as long as one camera holds it.
@@ -131,14 +131,14 @@ class TorchBackend:
             (*(frame.features[0] for frame in clip), *clip[1].features[1:])
             for clip in map(_clip, _filled(queries, batch))
         ]
-        with self._device, timed("attention"):
+        with self._device.turn(), timed("attention"):
             inputs = tuple(
                 torch.cat(column).clone(memory_format=self._layout)
                 for column in zip(*rows, strict=True)
             )
             (maps,) = self._run("head", padded_to, lambda: self._head(grid_of(centre)), inputs)
         with timed("peaks"):
-            with self._device:
+            with self._device.turn():
                 maxima = find_maxima(maps[: len(queries)], size, threshold)
             return [heads_at(each, size, threshold) for each in maxima]
 
@@ -150,9 +150,8 @@ class TorchBackend:
         if size in self._buckets.sizes and key not in self._graphs:
             self._graphs[key] = self._compiler(module(), inputs)
         outputs = (self._graphs[key] if key in self._graphs else module())(*inputs)
-        if self._weights.is_cuda:
-            # Otherwise a later stage would get this one's time, and a later batch its errors.
-            torch.cuda.synchronize()
+        # Otherwise a later stage would get this one's time, and a later batch its errors.
+        self._device.wait()
         return tuple(outputs)
 
 

@@ -1,12 +1,11 @@
 """Runs the re-ID, ACSiam or MACN network on the torch and TensorRT back ends."""
 
-import threading
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from headcount.inference.torch_device import DeviceQueue
 from headcount_export.fixed_graphs import Compiler, Graph
 
 # Graphs have a fixed batch, which repeats fill up.
@@ -30,19 +29,19 @@ class TorchEmbedder:
         self._module, self._compiler = _AsGraph(network), compiler
         self._weights = next(network.parameters())
         self._graphs: dict[torch.Size, Graph] = {}
-        self._running = threading.Lock()
+        self._device = DeviceQueue(self._weights.device)
 
     @torch.no_grad()
     def __call__(self, patches: NDArray[np.uint8]) -> NDArray[np.float32]:
-        pixels = torch.from_numpy(patches).to(self._weights.device).to(self._weights.dtype)
         features: Tensor
-        with self._running:
+        with self._device.turn():
+            pixels = torch.from_numpy(patches).to(self._weights.device).to(self._weights.dtype)
             if self._compiler:
                 batches = torch.split(pixels, _COMPILED_BATCH)
                 features = torch.cat([self._compiled(self._compiler, each) for each in batches])
             else:
                 (features,) = self._module(pixels)
-        return features.cpu().numpy()
+            return features.cpu().numpy()
 
     def _compiled(self, compiler: Compiler, rows: Tensor) -> Tensor:
         batch = torch.cat([rows, *[rows[:1]] * (_COMPILED_BATCH - len(rows))])

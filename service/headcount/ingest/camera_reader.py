@@ -13,6 +13,7 @@ from av.codec.hwaccel import HWAccel
 
 from headcount.ingest.decoding import VideoTrack
 from headcount.ingest.frames import Decoded
+from headcount.ingest.nvdec import on_host
 from headcount.ingest.opening import open_url
 from headcount.ingest.polling import polled_if_single
 from headcount.ingest.recordings import open_recording
@@ -178,4 +179,5 @@ class CameraReader:
                 offset_s = max(time.monotonic() - self._started_s, self._pts_s) - decoded.pts_s
             self._pts_s = offset_s + decoded.pts_s
             if self._sampler.keep(self._pts_s):
-                self._listener.on_frame(replace(decoded, pts_s=self._pts_s))
+                stored = on_host(decoded.stored)
+                self._listener.on_frame(replace(decoded, stored=stored, pts_s=self._pts_s))

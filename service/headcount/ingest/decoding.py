@@ -16,6 +16,7 @@ from headcount.ingest.corruption import CorruptionDetector
 from headcount.ingest.damage import DamageTracker
 from headcount.ingest.downloads import await_packet
 from headcount.ingest.frames import DECODER_OPTIONS, Decoded, Display, check_pixels
+from headcount.ingest.nvdec import on_host
 from headcount.ingest.opening import IMAGE_FORMATS
 from headcount.ingest.sampling import Timeline, without_strays
 from headcount.ingest.skipping import PacketSkipper
@@ -241,7 +242,7 @@ class VideoTrack:
         if size not in self._displays:
             # The container's word on pixel shape holds only for the size that it declares.
             owner = self.stream if size == self._declared_size else self.stream.codec_context
-            self._displays = {size: Display.of(stored, owner.sample_aspect_ratio)}
+            self._displays = {size: Display.of(on_host(stored), owner.sample_aspect_ratio)}
         return self._displays[size]
 
 
