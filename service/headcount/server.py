@@ -1,9 +1,11 @@
 """Runs the service until it is told to stop."""
 
 import atexit
+import ctypes
 import gc
 import logging
 import os
+import platform
 import signal
 import socket
 import ssl
@@ -68,6 +70,7 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
             # The access rules read them, once they have seen who sent them.
             proxy_headers=False,
         )
+        _return_freed_memory()
         announce(_base_url(settings, settings.host, port))
         _Server(config, process).run([listener])
 
@@ -85,6 +88,12 @@ def _load(settings: ServerSettings) -> Model:
     _log.info("model %s on %s (%s)", model.name, model.backend_name, model.device)
     _log.info("tracking with %s and %s", model.reid.name, model.acsiam.name)
     return model
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep the tens of megabytes that loading the models has used and freed."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _check_certificate(settings: ServerSettings) -> None:

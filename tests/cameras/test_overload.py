@@ -51,6 +51,27 @@ def test_a_slow_model_is_shared_evenly_and_drops_are_counted(model, mediamtx, tm
             eventually(lambda camera=camera: age_s(camera) < 3)
 
 
+def test_cameras_with_a_line_or_a_rule_keep_their_rate_and_none_starves(model, mediamtx, tmp_path):
+    slow = replace(model, backend=Hindered(model.backend, lambda: time.sleep(0.2)), workers=2)
+    line = {"lines": [{"id": "door", "points": [[0, 0.5], [1, 0.5]]}]}
+    rule = {"alerts": [{"id": "crowd", "above": 50}]}
+    settings = [
+        CameraSettings(id=f"cam{n}", url=mediamtx.url("small"), reid=False, **shapes)
+        for n, shapes in enumerate([{}] * 4 + [line, rule])
+    ]
+    with Site(tmp_path).running(slow, cameras=settings) as service:
+        cameras = [service.running(each.id) for each in settings]
+
+        def frames():
+            return np.array([camera.entry().state.frames for camera in cameras])
+
+        eventually(lambda: frames().all())
+        before = frames()
+        eventually(lambda: (frames() - before)[:4].min() >= 3, 60)
+        shares = frames() - before
+    assert shares[4:].min() > 1.5 * shares[:4].max()
+
+
 def call_each(jobs):
     for job in jobs:
         job()

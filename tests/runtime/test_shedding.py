@@ -22,6 +22,14 @@ def test_cameras_that_get_several_results_a_second_keep_decoding_everything():
     assert steps(100, lambda *_: [4]) == [(1, 100)]
 
 
+def test_an_urgent_camera_decodes_only_key_frames_once_it_is_starved_itself():
+    shedding = Shedding()
+    for second in range(12):
+        shedding.update([1.0], second)
+    cases = [(4, False), (4, True), (1, True)]
+    assert [shedding.key_frames_for(fps, urgent=urgent) for fps, urgent in cases] == [2, 0, 2]
+
+
 def test_a_machine_that_only_just_holds_its_cameras_tries_reid_ever_more_rarely():
     found = steps(220, lambda _, level: [] if level else [4])
     assert [seconds for level, seconds in found if level][:3] == [30, 60, 120]

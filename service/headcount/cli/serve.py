@@ -10,6 +10,7 @@ from headcount.analytics.validation import camera_faults, destination_faults
 from headcount.bundled import SAMPLE_CLIP
 from headcount.cli.logs import start_logging
 from headcount.cli.options import Config, with_server_flags
+from headcount.fleet.processes import run_workers
 from headcount.settings.camera import CameraSettings
 from headcount.settings.server import ServerSettings
 
@@ -19,7 +20,12 @@ _log = logging.getLogger(__name__)
 @with_server_flags
 def serve(config: Config = None, **flags: Any) -> None:
     """Run the service. Each flag is also HEADCOUNT_<FLAG> and a key in the config file."""
-    _run(ServerSettings.load(config, **flags), lambda url: _log.info("listening on %s", url))
+    settings = ServerSettings.load(config, **flags)
+    if settings.role == "worker" and settings.workers != 1:
+        start_logging(settings.log_format)
+        run_workers(settings, flags | {"config": config})
+    else:
+        _run(settings, lambda url: _log.info("listening on %s", url))
 
 
 @with_server_flags

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from headcount.store.redis.client import Client
 from headcount.store.redis.writes import Fence, Write
 
-LEASE_S = 8
+LEASE_S = 3
 
 
 class Lease:

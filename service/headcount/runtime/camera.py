@@ -164,7 +164,9 @@ class Camera:
         return CameraEntry(self.settings, state, self._pipeline.shapes.totals)
 
     def tend(self) -> None:
-        self._connection.reader.key_frames_within_s = self._shared.shedding.key_frames_within_s
+        self._connection.reader.key_frames_within_s = self._shared.shedding.key_frames_for(
+            self.pace.fps, urgent=self._is_urgent
+        )
         health = self.health()
         self._recorder.record_missed(
             self.settings, self._dropped, offline=health.status == "offline"
@@ -189,6 +191,11 @@ class Camera:
         self._reported_overload = overloaded
         if overloaded and not before:
             _log.warning("camera %s: the machine is overloaded and drops frames", self.settings.id)
+
+    @property
+    def _is_urgent(self) -> bool:
+        """A lost frame may cost it a crossing or delay an alert. Others only count less often."""
+        return bool(self.settings.lines or self.settings.alerts)
 
     @property
     def _fresh_s(self) -> float:
@@ -238,7 +245,7 @@ class Camera:
 
     def _offer(self, connection: Connection, decoded: Decoded) -> None:
         turn = self._analyse(connection, connection.session, decoded)
-        if self._shared.scheduler.submit(self, turn):
+        if self._shared.scheduler.submit(self, turn, urgent=self._is_urgent):
             self._drop("overload")
 
     def _analyse(self, connection: Connection, session: int, decoded: Decoded) -> Turn:

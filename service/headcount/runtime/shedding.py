@@ -17,7 +17,7 @@ _MAX_KEY_GAP_S = 2.5
 
 
 class Shedding:
-    """All cameras give up the same, so that their shares stay even.
+    """All cameras give up the same, but an urgent one keeps its frames for longer.
 
     Attributes:
         level: At 1, re-ID is off. At 2, cameras also decode only their key frames.
@@ -48,6 +48,10 @@ class Shedding:
         elif self.level == 2 and (since_s >= _FIRST_HOLD_S or not overloaded_fps):
             self.key_frames_within_s = 0.0
             self._change(1, now_s, "trying to decode all frames again")
+
+    def key_frames_for(self, fps: float, *, urgent: bool) -> float:
+        """Give `key_frames_within_s` for a camera that gets `fps` results a second."""
+        return 0.0 if urgent and fps >= _STARVED_FPS else self.key_frames_within_s
 
     def _change(self, level: int, now_s: float, message: str) -> None:
         _log.log(logging.WARNING if level > self.level else logging.INFO, message)

@@ -150,6 +150,8 @@ class ServerSettings(BaseSettings):
     """`api` and `worker` make a fleet, on Redis."""
     capacity: Annotated[int, Field(ge=1, le=MAX_CAMERAS)] = CAPACITY
     """Cameras that a worker takes."""
+    workers: Annotated[int, Field(ge=0, le=256)] = 1
+    """Processes of the role worker, on successive ports. 0 gives one for each two cores."""
     advertise_url: str | None = None
     """Where API processes reach this worker."""
     allowed_hosts: Annotated[AllowedHosts, PlainValidator(AllowedHosts.parse)] = ANY_HOST
@@ -216,6 +218,8 @@ class ServerSettings(BaseSettings):
             raise ValueError(f"role: `{self.role}` keeps its state in Redis; give --redis-url")
         if self.warehouse_url and not self.site:
             raise ValueError("warehouse_url: needs this installation's name; give --site")
+        if self.workers != 1 and self.role == "all":
+            raise ValueError("workers: several share their cameras on Redis; give --role worker")
         if self.mqtt_ca_file and self.mqtt_url and not self.mqtt_url.lower().startswith("mqtts"):
             raise ValueError("mqtt_ca_file: is for TLS, so mqtt_url must start with mqtts://")
         if len(self.cameras) > self.max_cameras:

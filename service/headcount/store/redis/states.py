@@ -10,7 +10,7 @@ from headcount.store.redis.client import Client, field_of
 from headcount.store.redis.writes import Command
 
 # What a worker says of itself and of its cameras is believed for this long.
-TRUSTED_S = 4
+TRUSTED_S = 3
 
 
 def read_roster(client: Client) -> tuple[list[WorkerLoad], list[bytes], float]:
