@@ -23,7 +23,7 @@ from tests.rig import media
 from tests.rig.servers import MediaServer
 from tests.rig.service import Service
 
-LOADS = {(640, 480): (1, 4, 8, 12, 16, 40), (1920, 1080): (1,)}
+LOADS = {(640, 480): (1, 12, 16, 20, 40), (1920, 1080): (1,)}
 BITS_PER_PIXEL = 0.1
 SETTLE_S = 5
 SOURCE_FRAMES = 140
@@ -103,7 +103,7 @@ def main():
     parser.add_argument("data", type=Path, help="has tracks/pets09-s2l1.mp4")
     parser.add_argument("--cameras", type=int, nargs="+")
     parser.add_argument("--size", type=int, nargs=2, default=(640, 480), help="with --cameras")
-    parser.add_argument("--minutes", type=float, default=0.5)
+    parser.add_argument("--minutes", type=float, default=0.33)
     parser.add_argument("--model", default="default")
     parser.add_argument("--commit", help="measure the service as it was then")
     options = parser.parse_args()

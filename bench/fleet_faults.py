@@ -1,6 +1,6 @@
 """Puts two API processes and three workers through faults, and measures what a frame costs Redis.
 
-python -m bench.fleet_faults [--kills 50] [--outage 30] [--deaf 90]
+python -m bench.fleet_faults [--kills 50] [--outage 30] [--deaf 90] [--hand-overs]
 """
 
 import argparse
@@ -70,12 +70,15 @@ def of_fleet(folder, url, options):
             fleet.api.add(camera, url, lines=faults.LINES)
         for camera in CAMERAS:
             fleet.api.frames(camera)
-        traffic(fleet)
+        if not options.hand_overs:
+            traffic(fleet)
         for sent in (signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM):
             eventually(lambda: fleet.held() == [1, 1, 1])
             print(f"{sent.name}: a gap of {faults.hand_over(fleet, 'a', sent):.1f} s", flush=True)
             if sent != signal.SIGSTOP:
                 fleet.start(workers=1)
+        if options.hand_overs:
+            return
         eventually(lambda: fleet.held() == [1, 1, 1])
         alive = [each for each in fleet.apis + fleet.workers if each.process.poll() is None]
         wait_s = faults.redis_outage(fleet, options.outage)
@@ -104,6 +107,7 @@ def main():
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--outage", type=int, default=30, metavar="SECONDS")
     parser.add_argument("--deaf", type=int, default=90, metavar="SECONDS")
+    parser.add_argument("--hand-overs", action="store_true", help="time only those")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         folders = [Path(scratch, str(number)) for number in range(5)]
@@ -112,6 +116,8 @@ def main():
         clip = media.write_video(folders[0] / "clip.mp4", media.sample_at_25_fps(4, (256, 192)))
         with MediaServer(folders[0]) as server, server.publishing("clip", clip) as url:
             of_fleet(folders[1], url, options)
+            if options.hand_overs:
+                return
             with Service(folders[2]) as service:
                 deaf("single process", service, url, options.deaf)
             faults.full_disk(folders[3], url)

@@ -1,12 +1,12 @@
 """The right to a camera, a group or the monitor, for as long as it is renewed."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from headcount.store.redis.client import Client
 from headcount.store.redis.writes import Fence, Write
 
-LEASE_S = 3
+LEASE_S = 8
 
 
 class Lease:
@@ -18,8 +18,8 @@ class Lease:
         renewing, releasing: The writes for that, to be sent along with those of other leases.
     """
 
-    def __init__(self, client: Client, *name: str) -> None:
-        self._client, token = client, secrets.token_hex(12)
+    def __init__(self, client: Client, *name: str, owner: str = "") -> None:
+        self._client, token = client, f"{owner}/{secrets.token_hex(12)}"
         lock, holder = client.key("lease", *name), client.key("holder", *name)
         self.held, locked = Fence(token, (lock, holder)), Fence(token, (lock,))
         self.unbroken = self.held.unbroken
@@ -41,6 +41,21 @@ class Lease:
 
     def release(self) -> None:
         self._client.send(self.releasing)
+
+
+def revoke(client: Client, names: Sequence[tuple[str, str]], owners: Collection[str]) -> None:
+    """Let these owners' leases run out now. One that is alive may still renew what nobody takes."""
+    locks = [client.key("lease", *name) for name in names]
+    tokens = {
+        lock: each.decode() for lock, each in zip(locks, client.values(locks), strict=True) if each
+    }
+    client.send(
+        [
+            ([("DEL", lock)], Fence(token, (lock,)))
+            for lock, token in tokens.items()
+            if token.rpartition("/")[0] in owners
+        ]
+    )
 
 
 def lost_among(client: Client, leases: Mapping[str, Lease]) -> list[str]:

@@ -10,13 +10,14 @@ from headcount.store.redis.client import Client
 from headcount.store.redis.states import read_roster
 
 
-def announce(client: Client, me: WorkerLoad) -> list[WorkerLoad]:
-    """Give all members, and strike off those that fell silent."""
+def announce(client: Client, me: WorkerLoad) -> tuple[list[WorkerLoad], set[str]]:
+    """Give all members, and strike off and name the others that fell silent."""
     alive, silent, now_s = read_roster(client)
     record = to_json({"seen_s": now_s, **me._asdict()})
     key = client.key("workers")
     client.run([*(("HDEL", key, each) for each in silent), ("HSET", key, me.id, record)])
-    return [me, *(each for each in alive if each.id != me.id)]
+    members = [me, *(each for each in alive if each.id != me.id)]
+    return members, {each.decode(errors="replace") for each in silent} - {me.id}
 
 
 def leave(client: Client, worker_id: str) -> None:

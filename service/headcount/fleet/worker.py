@@ -11,7 +11,7 @@ from prometheus_client.core import Metric
 
 from headcount.fleet import roster
 from headcount.fleet.leader import HISTORY_EVERY_S, Leader
-from headcount.fleet.lease import Lease, lost_among
+from headcount.fleet.lease import Lease, lost_among, revoke
 from headcount.fleet.overload import CameraLimit
 from headcount.outputs import metrics
 from headcount.runtime.analyser import Analyser
@@ -102,15 +102,23 @@ class Worker:
             del self._group_leases[group]
         listed = {name: each.settings for name, each in self._store.catalogue.cameras().items()}
         self._follow(listed)
-        workers = roster.announce(self._client, self._load())
         settled = self._clock() >= self._settled_s
+        workers = self._announce(listed, settled=settled)
         if settled and self._share(listed, workers):
-            roster.announce(self._client, self._load())
+            self._announce(listed, settled=settled)
         try:
             self._write()
         finally:
             if settled:
                 self._leader.check()
+
+    def _announce(self, listed: Mapping[str, CameraSettings], *, settled: bool) -> list[WorkerLoad]:
+        """A silent worker's cameras need not wait for its leases, unless Redis was the cause."""
+        workers, silent = roster.announce(self._client, self._load())
+        if silent and settled:
+            groups = {("group", each.group) for each in listed.values() if each.group}
+            revoke(self._client, [*groups, *(("camera", name) for name in listed)], silent)
+        return workers
 
     def _load(self) -> WorkerLoad:
         held, movable, analyser = len(self._held), len(self._movable()), self._analyser
@@ -136,7 +144,7 @@ class Worker:
     def _hold_group(self, group: str | None) -> bool:
         """A gallery never leaves memory, so one worker holds all cameras of its group."""
         if group and group not in self._group_leases:
-            if not (lease := Lease(self._client, "group", group)).take():
+            if not (lease := Lease(self._client, "group", group, owner=self.id)).take():
                 return False
             self._group_leases[group] = lease
         # Opening it calls Redis, which must not fail halfway through a camera's change.
@@ -167,7 +175,7 @@ class Worker:
         return len(self._held) != before
 
     def _take(self, settings: CameraSettings) -> bool:
-        name, lease = settings.id, Lease(self._client, "camera", settings.id)
+        name, lease = settings.id, Lease(self._client, "camera", settings.id, owner=self.id)
         is_new = name not in self._held and name not in self._leaving
         has_room = is_new and len(self._held) < self._capacity
         if not (has_room and self._hold_group(settings.group) and lease.take()):
