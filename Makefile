@@ -10,6 +10,7 @@ export PATH := $(CURDIR)/.node/bin:$(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo quick test suite lint bench unit servers postgres browser rules
+.PHONY: demo quick test suite lint bench unit servers browser rules image-test oldest-torch
 
 demo: .venv/.plain
 	$(BIN)/headcount demo
@@ -44,6 +45,20 @@ bench: .venv/.dev servers
 	$(BIN)/python -m bench.tracking_cost $(DATA)
 	$(BIN)/python -m bench.analytics_cost $(DATA)
 	$(BIN)/python -m bench.cameras $(DATA)
+	$(BIN)/python -m bench.free_model
+
+# Needs root, buildah and debootstrap.
+image-test: .venv/.dev servers
+	$(BIN)/python -m scripts.image_test
+
+# GPU machines often have an older torch than constraints.txt pins.
+oldest-torch:
+	$(PYTHON) -m venv .tools/oldest-torch
+	grep -v ^torch constraints.txt > .tools/oldest-torch/constraints.txt
+	.tools/oldest-torch/bin/pip install -q -c .tools/oldest-torch/constraints.txt -e . \
+		'torch==2.11.*' safetensors huggingface-hub hypothesis psutil pytest trustme
+	.tools/oldest-torch/bin/pytest tests/inference/test_torch_backend.py tests/inference/test_gpu_bench.py
+	.tools/oldest-torch/bin/python -m bench.gpu --size 352x176 --batches 1 --ways compiled
 
 # Not part of `test`, because conda-forge's Prometheus comes without promtool.
 rules:

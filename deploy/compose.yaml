@@ -13,7 +13,7 @@ services:
     <<: *confined
     image: headcount
     pull_policy: build
-    build: {context: .., target: cpu}
+    build: {context: .., target: "${IMAGE_TARGET:-teach}"}
     command: [serve, --config, /etc/headcount.yaml]
     environment:
       HEADCOUNT_TOKEN: ${HEADCOUNT_TOKEN:?write .env with secrets.sh}
@@ -81,7 +81,7 @@ services:
     <<: *confined
     image: headcount-demo
     pull_policy: build
-    build: {context: .., target: cpu}
+    build: {context: .., target: "${IMAGE_TARGET:-teach}"}
     init: true
     entrypoint: [python, /demo/play.py, "rtsp://demo-camera:8554/demo"]
     healthcheck: {disable: true}

@@ -12,6 +12,8 @@ import yaml
 from tests.rig.media import ROOT
 
 DEPLOY = ROOT / "deploy"
+# Plain processes use the tests' own Python, whose modules are compiled already.
+_OF_THE_IMAGE = "PATH=", "PYTHONPYCACHEPREFIX="
 _TOOLS = f"{os.environ['PATH']}{os.pathsep}{ROOT / '.tools' / 'bin'}"
 
 
@@ -44,7 +46,7 @@ def image(target):
     last = dict(steps)
     variables = (pair for word, rest in steps if word == "ENV" for pair in shlex.split(rest))
     return {
-        "env": dict(pair.split("=", 1) for pair in variables if not pair.startswith("PATH=")),
+        "env": dict(pair.split("=", 1) for pair in variables if not pair.startswith(_OF_THE_IMAGE)),
         "entrypoint": json.loads(last["ENTRYPOINT"]),
         "healthcheck": json.loads(last["HEALTHCHECK"].partition(" CMD ")[2]),
         "files": {

@@ -75,7 +75,7 @@ def test_grafana_finds_the_dashboards_where_they_are_mounted(compose):
 def test_the_build_context_is_what_the_dockerfile_copies():
     copied = {
         source
-        for word, rest in (*stage("tensorrt-install"), *stage("runtime"))
+        for word, rest in (*stage("cpu-install"), *stage("tensorrt-install"), *stage("runtime"))
         if word == "COPY"
         for source in rest.split()[:-1]
     }
