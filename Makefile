@@ -9,8 +9,7 @@ export PATH := $(CURDIR)/.node/bin:$(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools
 # Many images set this, and then each process that a test starts would compile its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test suite lint bench unit servers postgres browser rules
-.PHONY: demo quick test suite lint bench unit servers browser rules image-test oldest-torch
+.PHONY: demo quick test suite lint bench unit servers postgres browser rules image-test oldest-torch
 
 demo: .venv/.plain
 	$(BIN)/headcount demo
