@@ -76,7 +76,7 @@ def test_the_build_context_is_what_the_dockerfile_copies():
     copied = {
         source
         for word, rest in (*stage("cpu-install"), *stage("tensorrt-install"), *stage("runtime"))
-        if word == "COPY"
+        if word == "COPY" and not rest.startswith("--from")
         for source in rest.split()[:-1]
     }
     lines = (ROOT / ".dockerignore").read_text().splitlines()
