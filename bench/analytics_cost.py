@@ -69,7 +69,7 @@ def fill(folder, now_s, kept_days):
             connection.execute(
                 "WITH RECURSIVE t(s) AS (SELECT :first UNION ALL SELECT s + :step FROM t"
                 " WHERE s < :now) INSERT INTO history SELECT id, :step, s, :step - 0.1,"
-                " :step * 3.3 + s % 97, 9 + s % 7, s % 11, s % 13, 5 * :step, 0"
+                " :step * 3.3 + s % 97, 9 + s % 7, s % 11, s % 13, 5 * :step, 0, 0"
                 " FROM series CROSS JOIN t",
                 {"first": first, "step": step_s, "now": now_s},
             )

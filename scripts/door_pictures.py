@@ -84,11 +84,15 @@ def follow_the_guide(page, service, url):
 
 
 def read_the_report(page):
+    press(page, "Set hours")
+    enter(page, dict.fromkeys(("Mon", "Tue", "Wed", "Thu", "Fri", "Sat"), "09:00-19:00"))
+    press(page, "Save hours")
+    expect(page.locator("main")).to_contain_text("Mon\N{EN DASH}Sat")
     page.get_by_role("link", name="Reports").click()
     first, last = (day.date().isoformat() for day in (SATURDAY - timedelta(5), SATURDAY))
-    enter(page, {"From": first, "To": last, "Opens": "09:00", "Closes": "19:00"})
+    enter(page, {"From": first, "To": last})
     expect(page.locator(".week tbody tr")).to_have_count(10)
-    field(page, "Closes").blur()
+    field(page, "To").blur()
     grid = page.locator(".columns").bounding_box()
     top = page.locator(".controls").bounding_box()["y"] - 8
     part = {"x": 0, "y": top, "width": 1040, "height": grid["y"] + grid["height"] + 8 - top}

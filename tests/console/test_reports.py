@@ -24,6 +24,8 @@ _TODAY = datetime.now(ZONE).replace(hour=0, minute=0, second=0, microsecond=0)
 MONDAY = _TODAY - timedelta(days=21 + _TODAY.weekday())
 # The browser's clock stands on the second Wednesday.
 NOW = MONDAY + timedelta(days=9, hours=14, minutes=20)
+REMEMBER = """(owner) => localStorage.setItem(`headcount-opening-hours-1:${owner}`,
+    '{"opens": "09:30", "closes": "12:00", "weekdays": ["mon", "wed"]}')"""
 
 
 def day(number):
@@ -62,7 +64,7 @@ def shop(tmp_path_factory):
     # The area is newer than its door.
     write_footfall(folder, [Series.of_area("shop")], NOW - timedelta(1), NOW, footfall)
     write_events(folder)
-    with Service(folder) as service:
+    with Service(folder, "--timezone", ZONE.key) as service:
         door = {"id": "door", "name": "=1+1", "points": [(0, 0.5), (1, 0.5)]}
         till = {"id": "till", "name": "Till", "points": [(0, 0), (1, 0), (1, 1)]}
         url = f"rtsp://127.0.0.1:{free_port()}/live"
@@ -70,6 +72,8 @@ def shop(tmp_path_factory):
         service.add("yard", url, name="Yard")
         area = {"id": "shop", "name": "Shop", "doors": [{"camera": "gate", "line": "door"}]}
         assert service.http.post("/v1/areas", json=area).is_success
+        late = {"id": "late", "name": "Late", "opening_hours": {"mon-fri": "16:00-02:00"}}
+        assert service.http.post("/v1/areas", json=area | late).is_success
         yield service
 
 
@@ -104,43 +108,105 @@ def test_a_week_has_its_total_its_busiest_hour_and_its_doubts(page, subject):
     expect(grid_row(page, "10:00").nth(3)).to_have_text("\N{EN DASH}")
     expect(grid_row(page, "15:00").nth(4)).to_have_text("8‡")
     expect(page.locator(".notice.gap")).to_contain_text("Results are missing for 60 min")
+    gap = re.compile(r"Gate(: =1\+1)?: 60 min between Thu.*10:00 and 11:00")
+    expect(page.locator(".notice.gap li")).to_have_text(gap)
     expect(page.locator(".notice.warn")).to_contain_text("Coverage was low for 60 min")
     expect(page.locator(".days tr", has_text="Thu")).to_contain_text("60 min not observed")
     assert page.evaluate("[...filled].some((each) => each.includes('240, 160, 50'))")
 
 
-def test_today_is_compared_with_a_week_before_up_to_the_same_time(page):
-    visit(page, "reports?of=areas/shop&period=Today")
-    card = page.locator("section", has_text="Today against Wed")
-    expect(card).to_contain_text(f"{4 + 21 * 3} against {4 + 21 * 2} (+46%) until 14:15")
+def test_the_last_day_is_compared_with_a_week_before(page):
+    visit(page, "reports?of=areas/shop&period=Yesterday")
+    expect(page.locator("section", has_text="against Tue")).to_contain_text("100 against 68 (+47%)")
+    expect(page.locator(".tile").first).to_contain_text("0% from 100")
     # A week before this day, nothing was observed.
     enter(page, {"From": day(2), "To": day(2)})
     expect(page.locator("main")).to_contain_text(re.compile("68 against .*cannot be compared"))
-
-
-def test_opening_hours_bound_the_figures_and_the_csv_and_are_remembered(page):
-    visit(page, f"reports?of=areas/shop&from={day(0)}&to={day(2)}")
-    enter(page, {"Opens": "09:30", "Closes": "12:00"})
-    field(page, "Tue").uncheck()
-    expect(tile(page, "People in")).to_have_text("40")
-    rows = downloaded(page, "Download CSV")
-    assert (rows[0]["start"], len(rows)) == (f"{day(0)}T09:30:00+05:30", 20)
-    assert sum(int(row["in"]) for row in rows) == 40
-    assert "Shop" in {
-        cell for row in downloaded(page, "CSV of all, by day") for cell in row.values()
-    }
-
-    page.get_by_role("link", name="Reports").click()
-    expect(field(page, "Period")).to_have_value("Last 7 days")
-    expect(field(page, "Opens")).to_have_value("09:30")
-    # The night belongs to the day on which it began.
-    enter(page, {"From": day(0), "To": day(0), "Opens": "16:00", "Closes": "02:00"})
-    expect(tile(page, "People in")).to_have_text("12")
-    expect(page.locator(".week tbody tr").last).to_have_text(re.compile(r"^0?1:004$"))
-
-    field(page, "From").fill(day(1))
+    field(page, "From").fill(day(3))
     expect(problem_at(page, "To")).to_contain_text("not before")
     expect(page.locator(".week")).to_be_hidden()
+
+
+def test_reports_step_by_day_week_and_month_and_rank_the_areas(page):
+    visit(page, "reports?of=areas&period=Today")
+    expect(page.get_by_role("button", name="Later")).to_be_disabled()
+    for button, first in (("Earlier", day(8)), ("Week", day(7)), ("Earlier", day(0))):
+        press(page, button)
+        expect(field(page, "From")).to_have_value(first)
+    expect(page.locator(".days tbody th")).to_have_text(["1. Shop", "2. Late"])
+    expect_accessible(page)
+    assert [row["in"] for row in downloaded(page, "Download CSV")] == ["500", "60"]
+    page.get_by_role("link", name="Late", exact=True).click()
+    expect(tile(page, "People in")).to_have_text("60")
+    # The night belongs to the day on which it began.
+    expect(page.locator(".week tbody tr").last).to_have_text(re.compile(r"^0?1:0044444$"))
+    assert len(downloaded(page, "CSV by hour")) == 50
+    assert "Shop" in {row["area_name"] for row in downloaded(page, "CSV of all, by day")}
+    press(page, "Month")
+    expect(field(page, "From")).to_have_value(f"{day(6)[:8]}01")
+
+
+def test_a_link_gives_the_same_report_on_another_day_and_in_another_browser(page, shop, tab_on):
+    visit(page, "reports?of=areas/late&period=Last week")
+    expect(tile(page, "People in")).to_have_text("60")
+    other = tab_on(shop, "add", timezone_id="America/Denver", locale="en-GB")
+    other.evaluate(REMEMBER, "areas/late")
+    other.goto(page.url)
+    expect(other.locator(".days tbody")).to_have_text(page.locator(".days tbody").text_content())
+    visit(other, "reports?of=areas/gone")
+    expect(problem_at(other, "Report on")).to_contain_text("has been deleted")
+    expect(other.locator(".tile")).to_have_count(0)
+
+
+@pytest.fixture
+def kiosk(shop):
+    area = {"id": "kiosk", "name": "Tiny", "doors": [{"camera": "gate", "line": "door"}]}
+    shop.http.post("/v1/areas", json=area).raise_for_status()
+    yield lambda: shop.http.get("/v1/areas/kiosk").json()
+    shop.http.delete("/v1/areas/kiosk")
+
+
+def test_a_browsers_hours_are_offered_for_saving_and_can_be_edited(page, kiosk):
+    page.evaluate(REMEMBER, "areas/kiosk")
+    visit(page, f"reports?of=areas/kiosk&from={day(0)}&to={day(2)}")
+    expect(tile(page, "People in")).to_have_text("204")
+    press(page, "Save these hours")
+    expect(tile(page, "People in")).to_have_text("40")
+    expect(page.get_by_text("This browser has")).to_be_hidden()
+
+    visit(page, "areas/kiosk")
+    press(page, "Set hours")
+    enter(page, {"Sat": "10-4", "Closed day 1": "2199-12-25"})
+    press(page, "Use Monday's until Friday")
+    press(page, "Save hours")
+    expect(page.locator(".problem", has_text="like 09:00-18:00")).to_be_visible()
+    expect_accessible(page)
+    field(page, "Sat").fill("10:00-16:00")
+    press(page, "Save hours")
+    expect(page.get_by_text("Closed on 25 Dec 2199")).to_be_visible()
+    assert kiosk()["opening_hours"] == {"mon-fri": "09:30-12:00", "sat": "10:00-16:00"}
+
+
+def test_sales_are_previewed_and_stored_once(page, kiosk):
+    def choose(text):
+        file = {"name": "till.csv", "mimeType": "text/csv", "buffer": text.encode()}
+        field(page, "The till's export").set_input_files(file)
+
+    visit(page, "areas/kiosk")
+    card = page.locator("section", has=field(page, "The till's export"))
+    choose("Date;<b>Total</b>;Amount\n" + f"{day(0)} 10:00;x;1.000\n" * 17)
+    expect(card).to_contain_text(re.compile("Row 2: a number may have .* “Decimal mark”"))
+    field(page, "Decimal mark").select_option("comma")
+    press(page, "Preview")
+    expect(card).to_contain_text("17 transactions · 17,000.00 in all")
+    expect_accessible(page)
+    press(page, "Store sales")
+    expect(card).to_contain_text("Stored 17 transactions")
+    press(page, "Preview")
+    expect(card).to_contain_text("stored already")
+    visit(page, f"reports?of=areas/kiosk&from={day(0)}&to={day(2)}")
+    expect(tile(page, "Conversion")).to_have_text("25.0%")
+    expect(tile(page, "Sales per visitor")).to_have_text("250.00")
 
 
 def test_a_report_prints_without_its_controls_and_fits_a_phone(page):

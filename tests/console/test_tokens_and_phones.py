@@ -21,6 +21,7 @@ LONG, MARK_UP = "x" * 90, "<img src=x onerror=alert(1)>"
 POINTS = [(0.1, 0.1), (0.9, 0.1), (0.9, 0.9)]
 ONLY_READING = {"Zoom in", "Zoom out", "Download CSV", "Report", "CSV of all, by day", "Print"}
 ONLY_READING |= {"Sound on", "Mute", "Choose", "Full screen"}
+ONLY_READING |= {"CSV by hour", "Earlier", "Day", "Week", "Month", "Later"}
 PAGES = {
     "": "1 of 1 online",
     "cameras/gate": "inside",

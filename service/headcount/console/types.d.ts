@@ -43,6 +43,7 @@ export type Rule = Named & {
   below: number | null;
   for_s: number;
   hours?: string | null;
+  when?: "open" | "closed" | null;
   weekdays?: string[] | null;
   notify?: string[];
   timezone?: string | null;
@@ -109,6 +110,8 @@ export type Area = Named &
     timezone: string | null;
     read_only: boolean;
     reports: SentReport[];
+    opening_hours: Record<string, string> | null;
+    closed_on: string[];
     missing: string[];
     correction: number | null;
     since: string | null;
@@ -131,14 +134,47 @@ export type ServiceEvent = Omit<Rule, "id" | "measure"> & {
 };
 
 export type FigureName = "in" | "out" | "mean" | "peak" | "coverage";
-/** Why a figure may be too small: results are missing, many frames were skipped, or its period is not over. */
-export type Doubt = "gap" | "low" | "running" | null;
+/** Why a figure may be too small: results are missing, frames were skipped, or its period is not seen whole. */
+export type Doubt = "gap" | "low" | "new" | "running" | null;
 export type Period = Record<FigureName, number | null> & {
   start: string;
   length_s: number;
   observed_s: number;
   median_dwell_s?: number | null;
   staff?: number | null;
+};
+
+export type SumName =
+  "in" | "out" | "staff" | "mean" | "peak" | "transactions" | "amount" | "conversion" | "sales_per_visitor";
+export type Sums = Record<SumName | "coverage", number | null> & { gap_s: number; low_s: number; doubt: Doubt };
+type Typical = Pick<Sums, "in" | "out" | "mean" | "doubt">;
+type Hour = Sums & { start: string; day: string };
+type Day = Sums & { day: string; busiest_hour: string | null };
+export type Headline = Sums &
+  Record<"id" | "name" | "timezone" | "first_day" | "last_day", string> & {
+    figure: "in" | "out" | "mean";
+    typical_day: Typical;
+    change: Partial<Sums> | null;
+  };
+export type Summary = Headline & {
+  opening_hours: Area["opening_hours"];
+  transactions_while_closed: number | null;
+  busiest_hour: Hour | null;
+  fullest_hour: Hour | null;
+  busiest_day: Day | null;
+  grid: (Typical & { weekday: string; hour: string })[];
+  days: Day[];
+  hours: Hour[] | null;
+  gaps: { kind: "gap" | "low"; name: string; from: string; to: string; length_s: number }[];
+  compared: Summary | null;
+};
+export type ImportedSales = Record<"rows" | "transactions" | "refunds" | "replaced", number> & {
+  amount: number | null;
+  days: { day: string; transactions: number; amount: number | null }[];
+  header: string[];
+  columns: Record<string, string>;
+  changed: boolean;
+  needs_replace: boolean;
 };
 
 export type Finding = { kind: string; problem: string; advice: string; mask?: Point[] | null };

@@ -21,7 +21,8 @@ _SLACK_S = 60
 _LOW_COVERAGE = 0.8
 # A column `doubt` holds places in this. The highest is the one that is shown.
 DOUBTS: tuple[Doubt | None, ...] = (None, "running", "new", "gap", "low")
-_SUMMED = ("in", "out", "staff", "transactions", "amount", "open_s", "gap_s", "low_s", "observed_s")
+_AS_IN_HISTORY = ("staff", "mean", "peak", "coverage", "observed_s")
+_SUMMED = ("in", "out", "staff", "transactions", "amount", "open_s", "gap_s", "low_s")
 
 # Columns by name, in which NaN stands for unknown.
 Table = dict[str, Floats]
@@ -66,8 +67,7 @@ class OpenFigures(NamedTuple):
         table = {
             "in": figures.came[periods.at],
             "out": figures.went[periods.at],
-            "staff": figures.staff[periods.at],
-            **{name: getattr(figures, name)[periods.at] for name in ("mean", "peak", "observed_s")},
+            **{name: getattr(figures, name)[periods.at] for name in _AS_IN_HISTORY},
             **{name: column[exists] for name, column in sales.items()},
             "open_s": open_s[exists],
             "gap_s": gap_s,
@@ -130,6 +130,10 @@ def summed(table: Table, groups: Ints, count: int) -> Table:
     def total(values: Floats | Mask) -> Floats:
         return np.bincount(groups, np.where(np.isnan(values), 0, values), count).astype(float)
 
+    def weighted(values: Floats) -> Floats:
+        observed_s = table["observed_s"]
+        return ratio(total(values * observed_s), total(observed_s * ~np.isnan(values)))
+
     def highest(values: Floats) -> Floats:
         np.fmax.at(most := np.full(count, np.nan), groups, values)
         return most
@@ -140,13 +144,14 @@ def summed(table: Table, groups: Ints, count: int) -> Table:
     }
     # An area has its doors' crossings from before it was made, but not how many were inside then.
     unknown_s = total(table["observed_s"] * np.isnan(table["mean"]))
-    mean = ratio(total(table["mean"] * table["observed_s"]), sums["observed_s"] - unknown_s)
+    mean = weighted(table["mean"])
     sums["mean"], sums["peak"] = np.where(
         unknown_s > _SLACK_S, np.nan, (mean, highest(table["peak"]))
     )
     # An amount that lacks some of its transactions is none.
     sums["amount"][total(np.isnan(table["amount"]) & (table["transactions"] > 0)) > 0] = np.nan
     return sums | {
+        "coverage": weighted(table["coverage"]),
         "doubt": np.nan_to_num(highest(table["doubt"])),
         "conversion": ratio(sums["transactions"], sums["in"]),
         "sales_per_visitor": ratio(sums["amount"], sums["in"]),

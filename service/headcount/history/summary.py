@@ -32,7 +32,7 @@ MAX_GAPS = 100
 _MOST_MISSING = 0.02
 _MEANS = ("in", "out", "mean")
 _RATES = {"conversion": "transactions", "sales_per_visitor": "amount"}
-_DECIMALS = {"mean": 2, "amount": 2, "conversion": 4, "sales_per_visitor": 2}
+_DECIMALS = {"mean": 2, "coverage": 3, "amount": 2, "conversion": 4, "sales_per_visitor": 2}
 _SUMS = [name for name in Sums.__annotations__ if name != "doubt"]
 
 

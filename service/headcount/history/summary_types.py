@@ -26,6 +26,7 @@ class Sums(_Counts):
     amount: float | None
     conversion: float | None
     sales_per_visitor: float | None
+    coverage: float | None
     open_s: int
     gap_s: int
     low_s: int

@@ -1,84 +1,34 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { dayAt, HOUR_MS, WEEKDAYS } from "../../../service/headcount/console/logic/calendar.js";
-import { total } from "../../../service/headcount/console/logic/lists.js";
+import { dayAt, HOUR_MS } from "../../../service/headcount/console/logic/calendar.js";
+import { byWeekday, fromBrowser, fromWeekdays } from "../../../service/headcount/console/logic/opening-hours.js";
 import { bounded, outageS, scaled, stepFor } from "../../../service/headcount/console/logic/periods.js";
-import { PERIODS, problemsIn } from "../../../service/headcount/console/logic/report-choice.js";
-import {
-  byDay,
-  byHour,
-  openRows,
-  sideBySide,
-  summed,
-  typical,
-} from "../../../service/headcount/console/logic/report-sums.js";
+import { PERIODS, problemsIn, STEPS, stepped } from "../../../service/headcount/console/logic/report-choice.js";
 import { seeded } from "./random.js";
 
 const MONDAY = Date.parse("2026-01-05T00:00Z");
 const LATER = MONDAY + 1000 * HOUR_MS;
-const WEEK = { from: "2026-01-05", to: "2026-01-11", opens: null, closes: null, weekdays: WEEKDAYS };
+const WEEK = { from: "2026-01-05", to: "2026-01-11" };
 
-const hours = (count, more = () => ({})) =>
-  Array.from({ length: count }, (_, n) => ({
-    start: new Date(MONDAY + n * HOUR_MS).toISOString(),
-    ...{ length_s: 3600, observed_s: 3600, in: 1, out: 1, mean: 2, peak: 3, coverage: 1 },
-    ...more(n),
-  }));
-
-test("days and hours add up to the whole, whatever the opening hours", () => {
+test("opening hours go into a form's days and back", () => {
+  assert.deepEqual(byWeekday({ "Sat to Monday": "a", "wed, thu": "b" }), ["a", "", "b", "b", "", "a", "a"]);
   const random = seeded(3);
-  const time = () => `${String(Math.floor(24 * random())).padStart(2, "0")}:00`;
-  for (let n = 0; n < 40; n++) {
-    const periods = hours(9 * 24, () => ({ in: Math.floor(50 * random()) }));
-    const [opens, closes] = [time(), time()];
-    const rows = openRows(periods, { ...WEEK, opens, closes }, LATER);
-    assert.equal(rows.length, 7 * ((Number.parseInt(closes, 10) - Number.parseInt(opens, 10) + 24) % 24 || 24));
-    for (const groups of [byDay(rows), byHour(rows)])
-      assert.equal(
-        total(groups, (each) => each.in),
-        summed(rows).in,
-      );
+  for (let n = 0; n < 100; n++) {
+    const week = Array.from({ length: 7 }, () => ["", "a", "b"][Math.floor(3 * random())]);
+    assert.deepEqual(byWeekday(fromWeekdays(week)), week);
   }
 });
 
-test("a night belongs to the day on which it began", () => {
-  const rows = openRows(hours(48), { ...WEEK, to: WEEK.from, opens: "22:00", closes: "02:00" }, LATER);
-  assert.deepEqual(
-    rows.map(({ day, time }) => `${day} ${time}`),
-    ["22", "23", "00", "01"].map((hour) => `2026-01-05 ${hour}:00`),
-  );
+test("a browser's hours become an area's", () => {
+  assert.deepEqual(fromBrowser({ opens: "09:00", closes: null, weekdays: null }), { "mon-sun": "09:00-00:00" });
+  assert.deepEqual(fromBrowser({ opens: null, closes: null, weekdays: ["sat"] }), { sat: "00:00-00:00" });
+  assert.equal(fromBrowser({ opens: null, closes: null, weekdays: null }), null);
 });
 
-test("a day with a gap is marked, and left out of the typical day", () => {
-  const periods = hours(48, (n) => (n === 30 ? { observed_s: 0, in: null } : {}));
-  const days = byDay(openRows(periods, WEEK, LATER));
-  assert.deepEqual(
-    days.map((day) => [day.in, day.doubt]),
-    [
-      [24, null],
-      [23, "gap"],
-    ],
-  );
-  assert.deepEqual(typical(days, "in"), { value: 24, doubt: null });
-});
-
-test("a figure that was not measured throughout is null, and not too small", () => {
-  const sums = summed(
-    openRows(
-      hours(2, (n) => (n ? {} : { mean: null, peak: null })),
-      WEEK,
-      LATER,
-    ),
-  );
-  assert.deepEqual([sums.in, sums.mean, sums.peak], [2, null, null]);
-});
-
-test("a day that goes on is compared only as far as it is over", () => {
-  const { now, before, until } = sideBySide(
-    openRows(hours(24), WEEK, MONDAY + 10.5 * HOUR_MS),
-    openRows(hours(24), WEEK, LATER),
-  );
-  assert.deepEqual([now.in, before.in, until], [10, 10, "10:00"]);
+test("a step leads to the next day, week or month", () => {
+  assert.deepEqual(stepped(STEPS.Day("2026-01-01"), -1), ["2025-12-31", "2025-12-31"]);
+  assert.deepEqual(stepped(STEPS.Week("2026-01-04"), 1), [WEEK.from, WEEK.to]);
+  assert.deepEqual(stepped(STEPS.Month("2028-01-31"), 1), ["2028-02-01", "2028-02-29"]);
 });
 
 test("an outage is what is missing, apart from a hiccup and from results on their way", () => {
@@ -113,9 +63,6 @@ test("a choice from a mistyped address has its problems at their fields", () => 
     { to: null },
     { to: "2026-01-04" },
     { to: "2030-01-01" },
-    { opens: "09:10" },
-    { closes: "x" },
-    { weekdays: [] },
   ]) {
     assert.deepEqual(Object.keys(problemsIn({ ...WEEK, ...wrong })), Object.keys(wrong));
   }

@@ -19,14 +19,15 @@ export const lastWrite = new Store(/** @type {{ path: string, value?: unknown }}
  */
 export async function request(path, { method = "GET", body, headers, signal = AbortSignal.timeout(PATIENCE_MS) } = {}) {
   const [login, asked] = [authorization(), session.value];
+  const isForm = body instanceof FormData;
   let reply;
   let blob;
   try {
     reply = await fetch(`v1/${path}`, {
       method,
       signal,
-      headers: { "Content-Type": "application/json", ...login, ...headers },
-      body: JSON.stringify(body),
+      headers: { ...(!isForm && { "Content-Type": "application/json" }), ...login, ...headers },
+      body: isForm ? body : JSON.stringify(body),
       cache: "no-store",
     });
     blob = await reply.blob();

@@ -43,6 +43,7 @@ export function describeRule(rule, zones, lines = []) {
   const { zone, line, direction, hours, weekdays, timezone } = rule;
   const times = joined(
     [
+      rule.when && `while ${rule.when}`,
       hours && `from ${hours.split("-").map(timeName).join(" to ")}`,
       weekdays && `on ${listed(weekdays.map(weekdayName))}`,
     ],

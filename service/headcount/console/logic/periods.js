@@ -7,7 +7,7 @@ import { clamp, total } from "./lists.js";
 /** @typedef {[number, number]} Span the first and last moment, in milliseconds */
 
 // History is written some seconds late, and a camera may take as long to reconnect.
-export const SLACK_S = 60;
+const SLACK_S = 60;
 const LOW_COVERAGE = 0.8;
 const NARROWEST_MS = 5 * MINUTE_MS;
 const WIDEST_MS = 3000 * DAY_MS;

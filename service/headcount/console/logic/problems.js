@@ -47,6 +47,7 @@ const WORDINGS = [
   [/at least 1 item/, "Choose at least one."],
   [/zone of the alert/, "Choose a zone. The whole picture has only a count of people.", "zone"],
   [/needs `floor`/, "People a square metre need a measured floor. Press “Measure floor” first.", "measure"],
+  [/needs `opening_hours`/, "An alert that holds while the area is open or closed needs its opening hours.", "when"],
   [/which needs zones/, "This measure needs an area with zones.", "measure"],
   [/needs zones or doors/, "Choose at least one door, zone or whole picture.", "parts"],
   [/line must not cross/, "The line must not cross or touch itself. Drag its points until it does not."],

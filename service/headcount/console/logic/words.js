@@ -24,6 +24,10 @@ const SETTING_LABELS = {
   reid: "Tell people apart by their looks",
   counter: "Count by",
   camera_height_m: "Camera's height",
+  date_order: "Date order",
+  decimal: "Decimal mark",
+  time_column: "Time column",
+  transactions_column: "Transactions column",
 };
 const SHAPE_SETTINGS = ["lines", "zones", "masks", "crop", "floor"];
 

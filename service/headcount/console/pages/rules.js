@@ -17,6 +17,11 @@ import { NotifyField, SentTo, useDestinations } from "./destinations.js";
 /** @import { Area, Camera, Rule } from "../types.js" */
 
 const NEW_RULE = { measure: "count", for_s: 5, severity: "warning" };
+const WHEN = [
+  [null, "Open or closed"],
+  ["open", "Open"],
+  ["closed", "Closed"],
+];
 const MEASURE_OPTIONS = Object.entries(MEASURES).map(([measure, { label }]) => [measure, label]);
 const DIRECTIONS = Object.entries({ in: "In", out: "Out" });
 
@@ -108,7 +113,9 @@ function RuleForm({ path, owner, id, onClose }) {
       </div>
       <${Toggle} label="Keep pictures" name="keep_pictures"
         hint="The 10 seconds before and after it fires are stored for some days, as the camera's privacy allows." />
-      <${Folded} summary="Only at certain times" open=${wasTimed}>
+      <${Folded} summary="Only at certain times" open=${wasTimed || Boolean(form.stored.when)}>
+        <${Choice} label="While the area is" name="when" options=${WHEN}
+          hint=${"lines" in owner ? "A camera that is in no area with opening hours is always open." : null} />
         <${HoursField} label="Hours" name="hours" hint="They may go past midnight." onChange=${offerZone} />
         <${WeekdaysField} label="Days" name="weekdays" onChange=${offerZone} />
         <${TimezoneField} placeholder=${ownersZone ?? "the service's"} />

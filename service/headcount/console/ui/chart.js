@@ -14,7 +14,7 @@ import { useWidth } from "./size.js";
 export const BLUE = "#2f86e0";
 export const GREY = "#7c8a9c";
 const AMBER = "#f0a03238";
-const SHADES = { low: AMBER, gap: `${GREY}30`, running: "#0000" };
+const SHADES = { low: AMBER, gap: `${GREY}30`, running: "#0000", new: "#0000" };
 const FONT = "12px system-ui, sans-serif";
 const grid = { stroke: `${GREY}28`, width: 1 };
 export const AXIS = { stroke: GREY, font: FONT, labelFont: `600 ${FONT}`, labelSize: 20, grid, ticks: { show: false } };

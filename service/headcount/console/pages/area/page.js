@@ -17,7 +17,9 @@ import { History } from "../history.js";
 import { Rules } from "../rules.js";
 import { AreaFields } from "./fields.js";
 import { AreaFigures } from "./figures.js";
+import { OpeningHours } from "./opening-hours.js";
 import { SentReports } from "./reports.js";
+import { Sales } from "./sales.js";
 
 /** @import { Area, Camera, PageProps } from "../../types.js" */
 
@@ -53,7 +55,9 @@ export function AreaPage({ id }) {
         </div>
       <//>
       <${Rules} path=${path} owner=${area} />
+      <${OpeningHours} area=${area} />
       <${SentReports} path=${path} area=${area} />
+      ${write && area.doors.length > 0 && html`<${Sales} area=${area} />`}
     </div>
     <${History} path=${path} owner=${area} />
     ${isFixed && html`<p class="quiet">This area is set in the config file, so it cannot be changed here.</p>`}
