@@ -58,7 +58,8 @@ def write_events(folder):
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
-    write_footfall(folder, [("gate",), ("gate", "line", "door")], MONDAY, NOW, footfall)
+    doors = [("gate",), ("gate", "line", "door"), ("yard", "line", "door")]
+    write_footfall(folder, doors, MONDAY, NOW, footfall)
     waiting = replace(quarter(1), stays=(Stay(90),))
     write_footfall(folder, [("gate", "zone", "till")], NOW - timedelta(1), NOW, lambda _: waiting)
     # The area is newer than its door.
@@ -69,11 +70,12 @@ def shop(tmp_path_factory):
         till = {"id": "till", "name": "Till", "points": [(0, 0), (1, 0), (1, 1)]}
         url = f"rtsp://127.0.0.1:{free_port()}/live"
         service.add("gate", url, name="Gate", lines=[door], zones=[till])
-        service.add("yard", url, name="Yard")
+        service.add("yard", url, name="Yard", lines=[door])
         area = {"id": "shop", "name": "Shop", "doors": [{"camera": "gate", "line": "door"}]}
         assert service.http.post("/v1/areas", json=area).is_success
         late = {"id": "late", "name": "Late", "opening_hours": {"mon-fri": "16:00-02:00"}}
-        assert service.http.post("/v1/areas", json=area | late).is_success
+        late["doors"] = [{"camera": "yard", "line": "door"}]
+        assert service.http.post("/v1/areas", json=late).is_success
         yield service
 
 

@@ -21,7 +21,7 @@ _SLACK_S = 60
 _LOW_COVERAGE = 0.8
 # A column `doubt` holds places in this. The highest is the one that is shown.
 DOUBTS: tuple[Doubt | None, ...] = (None, "running", "new", "gap", "low")
-_AS_IN_HISTORY = ("staff", "mean", "peak", "coverage", "observed_s")
+_AS_IN_HISTORY = ("staff", "mean", "peak", "observed_s")
 _SUMMED = ("in", "out", "staff", "transactions", "amount", "open_s", "gap_s", "low_s")
 
 # Columns by name, in which NaN stands for unknown.
@@ -69,12 +69,22 @@ class OpenFigures(NamedTuple):
             "out": figures.went[periods.at],
             **{name: getattr(figures, name)[periods.at] for name in _AS_IN_HISTORY},
             **{name: column[exists] for name, column in sales.items()},
+            "coverage": _coverage(sources, len(periods.edges) - 1)[periods.at],
             "open_s": open_s[exists],
             "gap_s": gap_s,
             "low_s": low_s,
             "doubt": np.max([rank * each for rank, each in enumerate(doubts, 1)], 0).astype(float),
         }
         return cls(periods, table, outages, float(open_s[~exists].sum()), while_closed)
+
+
+def _coverage(sources: list[Source], count: int) -> Floats:
+    """The mean of those that ran. An area's history also counts doors that were not there yet."""
+    total, known = np.zeros((2, count))
+    for part, expected in sources:
+        total += np.nan_to_num(part.figures.coverage) * expected
+        known += ~np.isnan(part.figures.coverage) & expected
+    return ratio(total, known)
 
 
 def _outage(source: Source, at: Ints, now_s: float) -> Outage:
