@@ -82,7 +82,7 @@ def _import(area_id: str, file: UploadFile, registry: Registry, query: ImportQue
         raise invalid(str(error), "body", "file") from None
     for sales in export.days.values():
         sales["till"] = till_number(query.till)
-    outcome = {}
+    outcome: dict[str, object] = {}
 
     def decide() -> SalesByDay:
         days, replaced, unmatched = merged(rows.get(area_id, [*export.days]), export.days)

@@ -98,7 +98,8 @@ def merged(stored: SalesByDay, new: SalesByDay) -> Merged:
 def _ends_s(sales: SaleRecords) -> NDArray[np.int64]:
     """A whole day may have 25 hours."""
     ends_s: NDArray[np.int64] = sales["start_s"] + np.maximum(sales["length_s"], 1)
-    return ends_s + HOUR_S * (sales["length_s"] == DAY_S)
+    ends_s[sales["length_s"] == DAY_S] += HOUR_S
+    return ends_s
 
 
 def delete_sales(rows: SalesRows, area: str, is_deleted: Callable[[date], bool]) -> None:

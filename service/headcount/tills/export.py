@@ -56,12 +56,12 @@ def read_export(file: IO[bytes], zone: ZoneInfo, layout: Layout) -> Export:
     finally:
         text.detach()
     numbers = rows[:, _ROW]
-    days = rows[:, _DAY][:, _settled(numbers, [rows[:, _DAY]], layout.date_order, _ORDERS)]
+    dates = rows[:, _DAY][:, _settled(numbers, [rows[:, _DAY]], layout.date_order, _ORDERS)]
     both = [rows[:, at : at + 2] for at in (_COUNT, _AMOUNT)]
     mark = _settled(numbers, both, layout.decimal, _MARKS)
     counts, amounts = (each[:, mark] for each in both)
-    length_s = _length_s(rows, days, header, layout)
-    starts_s, days = _placed(days, rows[:, _SECONDS], rows[:, _OFFSET], zone)
+    length_s = _length_s(rows, dates, header, layout)
+    starts_s, days = _placed(dates, rows[:, _SECONDS], rows[:, _OFFSET], zone)
     refunds = 0
     if "transactions" not in header.columns:
         counts, refunds = _receipts(starts_s, rows[:, _RECEIPT], amounts)

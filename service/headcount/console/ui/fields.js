@@ -126,7 +126,7 @@ export function Choice({ options, ...props }) {
 }
 
 /** @param {string | undefined} label */
-const groupCaption = (label) => html`<span class="caption" aria-hidden="true">${label}</span>`;
+export const groupCaption = (label) => html`<span class="caption" aria-hidden="true">${label}</span>`;
 
 /**
  * Its value is such as "22:00-06:00".
