@@ -20,7 +20,7 @@ def test_teach_resumes_after_each_stop_and_writes_a_model_and_a_page(
     clip, tmp_path, command, monkeypatch
 ):
     out, seen, load = tmp_path / "gate", [], labelling.load_teacher
-    teach = "teach", clip, "--out", out, "--frames", 10, "--steps", 2, "--device", "cpu"
+    teach = "teach", clip, "--out", out, "--frames", 10, "--steps", 2
     with monkeypatch.context() as patch:
         patch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
         patch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))

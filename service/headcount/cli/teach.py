@@ -1,6 +1,7 @@
 """`headcount teach`."""
 
 import logging
+import os
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -60,6 +61,9 @@ def teach(
 ) -> None:
     """Let the teacher label frames of a source, and fine-tune the model on them."""
     logging.getLogger("headcount").addHandler(Warnings(logging.WARNING))
+    if device == "cpu":
+        # Training takes any GPU that torch can see.
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     settings = offline.read_settings(config, fps=fps, max_side=max_side, threshold=threshold)
     timing = offline.read_timing(source_fps=source_fps, start=start, timezone=timezone)
     task = Teaching(

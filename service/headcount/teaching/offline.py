@@ -29,7 +29,7 @@ from headcount_models.errors import HeadcountError
 from headcount_models.folder import MANIFEST, replacing, require_architecture
 
 PAGE = "report.html"
-_WORK, _CAMERA = "teaching", "source"
+_WORK, _CAMERA = "unfinished-teaching", "source"
 _STREAM_S = 600.0
 
 
