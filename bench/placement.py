@@ -17,6 +17,7 @@ from headcount import offline
 from headcount.inference.loading import load_model
 from headcount.placement.findings import findings
 from headcount.placement.watch import Watch
+from headcount.settings.turning import turned
 
 PETS_FPS = 7
 
@@ -101,6 +102,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", type=Path, help="has the repositories of the door clips")
+    parser.add_argument("--doors", default="doors", help="or doors-tuning")
+    parser.add_argument("--rotate", type=int, default=0, help="lays the door clips on their side")
     parser.add_argument("--model", default="default")
     parser.add_argument("--only", nargs="*", default=["still_head", *SCENES])
     options = parser.parse_args()
@@ -113,10 +116,11 @@ def main():
         report(name, watch, SCENES[name][1], model)
         if name == "well_placed":
             report("line_at_edge", watch, upright_line(0.99), model)
-    for door in doors.listed(options.data, options.sets) if options.sets else ():
-        settings = offline.read_settings(door.config)
+    for door in doors.listed(options.data, options.sets, options.doors) if options.sets else ():
+        settings = turned(offline.read_settings(door.config), options.rotate)
         with offline.open_source(door.video, settings) as recording:
-            report(door.name, watched(offline.run(recording, model, settings)), door.config, model)
+            watch = watched(offline.run(recording, model, settings))
+        report(door.name, watch, settings.model_dump(), model)
 
 
 if __name__ == "__main__":

@@ -131,6 +131,24 @@ def test_a_turned_picture_is_named_with_the_turn_that_mends_it(squares, quarters
     assert checked(squares, pictures, rate=0.5, rotate=90 * quarters) == []
 
 
+@pytest.mark.parametrize(("turned_score", "named"), [(0.3, ["sideways"]), (0.9, [])])
+def test_heads_without_bodies_are_turned_only_if_that_finds_more(squares, turned_score, named):
+    class Choosy:
+        """It is surest of heads in the top of the picture, where they are when it is upright."""
+
+        encode = squares.backend.encode
+
+        def locate(self, clip, size, threshold):
+            peaks = squares.backend.locate(clip, size, threshold)
+            return replace(peaks, score=np.where(peaks.xy[:, 1] < 0.3 * size[1], 1, turned_score))
+
+    choosy, upright = replace(squares, backend=Choosy()), [scene((x, 40)) for x in [130, 190] * 5]
+    assert checked(choosy, upright, rate=0.5) == []
+    found = checked(choosy, map(np.rot90, upright), rate=0.5)
+    assert kinds(found) == named
+    assert all("`rotate` to 90 " in finding.advice for finding in found)
+
+
 def test_real_people_on_their_side_are_named(model):
     frames = [
         cv2.transpose(each[100:400, 200:700])[::-1] for each in media.sample_frames(170)[::20]

@@ -1,11 +1,13 @@
 """Tells whether a picture lies on its side, by turning cutouts of it until people stand upright.
 
 A model may find no head at all in a picture that is turned, or find them just as well. In both
-cases only the right turn gives heads that have a moving body below them.
+cases only the right turn gives heads that have a moving body below them. From steeply above, little
+of a body shows, so there a turn is right if the model finds far more with it.
 """
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -22,6 +24,16 @@ _MIN_MOVED_SHARE = 0.35
 _DOWN, _OTHER_WAYS = (0, 1), ((1, 0), (0, -1), (-1, 0))
 # The right turn must show so many people, and so many times those of any other.
 _MIN_PEOPLE, _MIN_LEAD = 4, 3
+# Or it must show so many more sure heads, so many times as many, and more in most cutouts.
+_MIN_MORE_HEADS, _MIN_TIMES, _MOST = 4, 1.6, 0.75
+_TURNS = 90, 180, 270
+
+
+class Found(NamedTuple):
+    """`heads` is the sum of the peaks' squared scores, in which a weak one counts for little."""
+
+    upright: int
+    heads: float
 
 
 class Cutout:
@@ -29,11 +41,11 @@ class Cutout:
 
     def __init__(self, picture: Picture, moved: NDArray[np.bool_]) -> None:
         self._jpeg, self._moved = jpeg(picture, 90), np.packbits(moved, axis=1)
-        self._upright: dict[int, int] = {}
+        self._found: dict[int, Found] = {}
 
-    def upright(self, model: Model, turn: int) -> int:
-        """Count those who stand upright after a clockwise turn by so many degrees."""
-        if turn not in self._upright:
+    def found(self, model: Model, turn: int) -> Found:
+        """Count the people after a clockwise turn by so many degrees."""
+        if turn not in self._found:
             stored = cv2.imdecode(np.frombuffer(self._jpeg, np.uint8), cv2.IMREAD_COLOR)
             picture = np.asarray(stored, np.uint8)[..., ::-1]
             moved = np.unpackbits(self._moved, axis=1, count=picture.shape[1])
@@ -41,21 +53,27 @@ class Cutout:
             clip, (height, width) = [model.backend.encode(picture)] * 3, moved.shape
             peaks = model.backend.locate(clip, (width, height), MIN_SCORE)
             heads = likely_heads(peaks, model.threshold, model.easing)
-            self._upright[turn] = sum(
+            upright = sum(
                 _has_body(moved, xy, size) for xy, size in zip(heads.xy, heads.size, strict=True)
             )
-        return self._upright[turn]
+            self._found[turn] = Found(upright, float(peaks.score @ peaks.score))
+        return self._found[turn]
 
 
 def needed_turn(cutouts: Sequence[Cutout], model: Model) -> int:
-    """Give the clockwise turn in degrees, or 0. A view from straight above needs none."""
-    people = Counter({0: sum(each.upright(model, 0) for each in cutouts)})
+    """Give the clockwise turn in degrees, or 0."""
+    people = Counter({0: sum(each.found(model, 0).upright for each in cutouts)})
     if people[0] >= max(len(cutouts), _MIN_PEOPLE):
         return 0
-    for turn in (90, 180, 270):
-        people[turn] = sum(each.upright(model, turn) for each in cutouts)
+    for turn in _TURNS:
+        people[turn] = sum(each.found(model, turn).upright for each in cutouts)
     (best, most), (_, second) = people.most_common(2)
-    return best if most >= max(_MIN_PEOPLE, _MIN_LEAD * second) else 0
+    if most >= max(_MIN_PEOPLE, _MIN_LEAD * second):
+        return best
+    heads = {t: np.array([each.found(model, t).heads for each in cutouts]) for t in (0, *_TURNS)}
+    now, turned = heads[0], heads[best := max(_TURNS, key=lambda turn: heads[turn].sum())]
+    is_more = turned.sum() >= max(now.sum() + _MIN_MORE_HEADS, _MIN_TIMES * now.sum())
+    return best if is_more and np.mean(turned > now) >= _MOST else 0
 
 
 def _has_body(moved: NDArray[np.uint8], head: NDArray[np.float64], size: float) -> bool:
