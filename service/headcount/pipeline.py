@@ -127,6 +127,7 @@ class Pipeline:
         """Carry the tracks over to a picture of another size, or of a camera that has turned."""
         before, self._tracked = self._tracked or frame, frame
         resized = before.source.display.size != frame.source.display.size
+        resized |= before.picture.shape != frame.picture.shape
         if resized or before.pose != frame.pose:
             self._tracker.warp(*before.mapping_to(frame))
         if resized:

@@ -56,4 +56,4 @@ class _Squares:
 
 
 def square_finder(model, score=1.0):
-    return replace(model, name="squares", backend=_Squares(score), workers=1)
+    return replace(model, name="squares", backend=_Squares(score), workers=1, min_area_px=0)

@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from headcount.inference.enlarging import WANTED_AREA_PX
 from headcount.stages import timed
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.gnanet.inputs import pad
@@ -87,7 +88,10 @@ class Embedding(Generic[_ConfigT]):
 
 @dataclass(frozen=True)
 class Model:
-    """The four networks, on a back end that `workers` frames keep busy."""
+    """The four networks, on a back end that `workers` frames keep busy.
+
+    A picture under `min_area_px` is enlarged for them.
+    """
 
     name: str
     threshold: float
@@ -99,6 +103,7 @@ class Model:
     acsiam: Embedding[ACSiamConfig]
     macn: Embedding[MACNConfig]
     easing: float = 0.0
+    min_area_px: int = WANTED_AREA_PX
 
     @property
     def low_score(self) -> float | None:

@@ -7,6 +7,7 @@ from headcount.detections import Detections
 from headcount.inference.backend import HostBackend, Model
 from headcount.inference.economy.plans import Planner
 from headcount.inference.economy.views import View
+from headcount.inference.enlarging import Enlarger
 from headcount.inference.jobs import Inferred, Job, Pending
 from headcount.inference.night import brightened
 from headcount.ingest.frames import Frame
@@ -27,7 +28,7 @@ class Detected(NamedTuple):
 
 
 class Detector:
-    """One source's clip of three frames, with night brightening and economy inside.
+    """One source's clip of three frames, with night brightening, enlarging and economy inside.
 
     A frame takes three steps, so that many cameras can share a batch: `prepare`, `jobs.infer` and
     `finish`. Its heads come one frame later, when its clip is whole.
@@ -46,6 +47,7 @@ class Detector:
         """Drop the waiting frame, and all that is known of the scene."""
         self._pending: Pending | None = None
         self._planner, self._dense = None, False
+        self._enlarger = Enlarger(self.model.min_area_px)
         self.configure(self._settings)
 
     def prepare(self, frame: Frame | None) -> Job:
@@ -57,6 +59,8 @@ class Detector:
         if frame:
             with timed("resize"):
                 frame = brightened(frame)
+                if not self._settings.max_side:
+                    frame = self._enlarger.applied(frame)
                 plan = planner.plan(frame) if planner else None
             adjoins = pending is not None and _adjoin(pending, frame, plan.view if plan else None)
         if planner and pending and pending.view:
@@ -74,9 +78,10 @@ class Detector:
             return None
         if self._planner and pending.view:
             self._planner.note_seen(pending.frame, pending.view, job.window, inferred.at_full_size)
-        self._dense = inferred.crowd is not None
+        self._dense, found = inferred.crowd is not None, inferred.found
+        self._enlarger.note(found.size[found.counted] * pending.frame.scale[0])
         following = job.frame if job.frame and job.adjoins else pending.frame
-        return Detected(pending.frame, following, inferred.found, inferred.crowd)
+        return Detected(pending.frame, following, found, inferred.crowd)
 
     def note_tracks(self, tracked: Detections) -> None:
         """Take the tracker's verdict on the last heads, by whose size economy reduces pictures."""
