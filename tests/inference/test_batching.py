@@ -33,7 +33,7 @@ def batching(model, buckets, watch):
         return lambda *inputs: watch(type(module).__name__, len(inputs[0])) or module(*inputs)
 
     backend = TorchBackend(load_network(model_folder("default")), buckets, compiler)
-    return replace(model, backend=backend, workers=1)
+    return replace(model, backend=backend, workers=1, min_area_px=0)
 
 
 def frame(picture, pts_s):

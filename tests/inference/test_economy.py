@@ -119,7 +119,7 @@ def frames_of(pictures, fps=5):
 def watch(model, pictures, fps=5, *, waits=True, **settings):
     """Give each picture's result, and how many pixels were encoded for each of theirs."""
     runners = [Measured(each) for each in vars(model.backend).values() if each]
-    model, results = replace(model, backend=HostBackend(*runners)), []
+    model, results = replace(model, backend=HostBackend(*runners), min_area_px=0), []
     pipeline = Pipeline("cam", model, AnalysisSettings(reid=False, **settings))
     for frame in frames_of(pictures, fps):
         results += pipeline.push(frame) + ([] if waits else pipeline.flush())
