@@ -31,7 +31,7 @@ def newest(service):
 
 def test_it_tells_who_changed_a_limit_and_from_what_and_holds_no_secret(running):
     rule, line = {"id": "crowd", "above": 10}, {"id": "in", "points": [[0, 0], [1, 1]]}
-    running.add("door", URL, alerts=[rule], lines=[line], password="hunter4")
+    running.add("door", URL, alerts=[rule], lines=[line], username="hunter1", password="hunter4")
     who, action, subject, fields = newest(running)
     assert (who, action, subject) == ("HEADCOUNT_TOKEN", "added", "cameras/door")
     assert (fields["alerts.crowd.above"], fields["password"]) == ((None, 10), (None, "***"))

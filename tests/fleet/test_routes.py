@@ -125,14 +125,14 @@ def test_a_group_stays_on_one_worker(fleet, mediamtx):
     assert api.http.delete("/v1/groups/other/gallery").status_code == 404
 
 
-def test_only_probes_and_the_consoles_files_answer_without_a_token(fleet):
+def test_only_probes_signing_in_and_the_consoles_files_answer_without_a_token(fleet):
     paths = fleet.api.http.get("/openapi.json").json()["paths"]
     routes = [(method, path) for path, methods in paths.items() for method in methods]
     routes += [("get", "/docs"), ("get", "/openapi.json"), ("get", "/console/../v1/cameras")]
     for service in (fleet.api, fleet.workers[0]):
         with httpx.Client(base_url=service.url, trust_env=False) as stranger:
             answered = {p for m, p in routes if stranger.request(m, p).status_code != 401}
-            assert answered == {"/healthz", "/readyz"}
+            assert answered == {"/healthz", "/readyz", "/v1/session"}
             for method, path in routes:
                 status = stranger.request(method, path, headers=READER).status_code
                 assert status != 401

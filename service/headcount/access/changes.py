@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from headcount.access.roles import Caller, CallerKind
 from headcount.results import timestamp
+from headcount.settings.addresses import MASK
 from headcount.store.damage import DamagedRecords
 from headcount.store.protocols import AccessRecords, StoreError
 
@@ -16,6 +17,8 @@ _log = logging.getLogger(__name__)
 
 _MAX_FIELDS, _MAX_CHARACTERS = 100, 300
 _READ_AT_ONCE = 500
+# A camera shows its user name, but a fleet stores that only encrypted.
+_LOGIN = "username", "password"
 
 
 class Difference(BaseModel):
@@ -75,7 +78,7 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Differen
     """Compare JSON objects. The items of a list are told apart by their `id`, if they have one."""
     before, after = dict(_leaves(old)), dict(_leaves(new))
     return [
-        Difference(field=name[:_MAX_CHARACTERS], old=_cut(was), new=_cut(now))
+        Difference(field=name[:_MAX_CHARACTERS], old=_kept(name, was), new=_kept(name, now))
         for name in before | after
         if (was := before.get(name)) != (now := after.get(name))
     ]
@@ -91,6 +94,8 @@ def _leaves(value: Any, place: str = "") -> Iterator[tuple[str, Any]]:
         yield from _leaves(inner, f"{place}.{name}" if place else name)
 
 
-def _cut(value: Any) -> Any:
+def _kept(name: str, value: Any) -> Any:
+    if name in _LOGIN and value is not None:
+        return MASK
     text = value if isinstance(value, str) else json.dumps(value)
     return value if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}…"

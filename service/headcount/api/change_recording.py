@@ -87,7 +87,7 @@ class ChangeRecording:
         method, path, unrouted = scope["method"], scope["path"], dict(scope)
         action, hidden = _ACTIONS[method], _MEASURED
         parent, _, verb = path.rpartition("/")
-        adds = method == "POST" and bool(self._rules.find("GET", path))
+        adds = method == "POST" and any(self._rules.find(m, path) for m in ("GET", "DELETE"))
         if method == "POST" and not adds:
             action, hidden = verb, _MEASURED - {"count"}
             path = parent if self._rules.find("GET", parent) else path

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from headcount.access.changes import ChangeLog, differences
 from headcount.access.roles import at_command_line
 from headcount.runtime.errors import ConflictError
-from headcount.settings.addresses import MASK, displayed
+from headcount.settings.addresses import displayed
 from headcount.settings.fields import Strict
 from headcount.settings.server import ServerSettings
 from headcount.store.damage import DamagedRecords
@@ -87,12 +87,10 @@ class StorePlace:
 
 
 def _shown(settings: Strict | None, step: Step) -> dict[str, Any]:
-    """The fields that a step changes, without their secrets."""
+    """The fields that a step changes, with the URL as it is shown."""
     fields = settings.model_dump(mode="json", include={*step.changed}) if settings else {}
     if "url" in fields:
         fields["url"] = displayed(fields["url"])
-    if "password" in fields:
-        fields["password"] = MASK if settings is step.after else None
     return fields
 
 
