@@ -128,7 +128,8 @@ def test_a_live_camera_fills_its_history_its_heat_map_and_an_area(
         assert all(0 < float(row["mean"]) <= int(row["peak"]) for row in seen)
         assert sum(int(row["in"]) for row in seen) >= 1
         assert "=" not in text
-        assert "=1+1" not in service.http.get("/metrics").text
+        named = [line for line in service.http.get("/metrics").text.split("\n") if "=1+1" in line]
+        assert named == ['headcount_camera_info{camera="hall",name="=1+1"} 1.0']
         heat = service.http.get("/v1/cameras/hall/heatmap").json()["seconds"]
         assert (any(map(any, heat[9:])), any(map(any, heat[:9]))) == (True, False)
 
