@@ -9,6 +9,7 @@ an incident. Nothing is analysed, so that the whole growth of the process is the
 import argparse
 import time
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -66,9 +67,9 @@ def measure(grain):
 
 def main():
     argparse.ArgumentParser(description=__doc__).parse_args()
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        for name, figures in zip(GRAIN, pool.map(measure, GRAIN.values()), strict=True):
-            print(f"{name}: {figures}", flush=True)
+    for name, grain in GRAIN.items():
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            print(f"{name}: {pool.submit(measure, grain).result()}", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
@@ -23,36 +22,34 @@ from tests.rig.browser import chromium_command
 from tests.rig.servers import free_port
 from tests.rig.service import Service
 
-CAMERAS, STEP_MINUTES, TURNS, TURN_S = 16, 5, 15, 6
+CAMERAS, STEP_MINUTES, COST_S = 16, 5, 60
 
 
-def cameras(folder):
+def cameras(folder, fps):
     frames = [each[150:342, 200:520] for each in media.sample_frames(40)[::4]]
     clip = media.write_video(folder / "clip.mp4", frames, fps=1)
     zones = [{"id": "left", "points": [(0, 0), (0.5, 0), (0.5, 1), (0, 1)]}]
     for n in range(CAMERAS):
         rule = {"id": "busy", "above": 1 + n % 4, "clear_at": 1 + n % 4, "for_s": 0}
         alerts = [rule | {"severity": ("info", "warning", "critical")[n % 3]}]
-        settings = {"fps": 0.5, "max_side": 256, "zones": zones, "alerts": alerts}
+        settings = {"fps": fps, "max_side": 256, "zones": zones, "alerts": alerts}
         yield {"id": f"c{n}", "name": f"Platform {n + 1}", "url": str(clip), **settings}
 
 
-def cores(process):
+@contextmanager
+def serving(fps):
+    with TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        with Service(folder, *configured(folder, [*cameras(folder, fps)])) as service:
+            service.frames(f"c{CAMERAS - 1}", 2)
+            yield service, folder
+
+
+def cores(service):
+    process = psutil.Process(service.process.pid)
     before = sum(process.cpu_times()[:2])
-    time.sleep(TURN_S)
-    return (sum(process.cpu_times()[:2]) - before) / TURN_S
-
-
-def cost(process, page):
-    """The page is frozen in every other turn, as the cameras' own cost drifts with the load."""
-    turns = []
-    for _ in range(TURNS):
-        with_wall = cores(process)
-        page.suspend()
-        turns.append((with_wall, cores(process)))
-        page.resume()
-    (with_wall, without), error = np.mean(turns, 0), np.diff(turns).std(ddof=1) / TURNS**0.5
-    return f"{with_wall - without:.3f} ± {error:.3f} cores, on top of the cameras' {without:.3f}"
+    time.sleep(COST_S)
+    return (sum(process.cpu_times()[:2]) - before) / COST_S
 
 
 @contextmanager
@@ -81,16 +78,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=int, default=60)
     minutes = parser.parse_args().minutes
-    with TemporaryDirectory(ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        with Service(folder, *configured(folder, [*cameras(folder)])) as service:
-            service.frames(f"c{CAMERAS - 1}", 10)
-            with wall(service, folder) as page:
-                for minute in range(STEP_MINUTES, minutes + 1, STEP_MINUTES):
-                    time.sleep(60 * STEP_MINUTES)
-                    held_mb = page.memory_full_info().uss / 1e6
-                    print(f"Minute {minute}: the page alone holds {held_mb:.1f} MB", flush=True)
-                print("The wall costs", cost(psutil.Process(service.process.pid), page))
+    with serving(fps=0.1) as (service, folder):
+        print(f"With no wall, the whole service takes {cores(service):.3f} cores", flush=True)
+        with wall(service, folder):
+            print(f"With the wall, it takes {cores(service):.3f} cores", flush=True)
+    if minutes:
+        with serving(fps=0.5) as (service, folder), wall(service, folder) as page:
+            for minute in range(STEP_MINUTES, minutes + 1, STEP_MINUTES):
+                time.sleep(60 * STEP_MINUTES)
+                held_mb = page.memory_full_info().uss / 1e6
+                print(f"Minute {minute}: the page alone holds {held_mb:.1f} MB", flush=True)
             print(service.http.get("/v1/events").json()["next"], "events were made")
 
 
