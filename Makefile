@@ -44,6 +44,7 @@ bench: .venv/.dev servers
 	$(BIN)/python -m bench.tracking_cost $(DATA)
 	$(BIN)/python -m bench.analytics_cost $(DATA)
 	$(BIN)/python -m bench.cameras $(DATA)
+	$(BIN)/python -m bench.incidents
 	$(BIN)/python -m bench.free_model
 
 # Needs root, buildah and debootstrap.

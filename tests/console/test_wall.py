@@ -104,7 +104,10 @@ def test_an_alerts_page_plays_its_pictures_beside_its_figure(browser, station):
         press(page, "Add alert")
         expect(page.locator("#alerts [data-severity=critical]", has_text="Slow")).to_be_visible()
         page.get_by_role("link", name="Events", exact=True).click()
-        page.locator(".event", has_text="Slow").get_by_text("Not acknowledged").first.click()
+        row = page.locator(".event", has_text="Slow").first
+        expect(row.get_by_role("link", name="Gate")).to_be_visible()
+        row.get_by_text("Not acknowledged").press("Enter")
+        expect(page.get_by_role("heading", name="Slow")).to_be_visible()
 
         page.wait_for_selector('canvas[data-frame="0"]')
         expect(page.locator(".moment")).to_contain_text(re.compile(r"before the alert: \d+ pe"))

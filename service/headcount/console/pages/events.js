@@ -86,7 +86,7 @@ function EventRows({ events, owners, none }) {
     const owner = owners.get(ownerPath(event));
     const place = placeOf(event, owner);
     const handling = event.acknowledged ? `Acknowledged by ${event.acknowledged.by}` : "Not acknowledged";
-    const details = event.state === "firing" && html`<a href="#/events/${event.id}">${handling}</a>`;
+    const details = event.state === "firing" && html`<a key="details" href="#/events/${event.id}">${handling}</a>`;
     return html`
       <div key=${event.id} class="event">
         <time class="quiet" datetime=${event.time}>${new Date(event.time).toLocaleString()}</time>
