@@ -1,4 +1,4 @@
-"""From the console's forms to a real mail server."""
+"""From the console's forms, through a fleet's worker, to a real mail server."""
 
 import pytest
 from playwright.sync_api import expect
@@ -13,8 +13,8 @@ from tests.rig.browser import (
     press,
     visit,
 )
+from tests.rig.fleet import TOKEN, Fleet
 from tests.rig.mail import MailServer
-from tests.rig.service import Service
 
 
 @pytest.fixture
@@ -22,16 +22,18 @@ def mailing(tmp_path):
     with MailServer(tmp_path) as smtp:
         urls = f"boss={smtp.url()} typo={smtp.url(password='wrong')}"
         env = {"HEADCOUNT_DESTINATIONS": urls, "SSL_CERT_FILE": str(smtp.authority)}
-        with Service(tmp_path, env=env) as service:
+        with Fleet(tmp_path, env=env) as fleet:
+            fleet.start(apis=1, workers=1)
+            service = fleet.api
             service.add("gate", "rtsp://127.0.0.1:1/")
             service.http.post("/v1/areas", json={"id": "shop", "zones": [{"camera": "gate"}]})
             yield service, smtp
-            assert urls.partition("shop:")[2][:12] not in service.log()
+            assert urls.partition("shop:")[2][:12] not in fleet.logs()
 
 
 def test_reports_and_alerts_are_set_up_and_tried_on_a_phone(browser, mailing):
     service, smtp = mailing
-    with console(browser, service, "areas/shop", **PHONE) as page:
+    with console(browser, service, "areas/shop", token=TOKEN, **PHONE) as page:
         press(page, "New report")
         press(page, "Add report")
         expect(page.locator("form")).to_contain_text("Choose at least one.")
