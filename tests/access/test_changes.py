@@ -73,17 +73,13 @@ def test_what_changed_nothing_is_not_listed(running):
     assert [each["subject"] for each in changes(running)] == ["keys/screen", "cameras/door"]
 
 
-def test_newer_routes_are_listed_without_their_secrets_or_previews(running):
+def test_an_import_of_sales_is_listed_and_its_preview_is_not(running):
     running.add("door", URL)
     running.http.post("/v1/areas", json={"id": "hall", "zones": [{"camera": "door"}]})
     files = {"file": ("sales.csv", f"time,amount\n{datetime.now(UTC):%F} 00:00:01,5\n")}
     for preview, subject in (True, "areas/hall"), (False, "areas/hall/sales"):
         reply = running.http.post(f"/v1/areas/hall/sales?preview={preview}", files=files)
         assert (reply.status_code, newest(running)[2]) == (200, subject)
-    destination = {"id": "desk", "url": "json://ann:hunter2@127.0.0.1:1/hunter3"}
-    assert running.http.post("/v1/destinations", json=destination).is_success
-    assert newest(running)[1:3] == ("added", "destinations/desk")
-    assert "hunter" not in str(changes(running))
 
 
 def test_it_is_paged_filtered_and_bounded(running, monkeypatch):

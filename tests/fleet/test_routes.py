@@ -133,11 +133,9 @@ def test_only_probes_signing_in_and_the_consoles_files_answer_without_a_token(fl
         with httpx.Client(base_url=service.url, trust_env=False) as stranger:
             answered = {p for m, p in routes if stranger.request(m, p).status_code != 401}
             assert answered == {"/healthz", "/readyz", "/v1/session"}
-            for method, path in routes:
-                status = stranger.request(method, path, headers=READER).status_code
-                assert status != 401
-                is_private = re.search("/(pictures|recordings|teaching|frame-sets|snapshot)", path)
-                assert (status == 403) == bool(method != "get" or is_private), path
+            # tests/api/test_roles.py tries the read token on every route of both processes.
+            for path, status in ("/metrics", 200), ("/v1/cameras/east/snapshot.jpg", 403):
+                assert stranger.get(path, headers=READER).status_code == status
             assert stranger.get("/metrics", auth=("prometheus", TOKEN)).is_success
 
 
