@@ -129,10 +129,10 @@ def test_only_probes_signing_in_and_the_consoles_files_answer_without_a_token(fl
     paths = fleet.api.http.get("/openapi.json").json()["paths"]
     routes = [(method, path) for path, methods in paths.items() for method in methods]
     routes += [("get", "/docs"), ("get", "/openapi.json"), ("get", "/console/../v1/cameras")]
-    for service in (fleet.api, fleet.workers[0]):
+    for service, signing_in in (fleet.api, ["/v1/session"]), (fleet.workers[0], []):
         with httpx.Client(base_url=service.url, trust_env=False) as stranger:
             answered = {p for m, p in routes if stranger.request(m, p).status_code != 401}
-            assert answered == {"/healthz", "/readyz", "/v1/session"}
+            assert answered == {"/healthz", "/readyz", *signing_in}
             # tests/api/test_roles.py tries the read token on every route of both processes.
             for path, status in ("/metrics", 200), ("/v1/cameras/east/snapshot.jpg", 403):
                 assert stranger.get(path, headers=READER).status_code == status
