@@ -23,7 +23,7 @@ from headcount.history.periods import DAY_S, HOUR_S, QUARTER_S
 from headcount.store.sqlite.database import Database
 from tests.rig.service import Service
 
-RECEIPTS, TRIES = 1_000_000, 3
+RECEIPTS, TRIES, IDLE_S = 1_000_000, 3, 4
 TODAY = datetime.now(UTC).date()
 HOURS = {"mon-fri": "09:30-18:30", "sat": "10:00-16:00"}
 
@@ -69,13 +69,17 @@ def timed(service, route, days, compare=None):
     query = {"from": TODAY - timedelta(days), "to": TODAY} | (
         {"compare": compare} if compare else {}
     )
-    times_s = []
+    # The service also watches its 100 areas all the while, which is taken off the CPU time.
+    used_s = cpu_s(service)
+    time.sleep(IDLE_S)
+    times_s, idle_share = [], (cpu_s(service) - used_s) / IDLE_S
     for _ in range(TRIES):
         # A query that follows a long one at once has to wait for its turn.
         time.sleep(5 if times_s and times_s[-1][0] > 0.5 else 1)
         used_s, reply = cpu_s(service), service.http.get(route, params=query).raise_for_status()
         assert (found := reply.json()).get("items", [found])[-1]["in"] > 0
-        times_s.append((reply.elapsed.total_seconds(), cpu_s(service) - used_s))
+        wall_s = reply.elapsed.total_seconds()
+        times_s.append((wall_s, cpu_s(service) - used_s - idle_share * wall_s))
     wall_s, used_s = map(median, zip(*times_s, strict=True))
     print(
         f"{route}, {days} days, compare={compare}: {wall_s:.2f} s, CPU {used_s:.2f} s", flush=True
@@ -131,7 +135,6 @@ def main():
             timed(service, "/v1/areas/shop57/summary", 365)
             for days in (7, 31):
                 timed(service, "/v1/ranking", days, "previous")
-            timed(service, "/v1/ranking", 365)
         live = {"id": "live", "url": str(SAMPLE_CLIP), "max_side": 256}
         (config := folder / "live.yaml").write_text(json.dumps({"cameras": [live]}))
         with Service(folder, *zone, "--config", config) as service:

@@ -114,10 +114,17 @@ class History:
             (rows,) = self.rows.get([Span(series, stored_step_s(step), first_s, last_s)])
             return Rollups.summed(rows, edges)
         # Only the hours that an edge cuts are read by the quarter.
-        spans = [Span(series, QUARTER_S, hour, hour + HOUR_S) for hour in cut.tolist()]
-        (numbers, stays), *quarters = self.rows.get([Span(series, HOUR_S, first_s, last_s), *spans])
-        whole = numbers[~np.isin(numbers[:, 0], cut)], stays[~np.isin(stays["at"], cut // MINUTE_S)]
-        return Rollups.summed(Rows(*map(np.concatenate, zip(whole, *quarters, strict=True))), edges)
+        (hours,) = self.rows.get([Span(series, HOUR_S, first_s, last_s)])
+        if not len(cut):
+            return Rollups.summed(hours, edges)
+        starts = tuple(np.add.outer(cut, np.arange(0, HOUR_S, QUARTER_S)).ravel().tolist())
+        (quarters,) = self.rows.get([Span(series, QUARTER_S, first_s, last_s, starts)])
+        numbers = hours.numbers[
+            ~np.isin(hours.numbers[:, 0].astype(int) // MINUTE_S, cut // MINUTE_S)
+        ]
+        stays = hours.stays[~np.isin(hours.stays["at"], cut // MINUTE_S)]
+        both = np.concatenate([numbers, quarters.numbers]), np.concatenate([stays, quarters.stays])
+        return Rollups.summed(Rows(*both), edges)
 
     def crossings(self, camera: str, ids: range, line: str | None = None) -> Iterator[Crossing]:
         return self.rows.crossings(camera, ids, line)

@@ -13,12 +13,16 @@ from headcount.results import CameraTotals
 
 
 class Span(NamedTuple):
-    """The periods of one length that start from `first_s` up to, but not at, `last_s`."""
+    """The periods of one length that start from `first_s` up to, but not at, `last_s`.
+
+    Of a store that keeps hours, `only` may ask for just the periods with those starts.
+    """
 
     series: Series
     step_s: int
     first_s: int
     last_s: int
+    only: tuple[int, ...] = ()
 
 
 class Period(NamedTuple):

@@ -59,16 +59,18 @@ def read_export(file: IO[bytes], zone: ZoneInfo, layout: Layout) -> Export:
     dates = rows[:, _DAY][:, _settled(numbers, [rows[:, _DAY]], layout.date_order, _ORDERS)]
     both = [rows[:, at : at + 2] for at in (_COUNT, _AMOUNT)]
     mark = _settled(numbers, both, layout.decimal, _MARKS)
-    counts, amounts = (each[:, mark] for each in both)
-    length_s = _length_s(rows, dates, header, layout)
-    starts_s, days = _placed(dates, rows[:, _SECONDS], rows[:, _OFFSET], zone)
+    length_s, count = _length_s(rows, dates, header, layout), len(rows)
+    written = dates, rows[:, _SECONDS], rows[:, _OFFSET], rows[:, _RECEIPT]
+    *when, receipts, counts, amounts = map(np.copy, (*written, *(each[:, mark] for each in both)))
+    # Most of the memory is these rows'.
+    del rows, numbers, dates, both, written
+    starts_s, days = _placed(when[0], when[1], when[2], zone)
     refunds = 0
     if "transactions" not in header.columns:
-        counts, refunds = _receipts(starts_s, rows[:, _RECEIPT], amounts)
+        counts, refunds = _receipts(starts_s, receipts, amounts)
     used = {role: header.cells[at] for role, at in header.columns.items()}
-    return Export(
-        _by_day(starts_s, days, counts, amounts, length_s), header.cells, used, len(rows), refunds
-    )
+    sales = _by_day(starts_s, days, counts, amounts, length_s)
+    return Export(sales, header.cells, used, count, refunds)
 
 
 def _lines(text: IO[str]) -> Iterator[str]:

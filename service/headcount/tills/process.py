@@ -43,7 +43,7 @@ def read_apart(file: IO[bytes], zone: ZoneInfo, layout: Layout) -> Export:
 
 
 def _main(timezone: str, layout: str) -> None:
-    os.nice(19)
+    os.nice(10)
     resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
     found: Export | ValueError
     try:

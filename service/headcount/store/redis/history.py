@@ -169,7 +169,7 @@ class RedisRows:
             else:
                 starts.append(np.arange(day, day + count * span.step_s, span.step_s))
                 blobs.append(blob)
-        within = slice(*(all_starts := np.concatenate(starts)).searchsorted(span[2:]))
+        within = slice(*(all_starts := np.concatenate(starts)).searchsorted(span[2:4]))
         stored = np.frombuffer(b"".join(blobs), RECORD)[within]
         numbers: Floats = np.array([all_starts[within], *(stored[n] for n in FIELDS)], float).T
         sound = np.isfinite(numbers.sum(1))

@@ -1,5 +1,6 @@
 """History's rows in the database: one for each series and period, heat map and crossing."""
 
+import json
 import math
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,6 +23,7 @@ from headcount.store.sqlite.sales import SqliteSales
 _CROSSINGS_AT_ONCE = 1000
 _SERIES = "(SELECT id FROM series WHERE camera = ? AND shape = ?)"
 _SPAN = f"WHERE series = {_SERIES} AND step = ? AND start >= ? AND start < ?"
+_SOME = f"WHERE series = {_SERIES} AND step = ? AND start IN (SELECT value FROM json_each(?))"
 _COLUMNS = ", ".join(FIELDS)
 _PUT = f"""
     REPLACE INTO history (series, step, start, {_COLUMNS})
@@ -69,11 +71,16 @@ class SqliteRows:
                 database.executemany(statement, values)
 
     def get(self, spans: Sequence[Span]) -> list[Rows]:
-        keys: list[_Key] = [(s.series.camera, shape_name(s.series), *s[1:]) for s in spans]
+        keys: list[_Key] = [(s.series.camera, shape_name(s.series), *s[1:4]) for s in spans]
         queries = f"SELECT start, {_COLUMNS} FROM history", "SELECT start, stays FROM stays"
+        asked = [
+            (_SOME, (*key[:3], json.dumps(span.only))) if span.only else (_SPAN, key)
+            for key, span in zip(keys, spans, strict=True)
+        ]
         with self._database.transaction() as database:
             found = [
-                [database.execute(f"{q} {_SPAN}", k).fetchall() for q in queries] for k in keys
+                [database.execute(f"{query} {where}", values).fetchall() for query in queries]
+                for where, values in asked
             ]
         return [
             Rows(self._numbers(key, numbers), self._stays(key, stays))
@@ -152,6 +159,8 @@ class SqliteRows:
             stored = chain.from_iterable(rows)
             cells = np.array([n if type(n) in (int, float) else None for n in stored], float)
         numbers = cells.reshape(-1, 1 + len(FIELDS))
+        if np.isfinite(cells).all():
+            return numbers
         sound = np.isfinite(numbers).all(1)
         for start in np.nan_to_num(numbers[~sound, 0]):
             self._damaged.note(f"the row {(*key[:3], int(start))} of the table history")
@@ -159,6 +168,8 @@ class SqliteRows:
         return kept
 
     def _stays(self, key: _Key, rows: list[tuple[int, bytes]]) -> StayRecords:
+        if not rows:
+            return np.empty(0, STAY)
         with suppress(ValueError, TypeError):
             return records.unpacked_stays(b"".join([blob for _, blob in rows]))
         sound = [np.empty(0, STAY)]
