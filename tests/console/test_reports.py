@@ -195,6 +195,7 @@ def test_sales_are_previewed_and_stored_once(page, kiosk):
         field(page, "The till's export").set_input_files(file)
 
     visit(page, "areas/kiosk")
+    press(page, "Upload sales")
     card = page.locator("section", has=field(page, "The till's export"))
     choose("Date;<b>Total</b>;Amount\n" + f"{day(0)} 10:00;x;1.000\n" * 17)
     expect(card).to_contain_text(re.compile("Row 2: a number may have .* “Decimal mark”"))

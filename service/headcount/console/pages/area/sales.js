@@ -6,9 +6,9 @@ import { daysName } from "../../logic/calendar.js";
 import { InputError } from "../../logic/errors.js";
 import { same } from "../../logic/lists.js";
 import { counted, joined, listed, quoted } from "../../logic/words.js";
-import { Card, Folded, Notice, Scroller } from "../../ui/basics.js";
+import { Button, Card, Folded, Notice, Scroller } from "../../ui/basics.js";
 import { Choice, FieldFrame, TextField } from "../../ui/fields.js";
-import { Action, Form, Submit, useForm } from "../../ui/form.js";
+import { Action, Form, Slot, Submit, useForm, useSlot } from "../../ui/form.js";
 import { html } from "../../ui/html.js";
 import { money } from "../report/figures.js";
 
@@ -24,6 +24,17 @@ const COLUMNS = { date: "Date", time: "Time", transactions: "Transactions", amou
 
 /** @param {{ area: Area }} props */
 export function Sales({ area }) {
+  const slot = useSlot();
+  return html`
+    <${Card} title="Sales" actions=${html`<${Button} onClick=${() => slot.open(true)}>Upload sales<//>`}>
+      <p class="quiet">With the till's export, reports show how many visitors bought something.</p>
+      <${Slot} slot=${slot}><${SalesForm} area=${area} onClose=${slot.close} /><//>
+    <//>
+  `;
+}
+
+/** @param {{ area: Area, onClose: () => void }} props */
+function SalesForm({ area, onClose }) {
   const [form, id] = [useForm(), useId()];
   const [file, setFile] = useState(/** @type {File | null} */ (null));
   const [seen, setSeen] = useState(/** @type {{ file: File, options: Values, found: ImportedSales } | null} */ (null));
@@ -65,25 +76,24 @@ export function Sales({ area }) {
   );
   const hint = "A CSV with a row for each receipt, or for each hour or day with its number of transactions.";
   return html`
-    <${Card} title="Sales">
-      <${Form} form=${form} onSubmit=${() => preview(file)} unsaved=${Boolean(found?.changed)}>
-        <${FieldFrame} id=${id} label="The till's export" hint=${hint}>
-          <input id=${id} type="file" accept=".csv,.tsv,.txt" aria-describedby="${id}-hint" onChange=${onFile} />
-        <//>
-        <${Folded} summary="How to read it" open=${form.failures > 0 || found?.needs_replace}>
-          <div class="fields">
-            <${TextField} label="Till" name="till" hint="Only if each till has a file of its own." />
-            <${Choice} label="Date order" name="date_order" options=${ORDERS} />
-            <${Choice} label="Decimal mark" name="decimal" options=${MARKS} />
-            ${columns}
-          </div>
-        <//>
-        ${found && html`<${Preview} found=${found} />`}
-        <div class="row">
-          ${!found && html`<${Submit} disabled=${!file}>Preview<//>`}
-          ${found?.changed && html`<${Action} class="primary" run=${store}>${found.needs_replace ? "Replace" : "Store"} sales<//>`}
+    <${Form} form=${form} onSubmit=${() => preview(file)} unsaved=${Boolean(found?.changed)}>
+      <${FieldFrame} id=${id} label="The till's export" hint=${hint}>
+        <input id=${id} type="file" accept=".csv,.tsv,.txt" aria-describedby="${id}-hint" onChange=${onFile} />
+      <//>
+      <${Folded} summary="How to read it" open=${form.failures > 0 || found?.needs_replace}>
+        <div class="fields">
+          <${TextField} label="Till" name="till" hint="Only if each till has a file of its own." />
+          <${Choice} label="Date order" name="date_order" options=${ORDERS} />
+          <${Choice} label="Decimal mark" name="decimal" options=${MARKS} />
+          ${columns}
         </div>
       <//>
+      ${found && html`<${Preview} found=${found} />`}
+      <div class="row">
+        ${!found && html`<${Submit} disabled=${!file}>Preview<//>`}
+        ${found?.changed && html`<${Action} class="primary" run=${store}>${found.needs_replace ? "Replace" : "Store"} sales<//>`}
+        <${Button} onClick=${onClose}>Close<//>
+      </div>
     <//>
   `;
 }
