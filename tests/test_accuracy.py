@@ -4,7 +4,18 @@ The bounds are the model card's figures, with room for the rounding of other pro
 videos are sampled at a lower rate, to be quick.
 """
 
+import re
+from pathlib import Path
+
+import pytest
+
 from bench import accuracy
+
+
+def in_readme(measure):
+    """Give the figure in the row of the README's table that has these words."""
+    text = (Path(__file__).parents[1] / "README.md").read_text()
+    return float(re.search(rf"^\|[^|]*{measure}[^|]*\| ([\d.]+)", text, re.MULTILINE)[1])
 
 
 def test_shanghaitech_b(shared_data):
@@ -19,13 +30,16 @@ def test_mall(shared_data):
     assert score.pictures == 200
     assert score.mae <= 2.2
     assert score.f1 >= 0.82
+    assert score.mae == pytest.approx(in_readme("Mall"), abs=0.15)
 
 
 def test_pets(shared_data):
     score, identity, crossed = accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4")
     assert score.f1 >= 0.92
+    assert score.f1 == pytest.approx(in_readme("on a campus"), abs=0.01)
     # One swap of two long tracks costs up to 0.05.
     assert identity["IDF1"] >= 0.8
+    assert identity["IDF1"] == pytest.approx(in_readme("IDF1"), abs=0.06)
     assert identity["MOTA"] >= 0.86
     assert all(0.8 <= counted / labelled <= 1.15 for counted, labelled in crossed.values())
 
