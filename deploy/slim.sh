@@ -3,7 +3,8 @@
 set -eu
 cd /opt/headcount/lib/python3*/site-packages
 
-rm -r pip pip-* apprise/i18n cv2/data onnx/backend onnxruntime/transformers onnxruntime/capi/libonnxruntime.so.*
+rm -r pip pip-* apprise/i18n cv2/data onnx/backend onnxruntime/capi/libonnxruntime.so.*
+find onnxruntime/transformers -type f ! -name __init__.py ! -name float16.py -delete
 (cd scipy && rm -r integrate interpolate signal stats)
 rm -rf setuptools setuptools-* pkg_resources _distutils_hack distutils-precedence.pth
 find . -type d \( -name tests -o -name __pycache__ \) -prune -exec rm -r {} +
@@ -26,4 +27,4 @@ find . -type f \( -name '*.so' -o -name '*.so.*' \) | while read -r library; do
     fi
 done
 
-/opt/headcount/bin/python -B -c "import headcount.cli, headcount.server, apprise, onnx, scipy.io"
+/opt/headcount/bin/python -B -c "import headcount.cli, headcount.server, apprise, scipy.io; headcount.server.load_model()"
