@@ -2,8 +2,10 @@
 
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.rig import media
 from tests.rig.browser import PHONE, console, press, record, score_row, tally
 from tests.rig.service import Service
 from tests.rig.waiting import eventually
@@ -13,6 +15,15 @@ ROUTE = "/v1/cameras/gate/teaching"
 FLAGS = "--teach-steps", "3", "--teach-nice", "0"
 DOOR = {"id": "door", "points": [[0.5, 0], [0.5, 1]]}
 PATIENCE_MS = 400_000
+
+
+@pytest.fixture
+def walkers(mediamtx, tmp_path):
+    """It is long enough to keep some frames well apart from the others."""
+    frames = [each[150:342, 200:520] for each in media.sample_frames(60)]
+    clip = media.write_video(tmp_path / "walkers.mp4", frames, fps=10)
+    with mediamtx.publishing("teaching", clip) as url:
+        yield url
 
 
 def counts_with(service, name):

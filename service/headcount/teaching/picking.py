@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
 
 from headcount.auditing.recordings import address_digest
+from headcount.inference.night import brightened_picture
 from headcount.jobs.job import Job, Priority, job_kind
 from headcount.jobs.runner import Jobs
 from headcount.jobs.status import Status
@@ -132,8 +133,10 @@ class Candidate(NamedTuple):
 
 
 def thumbnail_of(analysed: Analysed) -> NDArray[np.float64]:
+    """It is brightened, or all frames of a dark scene would seem the same."""
     source = analysed.source
-    return np.asarray(source.display.render(source.stored, THUMBNAIL, VideoReformatter()).mean(2))
+    small = source.display.render(source.stored, THUMBNAIL, VideoReformatter())
+    return np.asarray(brightened_picture(small).mean(2))
 
 
 class Picker:
