@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from headcount.jobs.runner import Jobs
+from headcount.teaching.frames import FrameSet
 from headcount.teaching.picking import picking
 from headcount_models.data.labels import read_rgb
 from headcount_models.data.layouts import read_pictures
@@ -81,6 +82,15 @@ def test_the_models_heads_are_offered_where_they_are_in_the_cropped_frame(servic
         assert found
         offered = service.http.get(f"{ROUTE}/frames/{number}").json()["heads"]
         np.testing.assert_allclose(offered, found, atol=0.001)
+
+
+@pytest.mark.parametrize(
+    ("settings", "factor"), [({}, 1.5), ({"crop": [0.25, 0, 1, 1]}, 1.5), ({"max_side": 320}, 1)]
+)
+def test_training_enlarges_small_frames_as_serving_does(service, walkers, settings, factor):
+    pick(service, walkers, **settings)
+    picked = FrameSet.of(service.process.parts[Jobs].context.pictures, "gate")
+    assert picked.enlargement(picked.frames()) == factor
 
 
 def test_frames_obey_the_token_and_the_cameras_privacy_and_go_with_it(service, walkers, tmp_path):

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -26,10 +27,13 @@ class Enlarger:
         self._area_px, self._wanted = area_px, True
         self._sizes_px: deque[float] = deque(maxlen=_KEPT_HEADS)
 
-    def applied(self, frame: Frame) -> Frame:
+    def factor(self, displayed: Sequence[int]) -> float:
         """The whole picture's area decides, so that a crop still saves time."""
-        factor = min(math.sqrt(self._area_px / math.prod(frame.source.display.size)), _MAX_FACTOR)
-        if factor < _MIN_FACTOR or not self._wanted:
+        factor = min(math.sqrt(self._area_px / math.prod(displayed)), _MAX_FACTOR)
+        return factor if self._wanted and factor >= _MIN_FACTOR else 1.0
+
+    def applied(self, frame: Frame) -> Frame:
+        if (factor := self.factor(frame.source.display.size)) == 1:
             return frame
         size = frame.picture.shape[1::-1]
         larger = [round(factor * side) for side in size]

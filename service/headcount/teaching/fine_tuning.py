@@ -54,7 +54,8 @@ def teach(request: Request, tell: Tell) -> None:
     trained, apart = (
         [each for each in frames if each.role == role] for role in ("trains", "apart")
     )
-    stage = _Stage(picked, request.work, _zoom(picked, frames) if request.economy else 1.0)
+    zoom = _zoom(picked, frames) if request.economy else 1.0
+    stage = _Stage(picked, request.work, zoom if zoom < 1 else picked.enlargement(frames))
     sets, shares = stage.sets(trained)
     by_hand = sum(each.checked for each in frames) >= MIN_FRAMES and bool(sets[0].validation)
     steps = _fine_tune(request, sets, shares, tell, by_hand=by_hand)

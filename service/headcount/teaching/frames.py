@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from headcount.inference.enlarging import WANTED_AREA_PX, Enlarger
 from headcount.ingest.frames import Picture
 from headcount.render.pictures import jpeg
 from headcount.render.stored import forget_frame, frame_name, shown_frame, store_frame, stored_frame
@@ -242,6 +243,13 @@ class FrameSet:
     def for_training(self, number: int) -> Picture:
         """It is never blurred, and must not leave the service."""
         return self._seen(stored_frame(self.files, number))
+
+    def enlargement(self, frames: Sequence[Frame]) -> float:
+        """Give the factor by which the detector enlarges a camera that shows these frames."""
+        enlarger = Enlarger(0 if self._contents.max_side else WANTED_AREA_PX)
+        number, sizes = frames[0].number, [size for frame in frames for size in frame.sizes]
+        enlarger.note(np.multiply(sizes, self.for_training(number).shape[1]))
+        return enlarger.factor(stored_frame(self.files, number).shape[:2])
 
     def shown(self, number: int, settings: AnalysisSettings) -> Picture:
         data = shown_frame(self.files, self.frame(number).number, settings)
