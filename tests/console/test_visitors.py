@@ -1,5 +1,7 @@
 """Bent lines, staff zones, the wrong-way alert and flows in the console."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -42,6 +44,11 @@ def test_flows_are_drawn_and_listed(gate, tab):
     gate(zones=[LEFT, RIGHT])
     page = tab("cameras/gate", **PHONE)
     field(page, "Flows between zones").check()
+    # An earlier test's camera of this id may have left some history.
+    expect(page.locator(".stage")).to_contain_text(re.compile("Nothing was observed|Nobody went"))
+    unobserved = {"items": [], "start": "2026-01-05T09:00:00Z", "observed_s": 0}
+    page.route("**/flows?*", lambda route: route.fulfill(json=unobserved))
+    field(page, "Flows of").select_option("Last week")
     expect(page.locator(".stage")).to_contain_text("Nothing was observed")
     flows = [("left", "right", 731, 12), ("right", "left", 204, 150)]
     items = [dict(zip(("from", "to", "people", "median_s"), each, strict=True)) for each in flows]
