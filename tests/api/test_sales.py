@@ -11,6 +11,7 @@ from headcount.tills.columns import Layout
 from headcount.tills.export import read_export
 from tests.rig.footfall import quarter
 from tests.rig.shop import BERLIN, NOW, WEEK, A, ok, shop_at
+from tests.rig.site import SECRET, Site
 
 CLEAN = "time,amount\n2026-10-12 09:05,12.50\n2026-10-12 14:30,1200\n2026-10-13 17:59,3\n"
 
@@ -96,6 +97,35 @@ def test_files_that_overlap_follow_on_or_are_of_another_till(shop):
     assert shop.http.delete("areas/shop/sales").status_code == 422
     shop.http.delete("areas/shop/sales?from=2026-10-12&to=2026-10-14").raise_for_status()
     assert stored(shop)[:3] == [None, None, 1]
+
+
+def with_sales(site):
+    with shop_at(site, NOW) as shop:
+        shop.area()
+        ok(send(shop, CLEAN))
+    assert sales_of(site) == [12.5, 1200, 3]
+    return site
+
+
+def sales_of(site):
+    with site.store() as store:
+        sales = store.history.rows.sales
+        days = sales.get("shop", sorted(sales.checksums("shop")))
+    return [amount for day in sorted(days) for amount in days[day]["amount"].tolist()]
+
+
+def test_sales_are_in_a_backup(site, command, tmp_path):
+    assert not command("backup", tmp_path / "backup", *with_sales(site).flags).failed
+    other = Site(tmp_path / "other", site.given.get("redis_url"))
+    assert not command("restore", tmp_path / "backup", *other.flags).failed
+    assert sales_of(other) == [12.5, 1200, 3]
+
+
+def test_sales_move_to_a_fleet(redis_url, command, tmp_path):
+    single, fleet = with_sales(Site(tmp_path)), Site(tmp_path, redis_url)
+    run = command("cameras", "migrate", *single.flags, *fleet.flags, HEADCOUNT_SECRET_KEY=SECRET)
+    assert not run.failed, run.stderr
+    assert sales_of(fleet) == [12.5, 1200, 3]
 
 
 def test_sales_expire_by_the_day(shop):
