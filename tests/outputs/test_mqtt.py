@@ -268,11 +268,15 @@ def installation(folder, port, *cameras, count):
 
 
 def sensors(port):
-    """Give the counts that Home Assistant shows, by device. One that is unavailable is 0."""
+    """Give the counts that Home Assistant shows, by device. One that is unavailable is 0.
+
+    One whose state has yet to come, or has just been cleared, is -1.
+    """
     kept, found = retained(port), []
     for config in (each for topic, each in kept.items() if topic.endswith("/config")):
         up = all(kept.get(each["topic"]) == "online" for each in config["availability"])
-        found.append((config["device"]["name"], kept[config["state_topic"]]["count"] if up else 0))
+        state = kept.get(config["state_topic"], {"count": -1})
+        found.append((config["device"]["name"], state["count"] if up else 0))
     return sorted(found)
 
 

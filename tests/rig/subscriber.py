@@ -46,7 +46,7 @@ class Subscriber(AbstractContextManager):
 
 
 def retained(port):
+    """An empty message clears a topic, and may come just after what was retained."""
     with Subscriber(port) as subscriber:
-        return {
-            each.topic: subscriber.last(each.topic) for each in subscriber.messages if each.retain
-        }
+        topics = [each.topic for each in subscriber.messages if each.retain]
+        return {topic: last for topic in topics if (last := subscriber.last(topic)) != ""}
