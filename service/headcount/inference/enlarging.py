@@ -30,7 +30,12 @@ class Enlarger:
     def factor(self, displayed: Sequence[int]) -> float:
         """The whole picture's area decides, so that a crop still saves time."""
         factor = min(math.sqrt(self._area_px / math.prod(displayed)), _MAX_FACTOR)
-        return factor if self._wanted and factor >= _MIN_FACTOR else 1.0
+        if factor < _MIN_FACTOR:
+            return 1.0
+        if len(self._sizes_px) >= _MIN_HEADS:
+            usual_px = statistics.median(self._sizes_px)
+            self._wanted = usual_px < (_LARGE_PX if self._wanted else _SMALL_PX)
+        return factor if self._wanted else 1.0
 
     def applied(self, frame: Frame) -> Frame:
         if (factor := self.factor(frame.source.display.size)) == 1:
@@ -44,6 +49,3 @@ class Enlarger:
     def note(self, sizes_px: NDArray[np.float64]) -> None:
         """Take the sizes of a frame's heads, in displayed pixels."""
         self._sizes_px.extend(sizes_px.tolist())
-        if len(sizes_px) and len(self._sizes_px) >= _MIN_HEADS:
-            usual_px = statistics.median(self._sizes_px)
-            self._wanted = usual_px < (_LARGE_PX if self._wanted else _SMALL_PX)
