@@ -112,7 +112,9 @@ class Pipeline:
         analysed = self._count(frame, tracked.placed(frame.origin, frame.scale), detected.crowd)
         if self._settings.privacy != "blur":
             return [analysed]
-        cover = self._cover.update(frame.picture, detected.following.picture, tracked.heads, pts_s)
+        picture = frame.as_shaped
+        heads = tracked.heads.placed(0, picture.shape[1] / frame.picture.shape[1])
+        cover = self._cover.update(picture, detected.following.as_shaped, heads, pts_s)
         return [replace(analysed, cover=cover)]
 
     def restart(self) -> None:
@@ -127,11 +129,13 @@ class Pipeline:
         """Carry the tracks over to a picture of another size, or of a camera that has turned."""
         before, self._tracked = self._tracked or frame, frame
         resized = before.source.display.size != frame.source.display.size
-        resized |= before.picture.shape != frame.picture.shape
-        if resized or before.pose != frame.pose:
+        rescaled = resized or before.picture.shape != frame.picture.shape
+        if rescaled or before.pose != frame.pose:
             self._tracker.warp(*before.mapping_to(frame))
+        if rescaled:
+            self._carrier = None
         if resized:
-            self._carrier, self._cover = None, Cover()
+            self._cover = Cover()
 
     def _track(self, detected: Detected) -> Detections:
         frame, found, model, bodies = detected.frame, detected.found, self._detector.model, None

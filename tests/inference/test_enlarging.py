@@ -39,3 +39,14 @@ def test_large_heads_end_it_and_the_walker_keeps_their_track_through_the_door(mo
     assert (widths[0], widths[-1]) == (480, 320)
     assert {head["track"] for result in results[2:] for head in result["heads"]} == {1}
     assert results[-1]["lines"]["door"]["in"] + results[-1]["lines"]["door"]["out"] == 1
+
+
+def test_blurring_still_covers_a_missed_head_when_enlarging_ends(model):
+    finder = replace(painted.square_finder(model), min_area_px=model.min_area_px)
+    pictures = [painted.scene(), *[painted.scene((240, 60, 30))] * 10]
+    for picture in pictures[1:]:
+        picture[170:190, 50:70] = 0
+    settings = offline.read_settings(painted.PLAIN | {"privacy": "blur"})
+    with offline.open_source(pictures, settings, offline.read_timing(source_fps=5)) as recording:
+        covers = [each.cover for each in offline.run(recording, finder, settings)]
+    assert all(cover[len(cover) * 3 // 4, cover.shape[1] * 3 // 16] for cover in covers[1:])

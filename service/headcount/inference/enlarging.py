@@ -42,9 +42,9 @@ class Enlarger:
             return frame
         size = frame.picture.shape[1::-1]
         larger = [round(factor * side) for side in size]
-        picture = cv2.resize(frame.picture, larger, interpolation=cv2.INTER_CUBIC)
+        picture = cv2.resize(frame.picture, larger, interpolation=cv2.INTER_CUBIC).view(np.uint8)
         scale = tuple(np.divide(size, larger) * frame.scale)
-        return replace(frame, picture=np.asarray(picture, np.uint8), scale=scale)
+        return replace(frame, picture=picture, scale=scale, unenlarged=frame.picture)
 
     def note(self, sizes_px: NDArray[np.float64]) -> None:
         """Take the sizes of a frame's heads, in displayed pixels."""

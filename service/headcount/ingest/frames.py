@@ -164,7 +164,8 @@ UNMOVED = Pose()
 class Frame:
     """The network's view of a frame. Its point p is displayed at `origin + p * scale`.
 
-    `uncropped` is the picture before its `crop`, at the same scale.
+    `uncropped` is the picture before its `crop`, at the same scale. If the detector has enlarged
+    the frame, `unenlarged` is its picture before that, whose scale `uncropped` keeps.
     """
 
     source: Decoded
@@ -173,6 +174,12 @@ class Frame:
     scale: tuple[float, float]
     uncropped: Picture | None = None
     pose: Pose = UNMOVED
+    unenlarged: Picture | None = None
+
+    @property
+    def as_shaped(self) -> Picture:
+        """Its size does not change with the heads in view."""
+        return self.picture if self.unenlarged is None else self.unenlarged
 
     def to_display(self, xy: NDArray[np.float64]) -> NDArray[np.float64]:
         moved: NDArray[np.float64] = np.add(self.origin, xy * self.scale)
