@@ -47,7 +47,8 @@ def free_model(frames):
     model = load_model(device="cpu")
     backend = Replaying(model.backend, [each.render() for each in frames])
     reid = replace(model.reid, embed=lambda crops: np.full((len(crops), 256), 1 / 16, np.float32))
-    return replace(model, backend=backend, device="cuda", reid=reid)
+    verifier = lambda patches: np.zeros(len(patches), np.float32)  # noqa: E731
+    return replace(model, backend=backend, device="cuda", reid=reid, verifier=verifier)
 
 
 def decoded_frames():

@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from headcount.inference.detecting import detect
+from headcount.inference.detecting import detections_at
 from headcount.ingest.frames import Decoded, Display, Frame
 from headcount.pipeline import Pipeline
 from headcount.settings.camera import AnalysisSettings
@@ -50,20 +50,10 @@ def test_no_clip_spans_a_gap_or_a_change_of_size(model):
     assert recorder.clips == [(0, 0, 1), (0, 1, 1), (2, 2, 3), (2, 3, 3), (4, 4, 4)]
 
 
-class Doubtful:
-    def locate(self, clip, size, threshold):
-        scores = np.array([0.9, 0.45, 0.44, 0.43, 0.1])
-        return Peaks(np.zeros((5, 2)), scores, np.ones(5), np.zeros(5)).select(scores >= threshold)
-
-
 @pytest.mark.parametrize(
     ("threshold", "scores"), [(None, [0.9, 0.45]), (0.5, [0.9]), (0.44, [0.9, 0.45, 0.44])]
 )
 def test_the_models_threshold_is_soft_and_a_users_is_a_hard_cut(model, threshold, scores):
-    source = Decoded(av.VideoFrame(8, 8), Display(8, 8), 0)
-    frame = Frame(source, np.zeros((8, 8, 3), np.uint8), (0, 0), (1, 1))
-    model = replace(model, threshold=0.5, easing=0, backend=Doubtful())
-    assert (
-        detect(model, AnalysisSettings(threshold=threshold), frame, ()).heads.score.tolist()
-        == scores
-    )
+    peaks = Peaks(np.zeros((5, 2)), np.array([0.9, 0.45, 0.44, 0.43, 0.1]), np.ones(5), np.zeros(5))
+    model, settings = replace(model, threshold=0.5, easing=0), AnalysisSettings(threshold=threshold)
+    assert detections_at(model, settings, peaks).heads.score.tolist() == scores

@@ -49,6 +49,7 @@ class Manifest:
         threshold: The lowest score of a head, chosen on validation data.
         training: The data, steps and validation figures behind the weights. For people to read.
         easing: How much lower the threshold is among many people.
+        verified: Whether the verifier is asked about its doubtful peaks.
     """
 
     name: str
@@ -56,6 +57,7 @@ class Manifest:
     threshold: float
     training: dict[str, object]
     easing: float = 0.0
+    verified: bool = False
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -63,7 +65,8 @@ class Manifest:
             _require(folder, stored["architecture"], "gnanet")
             config = GNANetConfig(**_with_tuples(stored["config"]))
             threshold, easing = float(stored["threshold"]), float(stored.get("easing", 0))
-            return cls(stored["name"], config, threshold, stored["training"], easing)
+            verified = bool(stored.get("verified"))
+            return cls(stored["name"], config, threshold, stored["training"], easing, verified)
 
     def write(self, folder: Path) -> None:
         _write(folder, "gnanet", asdict(self))

@@ -11,6 +11,7 @@ Stage = Literal[
     "encoder",
     "attention",
     "peaks",
+    "verifier",
     "density",
     "tracking",
     "analytics",

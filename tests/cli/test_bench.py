@@ -13,6 +13,7 @@ STAGES = [
     "encoder",
     "attention",
     "peaks",
+    "verifier",
     "density",
     "tracking",
     "analytics",

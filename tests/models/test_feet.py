@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,13 +9,18 @@ from headcount_models.data.labels import Labels
 from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.config import FOOT_MAPS, MAPS, USUAL_FOOT
 from headcount_models.gnanet.loss import localisation_loss
+from headcount_models.gnanet.network import GNANet
 from headcount_models.gnanet.peaks import find_heads
 from headcount_models.gnanet.runner import TorchRunner
 from tests.rig import media
 
 
 def test_new_feet_leave_the_heads_as_they_were_and_stand_upright():
-    network = load_network(model_folder("gnanet-compact-1"))
+    shipped = load_network(model_folder("default"))
+    network, weights = GNANet(replace(shipped.config, feet=False)).eval(), shipped.state_dict()
+    for key in "head.decoder.maps.weight", "head.decoder.maps.bias":
+        weights[key] = weights[key][: 4 * MAPS]
+    network.load_state_dict(weights)
     runner, picture = TorchRunner(network), media.sample_frames(1)[0][192:336, 224:320]
     before = find_heads(runner.maps([runner.encode(picture)] * 3), (96, 144), 0.5)
     network.add_feet()

@@ -56,4 +56,5 @@ class _Squares:
 
 
 def square_finder(model, score=1.0):
-    return replace(model, name="squares", backend=_Squares(score), workers=1, min_area_px=0)
+    finder = replace(model, name="squares", backend=_Squares(score), verifier=None)
+    return replace(finder, workers=1, min_area_px=0)

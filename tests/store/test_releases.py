@@ -45,9 +45,11 @@ def hall(service):
     return area["in"], area["out"], area["since"]
 
 
-def fill(service, url):
+def fill(service, url, released):
     """Count until the camera has crossings, and unplug it. Give its last result."""
     service.add("a", url, **SHAPES)
+    if not released.is_first:
+        service.add("retired", "rtsp://127.0.0.1:1/", model="gnanet-compact-1")
     assert service.http.post("/v1/areas", json=HALL).is_success
     eventually(lambda: any(hall(service)[:2]), 120)
     service.http.patch("/v1/cameras/a", json={"url": "rtsp://127.0.0.1:1/"})
@@ -75,6 +77,8 @@ def stored(service):
 
 
 def check_reports(service, released):
+    retired = service.http.get("/v1/cameras/retired").json().get("model")
+    assert retired == (None if released.is_first else "gnanet-compact-2")
     rows = [
         row for row in service.http.get("/v1/report?step=week").json()["items"] if row["observed_s"]
     ]
@@ -103,7 +107,7 @@ def check_backup(file, site, before, model, command):
 def test_its_data_folder_and_backup_open_whole(released, tmp_path, mediamtx, model, command):
     file = tmp_path / "backup"
     with Service(tmp_path, env=released.env) as old:
-        last = fill(old, mediamtx.url("small"))
+        last = fill(old, mediamtx.url("small"), released)
         before = stored(old)
         assert ("coverage" in old.http.get("/v1/cameras/a/history").text) != released.is_first
     assert len(before["history"]) >= 3
@@ -127,7 +131,7 @@ def test_its_redis_and_backup_open_whole_and_it_then_writes_nothing(
         site, restored = Site(tmp_path, old.redis_url), Site(tmp_path, old.redis_url)
         site.given |= {"redis_prefix": "headcount", "secret_key": SECRET}
         restored.given |= {"secret_key": SECRET}
-        last = fill(old.api, url)
+        last = fill(old.api, url, released)
         # Giving the camera up writes its history.
         worker.process.terminate()
         worker.process.wait(60)
@@ -143,7 +147,7 @@ def test_its_redis_and_backup_open_whole_and_it_then_writes_nothing(
         worker = old.start(workers=1)
         old.api.frames("b")
         with site.store() as store:
-            assert list(store.catalogue.cameras()) == ["a", "b"]
+            assert {*store.catalogue.cameras()} - {"retired"} == {"a", "b"}
         upgraded = lasting_keys(old.redis_url)
         worker.wait_for_log("later release")
         for reply in (

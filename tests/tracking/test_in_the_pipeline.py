@@ -56,7 +56,8 @@ def test_a_carried_track_stays_in_its_zone_is_no_head_and_expires(model):
         for n, level in enumerate(levels)
     ]
     zone = {"id": "all", "points": [(0, 0), (1, 0), (1, 1), (0, 1)]}
-    run = results(replace(model, backend=Fading()), frames, zones=[zone], threshold=0.5, carry=True)
+    fading = replace(model, backend=Fading(), verifier=None)
+    run = results(fading, frames, zones=[zone], threshold=0.5, carry=True)
     assert [each["count"] for each in run] == [1] * 4 + [0] * 2 + [1] + [0] * 8
     assert [each["zones"]["all"]["count"] for each in run] == [1] * 12 + [0] * 3
     assert run[6]["heads"][0]["track"] == run[3]["heads"][0]["track"] == 1

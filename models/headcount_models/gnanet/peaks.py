@@ -1,6 +1,6 @@
 """Reads heads out of the network's maps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self, TypeVar
 
 import cv2
@@ -65,6 +65,11 @@ class Peaks(Heads):
 
     merged: NDArray[np.float64]
     foot: NDArray[np.float64] | None = None
+
+    def scaled(self, scale: NDArray[np.float64]) -> Self:
+        """Give them in a picture that is larger by these factors for x and y."""
+        foot = None if self.foot is None else self.foot * scale
+        return replace(self, xy=self.xy * scale, size=self.size * scale.mean(), foot=foot)
 
 
 def sizes_px(log_sizes: NDArray[np.floating]) -> NDArray[np.float64]:

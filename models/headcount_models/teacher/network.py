@@ -75,8 +75,7 @@ class Teacher:
         with self.hardware.autocast():
             maps = self._decoder(self._backbone.features(seen))[0].cpu().contiguous().numpy()
         peaks = find_heads(maps, (seen.shape[1], seen.shape[0]), MIN_SCORE)
-        back = np.divide(picture.shape[1::-1], seen.shape[1::-1])
-        return replace(peaks, xy=peaks.xy * back, size=peaks.size * back.mean())
+        return peaks.scaled(np.divide(picture.shape[1::-1], seen.shape[1::-1]))
 
 
 def _scale(picture: Picture, area: int) -> float:

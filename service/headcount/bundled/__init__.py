@@ -7,6 +7,7 @@ SAMPLE_CLIP = Path(__file__).with_name("sample.mp4")
 # in it, so it must never change.
 REFERENCE_CLIP = Path(__file__).with_name("reference.jpg")
 MODELS = Path(__file__).with_name("models")
+VERIFIER = Path(__file__).with_name("verifier.onnx")
 DEFAULT_MODELS = {
     "gnanet": "gnanet-compact-2",
     "reid": "mmf-compact-1",

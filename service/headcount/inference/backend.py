@@ -88,7 +88,7 @@ class Embedding(Generic[_ConfigT]):
 
 @dataclass(frozen=True)
 class Model:
-    """The four networks, on a back end that `workers` frames keep busy.
+    """The networks, on a back end that `workers` frames keep busy.
 
     A picture under `min_area_px` is enlarged for them.
     """
@@ -103,6 +103,7 @@ class Model:
     acsiam: Embedding[ACSiamConfig]
     macn: Embedding[MACNConfig]
     easing: float = 0.0
+    verifier: Embed | None = None
     min_area_px: int = WANTED_AREA_PX
 
     @property

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from headcount.inference.backend import Model
-from headcount.inference.detecting import detect_crowd, detections_at
-from headcount.inference.jobs import Inferred, Job, infer
+from headcount.inference.jobs import Inferred, Job, concluded, infer
 from headcount_models.gnanet.counting import MIN_SCORE
 from headcount_models.gnanet.peaks import Peaks
 from headcount_models.patches import Picture
@@ -45,15 +44,11 @@ def infer_batch(model: Model, jobs: Sequence[Job]) -> list[Inferred]:
     encoded = dict(zip(new, backend.encode_all(list(new.values())), strict=True))
     results = [Inferred(encoded.get(at)) for at in range(len(jobs))]
 
-    waiting = {at: job.pending for at, job in enumerate(jobs) if job.pending}
-    queries = []
-    for at, pending in waiting.items():
-        after = results[at].features if jobs[at].adjoins else pending.features
-        height, width = pending.frame.picture.shape[:2]
-        queries.append(Query((pending.before, pending.features, after), (width, height), MIN_SCORE))
-    for (at, pending), peaks in zip(waiting.items(), backend.locate_all(queries), strict=True):
-        job = jobs[at]
-        found = detections_at(model, job.settings, pending.frame, peaks)
-        crowd = detect_crowd(model, job.settings, pending.frame, found, was_dense=job.was_dense)
-        results[at] = results[at]._replace(found=found, crowd=crowd)
+    waiting = {at: job.pending.frame.picture for at, job in enumerate(jobs) if job.pending}
+    queries = [
+        Query(jobs[at].clip(encoded.get(at)), (picture.shape[1], len(picture)), MIN_SCORE)
+        for at, picture in waiting.items()
+    ]
+    for at, peaks in zip(waiting, backend.locate_all(queries), strict=True):
+        results[at] = concluded(model, jobs[at], encoded.get(at), peaks)
     return results

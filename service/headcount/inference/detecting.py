@@ -1,7 +1,5 @@
 """Asks the models who is in a frame: its heads, and where wanted its crowd."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from headcount.analytics.crowd import Crowd, is_dense
@@ -16,22 +14,22 @@ from headcount_models.gnanet.peaks import Peaks
 from headcount_models.macn.density import density_map
 
 
-def detect(
-    model: Model, settings: AnalysisSettings, frame: Frame, clip: Sequence[object]
-) -> Detections:
-    """Give the heads and weak peaks of an encoded clip, in the pixels that the model saw."""
-    height, width = frame.picture.shape[:2]
+def heads_in_still(model: Model, settings: AnalysisSettings, frame: Frame) -> Detections:
+    """Give the heads that GNANet alone finds in one frame."""
+    clip, (height, width, _) = [model.backend.encode(frame.picture)] * 3, frame.picture.shape
     peaks = model.backend.locate(clip, (width, height), MIN_SCORE)
-    return detections_at(model, settings, frame, peaks)
+    return detections_at(model, settings, outside_masks(settings, frame, peaks)).heads
 
 
-def detections_at(
-    model: Model, settings: AnalysisSettings, frame: Frame, peaks: Peaks
-) -> Detections:
-    """Leave out the peaks under a mask, and decide which of the others count."""
-    if settings.masks:
-        places = frame.to_display(peaks.xy) / frame.source.display.size
-        peaks = peaks.select(unmasked(settings.masks, places))
+def outside_masks(settings: AnalysisSettings, frame: Frame, peaks: Peaks) -> Peaks:
+    if not settings.masks:
+        return peaks
+    places = frame.to_display(peaks.xy) / frame.source.display.size
+    return peaks.select(unmasked(settings.masks, places))
+
+
+def detections_at(model: Model, settings: AnalysisSettings, peaks: Peaks) -> Detections:
+    """Decide which of the peaks count."""
     if settings.threshold:
         counted = peaks.score >= settings.threshold
     else:
@@ -47,7 +45,7 @@ def detect_crowd(
     *,
     was_dense: bool = False,
 ) -> Crowd | None:
-    """Give the crowd in displayed pixels, if density is to count. `found` is from `detect`."""
+    """Give the crowd in displayed pixels, if density is to count."""
     counter, heads = settings.counter, found.heads
     if counter == "points" or (counter == "auto" and not is_dense(heads, was_dense)):
         return None

@@ -8,12 +8,14 @@ import numpy as np
 from headcount.analytics.crowd import Crowd
 from headcount.detections import Detections
 from headcount.inference.backend import Model
-from headcount.inference.detecting import detect, detect_crowd, detections_at
+from headcount.inference.detecting import detect_crowd, detections_at, heads_in_still, outside_masks
 from headcount.inference.economy.plans import Plan, Window
 from headcount.inference.economy.views import View
+from headcount.inference.verifying import Verdicts, verified
 from headcount.ingest.frames import Frame
 from headcount.settings.camera import AnalysisSettings
 from headcount_models.gnanet.counting import MIN_SCORE
+from headcount_models.gnanet.peaks import Peaks
 
 
 class Pending(NamedTuple):
@@ -36,6 +38,7 @@ class Job(NamedTuple):
         adjoins: Whether `frame` belongs to the clip of `pending`.
         plan: With economy, what to encode in the place of the whole frame.
         window: The part of `pending` to search in full size too, as its view is reduced.
+        verdicts: What the verifier has said of the frames before `pending`.
     """
 
     settings: AnalysisSettings
@@ -45,6 +48,13 @@ class Job(NamedTuple):
     adjoins: bool = False
     plan: Plan | None = None
     window: Window | None = None
+    verdicts: Verdicts = Verdicts()
+
+    def clip(self, features: object) -> tuple[object, ...]:
+        """Give the clip of `pending`, from the `features` of `frame`."""
+        assert self.pending
+        _, before, centre, _ = self.pending
+        return before, centre, features if self.adjoins else centre
 
 
 class Inferred(NamedTuple):
@@ -54,30 +64,41 @@ class Inferred(NamedTuple):
     found: Detections | None = None
     crowd: Crowd | None = None
     at_full_size: Detections | None = None
+    verdicts: Verdicts = Verdicts()
 
 
 def infer(model: Model, job: Job) -> Inferred:
     backend: Any = model.backend
     features: Any = None
-    pending, settings, plan = job.pending, job.settings, job.plan
+    pending, plan = job.pending, job.plan
     if plan:
         features = backend.encode_cells(plan.view.picture, plan.view.chosen, plan.features)
     elif job.frame:
         features = backend.encode(job.frame.picture)
     if not pending:
         return Inferred(features)
-    frame, at_full_size = pending.frame, None
-    clip = pending.before, pending.features, features if job.adjoins else pending.features
-    if pending.view:
-        peaks = backend.locate_cells(clip, pending.view.size, MIN_SCORE, pending.view.one_draw)
-        scale = np.divide(frame.picture.shape[1::-1], pending.view.size)
-        reduced = replace(frame, scale=tuple(scale * frame.scale))
-        found = detections_at(model, settings, reduced, peaks).placed(0, scale)
+    size, view = pending.frame.picture.shape[1::-1], pending.view
+    if view:
+        peaks = backend.locate_cells(job.clip(features), view.size, MIN_SCORE, view.one_draw)
+        peaks = peaks.scaled(np.divide(size, view.size))
     else:
-        found = detect(model, settings, frame, clip)
+        peaks = backend.locate(job.clip(features), size, MIN_SCORE)
+    return concluded(model, job, features, peaks)
+
+
+def concluded(model: Model, job: Job, features: object, peaks: Peaks) -> Inferred:
+    """Finish a job from the peaks of its waiting frame."""
+    assert job.pending
+    frame, settings, verdicts = job.pending.frame, job.settings, job.verdicts
+    peaks = outside_masks(settings, frame, peaks)
+    if model.verifier:
+        peaks, verdicts = verified(
+            model.verifier, peaks, frame.picture, verdicts, frame.source.pts_s
+        )
+    found, at_full_size = detections_at(model, settings, peaks), None
     if job.window:
         corner = frame.to_display(np.array([each.start or 0 for each in job.window[::-1]]))
         part = replace(frame, picture=frame.picture[job.window], origin=tuple(corner))
-        at_full_size = detect(model, settings, part, [backend.encode(part.picture)] * 3).heads
+        at_full_size = heads_in_still(model, settings, part)
     crowd = detect_crowd(model, settings, frame, found, was_dense=job.was_dense)
-    return Inferred(features, found, crowd, at_full_size)
+    return Inferred(features, found, crowd, at_full_size, verdicts)

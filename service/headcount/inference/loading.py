@@ -17,6 +17,7 @@ from headcount.inference.backend import Backend, Embedding, Model
 from headcount.inference.backends import BACKENDS, start_beside
 from headcount.inference.cores import fit_opencv_to_cores
 from headcount.inference.nvidia import missing_gpu, share_context_with_nvdec
+from headcount.inference.verifying import verifier_of
 from headcount_models.acsiam.config import ACSiamConfig
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import (
@@ -90,7 +91,7 @@ def load_model(
         finder, workers = BACKENDS[name, place].gnanet(folder, live)
         others = start_others(name, place)
         model = Model(manifest.name, manifest.threshold, name, place, finder, workers, *others)
-        return replace(model, easing=manifest.easing)
+        return replace(model, easing=manifest.easing, verifier=verifier_of(manifest))
 
     return _on_first_that_works(backend, device, start)
 
@@ -117,6 +118,7 @@ def load_beside(running: Model, folder: Path) -> Model:
         name=manifest.name,
         threshold=manifest.threshold,
         easing=manifest.easing,
+        verifier=verifier_of(manifest),
         backend_name=name,
         backend=backend,
     )

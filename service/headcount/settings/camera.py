@@ -6,6 +6,7 @@ from enum import IntEnum, auto
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
+    AfterValidator,
     ConfigDict,
     Field,
     StringConstraints,
@@ -41,7 +42,13 @@ Counter = Literal["points", "density", "auto"]
 SelfTeachingMode = Literal["off", "suggest", "adopt"]
 # From the weakest to the strictest.
 Privacy = Literal["off", "blur", "no_pictures"]
-_ModelName = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
+# Stored cameras and backups may name a model that is no longer bundled.
+_SUCCESSORS = {"gnanet-compact-1": "gnanet-compact-2"}
+_ModelName = Annotated[
+    str,
+    StringConstraints(min_length=1, max_length=1000),
+    AfterValidator(lambda name: _SUCCESSORS.get(name, name)),
+]
 
 
 def strictness(privacy: str) -> int:

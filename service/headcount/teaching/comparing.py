@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount.inference.backend import HostBackend
+from headcount.inference.verifying import Verdicts, verified, verifier_of
 from headcount.store.taught import AuditComparison, FrameScore, Gain
 from headcount_models.data.labels import LabelledPicture, read_rgb
 from headcount_models.folder import Manifest
@@ -53,8 +54,12 @@ def scored(
     for each in pictures:
         height, width, _ = (picture := read_rgb(each.path)).shape
         clip, labels = [backend.encode(picture)] * 3, each.labels
-        heads = backend.locate(clip, (width, height), threshold or MIN_SCORE)
-        if not threshold:
+        heads = backend.locate(clip, (width, height), MIN_SCORE)
+        if verifier := verifier_of(manifest):
+            heads, _ = verified(verifier, heads, picture, Verdicts())
+        if threshold:
+            heads = heads.select(heads.score >= threshold)
+        else:
             heads = likely_heads(heads, manifest.threshold, manifest.easing)
         sizes = np.nan_to_num(labels.size, nan=head_size * width)
         reach_px = np.maximum(REACH_SIZES * sizes, _MIN_REACH_PX)

@@ -220,4 +220,6 @@ def _fine_tune(
     for progress in fit(task, Schedule(steps, sys.maxsize, replan=replan), folder):
         share, steps = max(share, progress.step / progress.steps), progress.step
         tell(Report(stage="training", progress=_TRAINED_AT * share))
+    # The verifier's verdicts suit the first threshold, and not one that was chosen without it.
+    replace(Manifest.read(folder), verified=first.verified and not by_hand).write(folder)
     return steps

@@ -1,0 +1,1 @@
+"""Trains the verifier, which gives a second opinion on GNANet's doubtful peaks."""

@@ -1,0 +1,36 @@
+"""Writes the trained verifier as the int8 graph that the service runs."""
+
+from pathlib import Path
+
+import onnx
+import torch
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+from onnxruntime.quantization import quantize_dynamic
+
+from headcount_export.onnx_runner import ENCODER_INPUT
+from headcount_models.verifier import PATCH_PX
+from headcount_models.weights import load_weights
+from scripts.verifier.network import Verifier
+
+# They turn its log-odds into what is added to GNANet's, and were chosen on held-out cameras.
+_GAIN, _BIAS = 1.5, 0.3
+# The first that has GELU as one operator.
+_OPSET = 20
+
+
+@torch.no_grad()
+def export(folder: Path, graph: Path) -> None:
+    network = Verifier().eval()
+    load_weights(network, folder)
+    network.verdict.weight *= _GAIN
+    network.verdict.bias.mul_(_GAIN).add_(_BIAS)
+    patch = torch.zeros(1, *PATCH_PX[::-1], 3, dtype=torch.uint8)
+    program = torch.onnx.export(
+        network, (patch,), input_names=[ENCODER_INPUT], opset_version=_OPSET, verbose=False
+    )
+    # The metadata holds stack traces, with the paths of whoever exported.
+    ClearMetadataAndDocStringPass()(program.model)
+    model: onnx.ModelProto = program.model_proto
+    del model.graph.value_info[:]
+    # With 8-bit weights, sums overflow on x86 processors that lack VNNI.
+    quantize_dynamic(model, graph, ["MatMul"], per_channel=True, reduce_range=True)
