@@ -13,7 +13,7 @@ from headcount_models.weights import load_weights
 from scripts.verifier.network import Verifier
 
 # They turn its log-odds into what is added to GNANet's, and were chosen on held-out cameras.
-_GAIN, _BIAS = 1.5, 0.3
+GAIN, BIAS = 1.5, 0.3
 # The first that has GELU as one operator.
 _OPSET = 20
 
@@ -22,8 +22,8 @@ _OPSET = 20
 def export(folder: Path, graph: Path) -> None:
     network = Verifier().eval()
     load_weights(network, folder)
-    network.verdict.weight *= _GAIN
-    network.verdict.bias.mul_(_GAIN).add_(_BIAS)
+    network.verdict.weight *= GAIN
+    network.verdict.bias.mul_(GAIN).add_(BIAS)
     patch = torch.zeros(1, *PATCH_PX[::-1], 3, dtype=torch.uint8)
     program = torch.onnx.export(
         network, (patch,), input_names=[ENCODER_INPUT], opset_version=_OPSET, verbose=False

@@ -123,10 +123,10 @@ def test_owners_run_side_by_side_but_none_beside_itself():
 
 
 def test_overload_shows_over_http_and_in_the_log(service, mediamtx, tmp_path):
-    # No processor analyses 100 such frames a second.
-    noise = np.random.default_rng(0).integers(0, 255, (50, 45, 80, 3), np.uint8)
+    # No processor analyses 100 such frames a second. Finer noise would be a picture fault.
+    noise = np.random.default_rng(0).integers(0, 255, (50, 15, 27, 3), np.uint8)
     clip = media.write_video(
-        tmp_path / "fast.mp4", list(noise.repeat(16, 1).repeat(16, 2)), fps=100
+        tmp_path / "fast.mp4", list(noise.repeat(48, 1).repeat(48, 2)), fps=100
     )
     with mediamtx.publishing("fast", clip) as url:
         assert not service.add("eager", url, fps=0)["overloaded"]

@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from headcount.bundled import DEFAULT_MODELS
 from tests.rig.media import ROOT
 from tests.rig.service import Service, headcount
 
@@ -34,11 +35,12 @@ def environment(tmp_path_factory):
 def test_the_wheel_keeps_to_its_size_limits(wheel):
     with zipfile.ZipFile(wheel) as archive:
         sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
-    for model, limit in {"gnanet": 15e6, "mmf": 8e6, "acsiam": 8e6, "macn": 8e6}.items():
-        folder = f"headcount/bundled/models/{model}-compact-1/"
+    for model, limit in {"gnanet": 15e6, "reid": 8e6, "acsiam": 8e6, "macn": 8e6}.items():
+        folder = f"headcount/bundled/models/{DEFAULT_MODELS[model]}/"
         assert sizes[f"{folder}weights.safetensors"]
         assert sum(size for name, size in sizes.items() if name.startswith(folder)) < limit
     assert sizes["headcount/bundled/sample.mp4"] < 2e6
+    assert sizes["headcount/bundled/verifier.onnx"] < wheel.stat().st_size < 60e6
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])

@@ -43,7 +43,7 @@ def test_heads_are_blurred_and_the_rest_is_left(model, heads):
     [
         {"crop": (0, 0.8, 0.3, 1)},
         {"masks": [{"id": "all", "points": [(0, 0), (1, 0), (1, 0.8), (0, 0.8)]}]},
-        {"threshold": 0.999},
+        {"threshold": 0.999999},
     ],
     ids=["outside the crop", "masked", "under the threshold"],
 )

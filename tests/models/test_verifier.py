@@ -1,0 +1,47 @@
+"""The script that trains the verifier. It fetches DINOv2-small."""
+
+import numpy as np
+import pytest
+import torch
+
+from headcount_export.onnx_runner import OnnxEmbedder
+from headcount_models.data.labels import LabelledPicture, LabelledSet, Labels
+from headcount_models.training import Schedule, fit
+from headcount_models.verifier import patches_of
+from scripts.verifier import export, task
+from scripts.verifier.examples import judged
+from tests.rig import media
+
+
+@pytest.fixture(scope="module")
+def scene(model):
+    (picture,) = media.sample_frames(1)
+    clip = [model.backend.encode(picture)] * 3
+    return picture, model.backend.locate(clip, picture.shape[1::-1], 0.9)
+
+
+def test_a_peak_is_a_head_at_a_label_and_no_example_where_it_is_ignored(model, scene):
+    picture, heads = scene
+    ignored = np.hstack([heads.xy[1:2] - 5, heads.xy[1:2] + 5])
+    peaks, is_head = judged(model.backend, picture, Labels(heads.xy[:1], heads.size[:1], ignored))
+    assert peaks.xy[is_head].tolist() == heads.xy[:1].tolist()
+    assert heads.xy[1].tolist() not in peaks.xy.tolist()
+    assert heads.xy[2].tolist() in peaks.xy.tolist()
+
+
+def test_it_trains_and_its_graph_follows_the_network(model, scene, tmp_path, monkeypatch):
+    picture, heads = scene
+    monkeypatch.setattr(task, "BATCH", 4)
+    media.write_image(path := tmp_path / "scene.png", picture)
+    labelled = [LabelledPicture(path, Labels(heads.xy, heads.size))]
+    fitting = task.VerifierTask(model.backend, [LabelledSet("scene", labelled, labelled)], [1])
+    *_, last = fit(fitting, Schedule(4, 4), tmp_path / "run")
+    assert last.figures["quality"] > 0.5
+
+    export.export(tmp_path / "run", graph := tmp_path / "verifier.onnx")
+    patches, exported = patches_of(picture, heads), OnnxEmbedder(graph)
+    with torch.no_grad():
+        odds = fitting.network(torch.from_numpy(patches)).numpy()
+    assert odds.std() > 0
+    shifts = [exported(patch[None])[0] for patch in patches]
+    assert shifts == pytest.approx(export.GAIN * odds + export.BIAS, abs=0.05)
