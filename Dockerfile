@@ -38,6 +38,11 @@ RUN rm -rf /var/lib/apt/lists/* /var/lib/dpkg/info /var/cache/* /var/log/* /usr/
            /usr/bin/apt* /usr/lib/apt /usr/lib/*/libapt* /usr/bin/perl* /usr/lib/*/perl-base \
            /usr/share/locale /usr/share/man /usr/share/info /usr/share/python-wheels \
            /usr/local/lib/python3*/site-packages/* /usr/local/bin/pip* \
+           /usr/bin/dpkg* /usr/bin/gpgv /usr/bin/openssl /usr/bin/logger /usr/bin/lslogins \
+           /usr/lib/*/security /usr/lib/*/libsystemd* /usr/lib/*/libext2fs* /usr/lib/*/libgcrypt* \
+           /usr/lib/*/libgnutls* /usr/lib/*/libp11-kit* /usr/lib/*/libunistring* /usr/lib/*/libidn2* \
+           /usr/lib/*/libnettle* /usr/lib/*/libhogweed* \
+ && find /usr/sbin -type f ! -name 'ldconfig*' -delete \
  && find /usr/share/doc -type f ! -name copyright -delete \
  && find /usr -type d \( -name __pycache__ -o -name ensurepip -o -name idlelib \) -prune -exec rm -r {} +
 
