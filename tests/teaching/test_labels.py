@@ -70,6 +70,11 @@ def test_someone_whose_head_both_have_missed_is_not_background(sign):
     assert taught_as(settled([frame(0, **sign), *others])[0]) == "ignored"
 
 
+def test_a_head_that_the_teacher_denies_is_not_background_if_it_has_come_into_the_scene():
+    first = frame(0, own=[(200, 150, 0.8, 0)], shown=[(200, 150, 6)])
+    assert taught_as(settled([first, *map(frame, range(1, 9))])[0]) == "ignored"
+
+
 def test_a_track_on_the_body_of_a_labelled_head_is_background():
     first = frame(0, [(200, 100, 0.95)], [(200, 150, 0.8, 0.8)], [(180, 90, 220, 200)])
     assert taught_as(settled([first, *map(frame, range(1, 9))])[0]) == "background"

@@ -32,7 +32,7 @@ _TRUSTED_SHARE = 0.75
 _REACH_SIZES, _MIN_REACH_PX = 0.7, 6.0
 # What shows at one place in this share of the frames may be a thing.
 _FIXED_SHARE, _FIXED_SIZES, _MIN_FRAMES = 0.7, 0.25, 5
-_MOTION_SIZE, _MOVED_LEVELS = (160, 120), 22
+_MOTION_SIZE, _SAME_LEVELS, _MOVED_LEVELS = (160, 120), 11, 22
 
 
 class Evidence(NamedTuple):
@@ -53,16 +53,32 @@ def reduced(picture: Picture) -> NDArray[np.float32]:
 def settled(frames: Sequence[Evidence]) -> list[Labels]:
     """Label all frames of one camera. They are taken together, to learn what the teacher knows."""
     trusted = _is_trusted(frames)
-    labels = [_labels(each, _fixed(each.teachers, frames), trusted=trusted) for each in frames]
-    head_px = float(np.median([size for each in labels for size in each.size] or [0]))
     backgrounds = {
         night: np.median([each.small for each in frames if each.night == night], 0)
         for night in {each.night for each in frames}
     }
-    return [
-        _with_motion_ignored(own, frame, backgrounds[frame.night], head_px)
-        for own, frame in zip(labels, frames, strict=True)
+    changes = [_change(each.small, backgrounds[each.night]) for each in frames]
+    labels = [
+        _labels(frame, _fixed(frame.teachers, frames), change, trusted=trusted)
+        for frame, change in zip(frames, changes, strict=True)
     ]
+    head_px = float(np.median([size for each in labels for size in each.size] or [0]))
+    return [
+        _with_motion_ignored(*each, head_px) for each in zip(labels, frames, changes, strict=True)
+    ]
+
+
+def _change(small: NDArray[np.float32], background: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Give how far each pixel is from the scene's background, apart from a change of light."""
+    change = small - background
+    return np.asarray(abs(change - np.median(change, (0, 1))).max(2))
+
+
+def _is_scenery(heads: Heads, change: NDArray[np.float32], size: tuple[int, int]) -> Mask:
+    """Mark the places around which the picture is as it always is."""
+    places = (heads.xy / size * _MOTION_SIZE).clip(0, np.subtract(_MOTION_SIZE, 1)).astype(int)
+    around = cv2.dilate(change, np.ones((3, 3), np.uint8))
+    return np.asarray(around[places[:, 1], places[:, 0]] <= _SAME_LEVELS)
 
 
 def _near(first: Heads, second: Heads) -> Floats:
@@ -90,7 +106,7 @@ def _fixed(peaks: Peaks, frames: Sequence[Evidence]) -> Mask:
     return shown >= max(_FIXED_SHARE * len(frames), _MIN_FRAMES)
 
 
-def _labels(frame: Evidence, fixed: Mask, *, trusted: bool) -> Labels:
+def _labels(frame: Evidence, fixed: Mask, change: NDArray[np.float32], *, trusted: bool) -> Labels:
     teachers, own = frame.teachers, frame.own
     belief = np.maximum(own.score, own.track_score)
     gain = _near(teachers, own) * np.sqrt(np.outer(teachers.score, belief))
@@ -105,10 +121,11 @@ def _labels(frame: Evidence, fixed: Mask, *, trusted: bool) -> Labels:
 
     spare = _near(own, heads).sum(1) == 0
     own, belief, denied = own.select(spare), belief[spare], _teachers_say(frame)[spare] < _DENIED
-    # What walks is someone, unless it is a part of a body whose head is elsewhere.
+    # What walks or has come into the scene is someone, unless it lies on another's body.
     boxes = frame.bodies.boxes[frame.bodies.score >= _SURE_BODY]
     headed = boxes[[not outside(heads.xy, box[None]).all() for box in boxes]]
-    is_thing = trusted & denied & ((own.track_score == 0) | ~outside(own.xy, headed))
+    stays = (own.track_score == 0) & _is_scenery(own, change, frame.size)
+    is_thing = trusted & denied & (stays | ~outside(own.xy, headed))
     is_tracked = (not trusted) & (own.track_score >= _SURE_TRACK) & (own.score >= DOUBTFUL)
     is_doubt = ~is_thing & ((belief >= DOUBTFUL) | (own.track_score > 0))
 
@@ -124,11 +141,10 @@ def _labels(frame: Evidence, fixed: Mask, *, trusted: bool) -> Labels:
 
 
 def _with_motion_ignored(
-    labels: Labels, frame: Evidence, background: NDArray[np.float32], head_px: float
+    labels: Labels, frame: Evidence, change: NDArray[np.float32], head_px: float
 ) -> Labels:
     """Whatever has come into the scene and shows no head may be someone whom both have missed."""
-    change = frame.small - background
-    moved = abs(change - np.median(change, (0, 1))).max(2) > _MOVED_LEVELS
+    moved = change > _MOVED_LEVELS
     solid = cv2.morphologyEx(moved.astype(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
     blobs = np.asarray(cv2.connectedComponentsWithStats(solid)[2][1:], float)
     scale = np.divide(frame.size, _MOTION_SIZE)
