@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 from scipy.special import logit
 from torch import Tensor
 from torch.nn import functional
@@ -15,9 +14,9 @@ from torch.nn import functional
 from headcount.inference.backend import Backend
 from headcount.inference.night import brightened_picture
 from headcount_models.data.labels import LabelledSet, read_rgb
-from headcount_models.folder import WEIGHTS
 from headcount_models.hardware import Hardware
 from headcount_models.verifier import patches_of
+from headcount_models.weights import save_weights
 from scripts.verifier.examples import examples, judged
 from scripts.verifier.network import Verifier
 
@@ -69,8 +68,7 @@ class VerifierTask:
         return {"quality": _best_f1(*map(np.concatenate, zip(*pooled, strict=True))), **figures}
 
     def save(self, folder: Path, step: int, figures: dict[str, float]) -> None:
-        weights = {key: each.contiguous() for key, each in self.network.state_dict().items()}
-        save_file(weights, folder / WEIGHTS)
+        save_weights(self.network, folder)
 
 
 def _held_out(finder: Backend[Any], labelled: LabelledSet) -> list[np.ndarray]:

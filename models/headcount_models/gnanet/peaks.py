@@ -53,6 +53,9 @@ class Heads:
         columns = {name: each[which] for name, each in vars(self).items() if each is not None}
         return type(self)(**columns)
 
+    def strongest_first(self) -> Self:
+        return self.select(np.argsort(-self.score, kind="stable"))
+
 
 @dataclass(frozen=True)
 class Peaks(Heads):

@@ -41,7 +41,7 @@ def joined(parts: Sequence[Peaks]) -> Peaks:
     """Give the peaks strongest first, and only the strongest of those on one head."""
     names = "xy", "score", "size", "merged"
     peaks = Peaks(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
-    peaks = _strongest_first(peaks)
+    peaks = peaks.strongest_first()
     return peaks.select(distinct(peaks.xy, _SAME_HEAD * peaks.size))
 
 
@@ -63,7 +63,7 @@ def with_bodies(peaks: Peaks, bodies: Bodies, size: tuple[int, int]) -> Peaks:
     foot, boxes = peaks.xy + peaks.size[:, None] * USUAL_FOOT, boxes[paired]
     whole = (boxes[:, 3] < size[1] - _EDGE_PX) & (boxes[:, 3] - boxes[:, 1] > 4 * peaks.size[heads])
     foot[heads[whole]] = np.column_stack([boxes[:, ::2].mean(1), boxes[:, 3]])[whole]
-    return _strongest_first(replace(peaks, score=expit(logit(peaks.score) + change), foot=foot))
+    return replace(peaks, score=expit(logit(peaks.score) + change), foot=foot).strongest_first()
 
 
 def along_tracks(before: Peaks, centre: Peaks, after: Peaks) -> Peaks:
@@ -73,7 +73,7 @@ def along_tracks(before: Peaks, centre: Peaks, after: Peaks) -> Peaks:
     it may have just come into view.
     """
     scores = np.stack([_followed(centre, before), centre.score, _followed(centre, after)])
-    return _strongest_first(replace(centre, score=(np.median(scores, 0) + centre.score) / 2))
+    return replace(centre, score=(np.median(scores, 0) + centre.score) / 2).strongest_first()
 
 
 def labels_of(peaks: Peaks, bodies: Bodies) -> Labels:
@@ -111,7 +111,3 @@ def _followed(peaks: Peaks, other: Peaks) -> Floats:
     scores = np.zeros(len(peaks))
     scores[rows] = other.score[columns] * (gain[rows, columns] > 0)
     return scores
-
-
-def _strongest_first(peaks: Peaks) -> Peaks:
-    return peaks.select(np.argsort(-peaks.score, kind="stable"))

@@ -111,7 +111,7 @@ def verified(
 
     score = peaks.score.copy()
     score[judged] = expit(odds + weights[judged] * rows["shift"])
-    peaks = replace(peaks, score=score).select(np.argsort(-score, kind="stable"))
+    peaks = replace(peaks, score=score).strongest_first()
     kept = np.concatenate([rows[np.isfinite(rows["asked_s"])], unseen])
     return peaks, Verdicts(kept, looks - len(asked), now_s)
 
