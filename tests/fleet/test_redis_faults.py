@@ -1,6 +1,7 @@
 """A fleet whose Redis is emptied, full, failed over, or refuses one camera."""
 
 import time
+from contextlib import closing
 
 import pytest
 import redis
@@ -9,6 +10,7 @@ from headcount.history.periods import DAY_S
 from headcount.history.rollup import Series
 from headcount.settings.camera import CameraSettings
 from headcount.store.protocols import Edit, StoreError, UnsavedError
+from headcount.store.redis.store import RedisStore
 from tests.rig import media
 from tests.rig.faulty import one_address
 from tests.rig.servers import free_port, redis_server
@@ -75,24 +77,30 @@ def test_a_full_redis_is_named_as_the_cause(own_redis, model):
 
 
 @pytest.mark.parametrize("write", ["plain", "script", "transaction"])
-def test_a_failover_behind_one_address_is_followed(tmp_path, write):
+@pytest.mark.parametrize("busy", [False, True])
+def test_a_failover_behind_one_address_is_followed(tmp_path, write, busy):
     old, new = free_port(), free_port()
     with (
         redis_server(tmp_path, old) as old_url,
         redis_server(tmp_path, new) as new_url,
         one_address(ports := [old]) as port,
-        Site(tmp_path, f"redis://127.0.0.1:{port}").store() as store,
+        # Its publisher is not started, as that might meet the replica first.
+        closing(RedisStore(Site(tmp_path, f"redis://127.0.0.1:{port}").settings())) as store,
+        store.client.redis.pipeline() as other_work,
     ):
         attempt = {
             "plain": store.client.check,
             "script": lambda: store.client.write([("SET", "key", 1)], None),
             "transaction": lambda: store.catalogue.change(lambda: Edit([GATE])),
         }[write]
-        store.flush(), attempt()
+        if busy:
+            other_work.watch("other")
+        attempt()
         redis.Redis.from_url(old_url).replicaof("127.0.0.1", free_port())
         ports.append(new)
         with pytest.raises(StoreError, match="is a replica"):
             attempt()
+        other_work.reset()
         attempt()
         assert redis.Redis.from_url(new_url).dbsize()
 

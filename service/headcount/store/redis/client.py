@@ -96,7 +96,8 @@ class Client:
         except RedisError as error:
             if is_read_only(error):
                 # After a failover the address leads to the new master, but redis-py keeps its
-                # connections to the old one.
+                # connections to the old one. Those that other threads hold end when given back.
+                self.redis.connection_pool.update_active_connections_for_reconnect()
                 self.redis.connection_pool.disconnect(inuse_connections=False)
             raise store_error(error) from None
 
