@@ -4,6 +4,7 @@ A teacher cannot place the heads that it misses, and those are the ones that the
 from. Joints place them all.
 """
 
+import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -19,22 +20,36 @@ SPANS = {(1, 2): 0.28, (3, 4): 0.66, (0, 3): 0.55, (0, 4): 0.55, (5, 6): 1.7}
 TRUNK_SIZES = 2.35
 NECK_SIZES = 0.9
 SHOWS_A_PATIENT = "000000449661"
+COPIES = {"coco_yolo": "val2017", "Human_body_detector_ML": "train2017"}
+SIDES_PX = np.arange(640, 200, -1)
 
 
 def posed(job):
-    joints_folder, found = job.sources / "yolov7_for_baseball" / "labels" / "val2017", []
-    for path in yolo.pictures(job.sources / "coco_yolo"):
-        joints_file = joints_folder / f"{path.stem}.txt"
-        if path.stem == SHOWS_A_PATIENT or not joints_file.exists():
-            continue
-        size = sheets.size_of(read_rgb(path))
-        boxes = yolo.boxes(path, size)
-        # COCO stops labelling single people where there are more than this.
-        if len(boxes) < 13:
-            labels = _labels(np.loadtxt(joints_file, ndmin=2), boxes, size)
-            if len(labels.xy):
-                found.append(LabelledPicture(path, labels, held_out=int(path.stem) % 32 == 0))
+    found = []
+    for copy, part in COPIES.items():
+        for path in yolo.pictures(job.sources / copy):
+            name = path.name[: len(SHOWS_A_PATIENT)]
+            joints_file = job.sources / "yolov7_for_baseball" / "labels" / part / f"{name}.txt"
+            if name == SHOWS_A_PATIENT or not joints_file.exists():
+                continue
+            people, picture, kept = np.loadtxt(joints_file, ndmin=2), read_rgb(path), path
+            if ".rf." in path.name:
+                picture = cv2.resize(picture, _first_size(people), interpolation=cv2.INTER_CUBIC)
+                kept = sheets.saved(job.folder, name, picture)
+            size = sheets.size_of(picture)
+            boxes = yolo.boxes(path, size)
+            # COCO stops labelling single people where there are more than this.
+            if len(boxes) < 13 and len((labels := _labels(people, boxes, size)).xy):
+                held_out = part == "val2017" and int(name) % 32 == 0
+                found.append(LabelledPicture(kept, labels, held_out=held_out))
     return found
+
+
+def _first_size(people):
+    """Roboflow squeezed each picture square. Joints lay on whole pixels, which tells its size."""
+    fractions = people[:, 5:].reshape(-1, 3)[:, :2]
+    places = fractions * SIDES_PX[:, None, None]
+    return SIDES_PX[(abs(places - places.round()).max(1) < 0.002).argmax(0)].tolist()
 
 
 def _labels(people, boxes, size):
@@ -48,7 +63,7 @@ def _labels(people, boxes, size):
             heads.append([*head, *points[ANKLES].mean(0)])
             placed.append(person[1:3] * size)
     rows, middles = np.reshape(heads, (-1, 5)), (boxes[:, :2] + boxes[:, 2:]) / 2
-    unplaced = (cdist(middles, np.reshape(placed, (-1, 2))) > 1).all(1)
+    unplaced = (cdist(middles, np.reshape(placed, (-1, 2))) > 3).all(1)
     return Labels(rows[:, :2], rows[:, 2], boxes[unplaced], approximate=True, feet=rows[:, 3:])
 
 
