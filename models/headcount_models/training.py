@@ -18,10 +18,11 @@ from torch import Tensor, nn
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import MANIFEST, replacing
 from headcount_models.gnanet.config import FRESH_STARTS
+from headcount_models.optimisers import Muon
 from headcount_models.prefetching import prefetched, step_rng
 
 STATE = "training-state.pt"
-_STATE_FORMAT = 1
+_STATE_FORMAT = 2
 _SAVE_EVERY_S = 60.0
 _WARM_UP_SHARE = 0.015
 _MIN_WARM_UP_STEPS = 20
@@ -212,7 +213,7 @@ class _Run:
             state = torch.load(path, map_location="cpu", weights_only=True)
         except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
             raise HeadcountError(f"{path}: is damaged, so the run cannot resume") from error
-        if state["format"] != _STATE_FORMAT:
+        if state["format"] > _STATE_FORMAT:
             raise HeadcountError(f"{path}: was written by a later release; upgrade headcount")
         if state["identity"] != self._task.identity:
             raise HeadcountError(
@@ -220,5 +221,7 @@ class _Run:
                 "repeat its command to resume it, or choose another folder"
             )
         self._task.network.load_state_dict(state["network"])
-        self._optimiser.load_state_dict(state["optimiser"])
+        # Format 1 has AdamW's running means, which are of no use to Muon.
+        if state["format"] > 1 or not isinstance(self._optimiser, Muon):
+            self._optimiser.load_state_dict(state["optimiser"])
         self.step, self.best = state["step"], state["best"]

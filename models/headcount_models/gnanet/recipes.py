@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from headcount_models.data.labels import Labels
 from headcount_models.gnanet.config import GNANetPreset
 from headcount_models.gnanet.loss import localisation_loss, weighted_cross_entropy
-from headcount_models.optimisers import adamw
+from headcount_models.optimisers import Muon
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Recipe:
 
 RECIPES: dict[GNANetPreset, Recipe] = {
     "compact": Recipe(
-        optimiser=adamw,
+        optimiser=Muon,
         loss=localisation_loss,
         batch=8,
         crops=lambda _: 96_000,
