@@ -4,9 +4,11 @@ import torch
 
 from headcount import HeadcountError
 from headcount.inference.loading import model_folder
+from headcount_models.data.crops import Crop
+from headcount_models.data.labels import Labels
 from headcount_models.gnanet.checkpoint import load_network
 from headcount_models.gnanet.config import configure
-from headcount_models.gnanet.distilling import distillation_loss, student_of
+from headcount_models.gnanet.distilling import distillation_loss, holding_loss, student_of
 from headcount_models.gnanet.network import grid_of
 from headcount_models.gnanet.runner import TorchRunner
 from headcount_models.gnanet.sampling import inference_draw
@@ -29,6 +31,21 @@ def loss_of(student, teacher):
 
 def test_a_model_has_nothing_to_learn_from_itself(teacher):
     assert loss_of(teacher, teacher).item() == pytest.approx(0, abs=1e-4)
+
+
+def test_the_first_models_maps_are_held_only_in_doubtful_places_without_a_head(teacher):
+    first, picture = TorchRunner(teacher), media.sample_frames(1)[0][192:288, 224:320]
+    doubtful = Labels(np.array([[20.0, 20]]), np.array([12.0]), np.array([[10.0, 10, 50, 40]]))
+    crops = [Crop(picture, labels, None) for labels in (Labels.of_points([]), doubtful)]
+    maps = torch.from_numpy(np.stack([first.maps([first.encode(picture)] * 3)] * 2))
+    assert holding_loss(first, crops, maps).item() == pytest.approx(0, abs=1e-6)
+
+    drifted = (maps + 1).requires_grad_()
+    holding_loss(first, crops, drifted).backward()
+    held = np.zeros((2, 48, 48), bool)
+    held[1, 5:20, 5:25], held[1, 7:14, 7:14] = True, False
+    assert np.array_equal(drifted.grad[:, 0] > 0, held)
+    assert holding_loss(first, crops[:1], drifted[:1]) == 0
 
 
 @pytest.fixture

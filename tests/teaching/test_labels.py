@@ -64,6 +64,12 @@ def test_what_the_teacher_and_the_tracks_make_of_a_place(teacher, score, track, 
     assert taught_as(settled([first, *others])[0]) == taught
 
 
+@pytest.mark.parametrize(("score", "x"), [(1, 207), (0.5, 203.5), (0, 200)])
+def test_a_head_lies_nearer_to_the_cameras_own_peak_the_surer_that_is(score, x):
+    first = frame(0, [(200, 150, 0.9)], [(210, 150, score, 0.9)])
+    assert settled([first, *map(frame, range(1, 9))])[0].xy[1] == pytest.approx((x, 150))
+
+
 @pytest.mark.parametrize("sign", [{"bodies": [(180, 130, 220, 230)]}, {"shown": [(200, 150, 30)]}])
 def test_someone_whose_head_both_have_missed_is_not_background(sign):
     others = [frame(step) for step in range(1, 9)]

@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from headcount_models.data.crops import Crop
 from headcount_models.errors import HeadcountError
 from headcount_models.gnanet.compact import Encoder
 from headcount_models.gnanet.config import GNANetPreset
 from headcount_models.gnanet.inputs import normalised
 from headcount_models.gnanet.network import Features, GNANet
 from headcount_models.gnanet.running import Runner
+from headcount_models.gnanet.targets import in_doubt
 from headcount_models.pruning import prune
 
 _FEATURE_WEIGHT = 1.0
@@ -55,7 +57,18 @@ def distillation_loss(
     return loss
 
 
-def _maps_loss(maps: Tensor, wanted: Tensor) -> Tensor:
+def holding_loss(first: Runner[Any], crops: Sequence[Crop], maps: Tensor) -> Tensor:
+    """Where the labels are in doubt, ask for what the `first` model gives."""
+    doubts = np.stack([in_doubt(crop.labels, maps.shape[2:]) for crop in crops])
+    held = np.flatnonzero(doubts.any((1, 2)))
+    if not len(held):
+        return maps.new_zeros(())
+    wanted = np.stack([first.maps([first.encode(crops[each].centre)] * 3) for each in held])
+    where = torch.from_numpy(doubts[held]).to(maps.device)
+    return _maps_loss(maps[held], torch.from_numpy(wanted), where) * len(held) / len(crops)
+
+
+def _maps_loss(maps: Tensor, wanted: Tensor, where: Tensor | float = 1.0) -> Tensor:
     wanted = wanted.to(maps.device)
     heat = wanted[:, 0].sigmoid()
     focal = functional.binary_cross_entropy_with_logits(maps[:, 0], heat, reduction="none")
@@ -63,5 +76,5 @@ def _maps_loss(maps: Tensor, wanted: Tensor) -> Tensor:
     # The other maps mean something only where there may be a head.
     weights = maps.new_tensor(_MAP_WEIGHTS[: maps.shape[1] - 1])[:, None, None]
     others = ((maps[:, 1:] - wanted[:, 1:]).abs() * weights).sum(1) * heat.square()
-    per_crop = (focal + _OTHER_MAPS_WEIGHT * others).sum((1, 2))
+    per_crop = ((focal + _OTHER_MAPS_WEIGHT * others) * where).sum((1, 2))
     return (per_crop / (heat.square().sum((1, 2)) / 4 + 4).sqrt()).mean()

@@ -109,6 +109,14 @@ def plus_signs(labels: Labels, shape: tuple[int, int]) -> Targets:
     return Targets(signs[None].astype(np.float32), weights[None])
 
 
+def in_doubt(labels: Labels, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """Mark the cells that are ignored, and lie on no labelled head."""
+    doubts = _not_ignored(labels, shape, MAP_STRIDE_PX) == 0
+    for xy, size in zip(labels.xy, np.nan_to_num(labels.size, nan=SIZE_UNIT_PX), strict=True):
+        doubts[_window(xy, size / 2, doubts)[0]] = False
+    return doubts
+
+
 def _not_ignored(labels: Labels, shape: tuple[int, ...], stride_px: int) -> Maps:
     weights = np.ones(shape, np.float32)
     for left, top, right, bottom in (labels.ignore / stride_px).clip(0).round().astype(int):
@@ -136,7 +144,9 @@ def _judge_peaks(xy: Floats, size: Floats, predicted: Maps, targets: Targets) ->
         targets.maps[5, *true_cells] = np.bincount(nearest, minlength=len(claimed))
 
 
-def _window(xy: Floats, reach: float, heat: Maps) -> tuple[tuple[slice, slice], Floats, Floats]:
+def _window(
+    xy: Floats, reach: float, heat: NDArray[np.generic]
+) -> tuple[tuple[slice, slice], Floats, Floats]:
     """Give the cells within `reach` of a point, and the way from each to the point."""
     limit = heat.shape[::-1]
     left, top = np.clip((xy - reach) // MAP_STRIDE_PX, 0, limit).astype(int)

@@ -28,6 +28,7 @@ from headcount_models.pretrained import load_pretrained
 from headcount_models.training import Plan
 
 _CROP_PX = 256
+_RETRAINING_RATE = 0.5
 
 
 def new_network(config: GNANetConfig, seed: int, *, pretrained: bool) -> GNANet:
@@ -65,7 +66,8 @@ class GNANetTask:
         self._sets, self._shares = sets, np.divide(shares, sum(shares))
         self._hardware, self._teacher, self._harsh = Hardware(), teacher, harsh
         if isinstance(network.encoder, compact.Encoder) and plan.origin != "scratch":
-            network.encoder.backbone.freeze(first_stage=plan.tuning and not teacher)
+            is_gentle = plan.tuning and plan.rate < _RETRAINING_RATE and not teacher
+            network.encoder.backbone.freeze(first_stage=is_gentle)
         self._hardware.place(network)
         self.network, self.loader_workers = network, self._hardware.loader_workers
         # Fields at their defaults are left out, so that a later release may add some.
@@ -91,10 +93,13 @@ class GNANetTask:
         with self._hardware.autocast():
             clip = self._encode_clips(crops)
             maps = self.network(clip, sampling.draw(self.network.config, grid_of(clip[1]), 1, rng))
+        return self.loss_of(crops, clip[1], maps)
+
+    def loss_of(self, crops: Sequence[Crop], features: Features, maps: Tensor) -> Tensor:
         loss = self._recipe.loss(maps, [crop.labels for crop in crops])
         if self._teacher:
             centres = [crop.centre for crop in crops]
-            loss = loss + distillation_loss(self._teacher, centres, clip[1], maps)
+            loss = loss + distillation_loss(self._teacher, centres, features, maps)
         return loss
 
     def validate(self) -> dict[str, float]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,11 +28,15 @@ from headcount.teaching.light import darkened
 from headcount.teaching.messages import Report, Request, Tell
 from headcount_export.compile import compile_folder
 from headcount_export.onnx_runner import OnnxRunner
+from headcount_models.data.crops import Crop
 from headcount_models.data.labels import LabelledPicture, LabelledSet
 from headcount_models.folder import ENCODER_GRAPH, Manifest, name_of
 from headcount_models.gnanet.checkpoint import load_network
+from headcount_models.gnanet.distilling import holding_loss
+from headcount_models.gnanet.network import Features
 from headcount_models.gnanet.recipes import RECIPES
 from headcount_models.gnanet.runner import TorchRunner
+from headcount_models.gnanet.running import Runner
 from headcount_models.gnanet.task import GNANetTask
 from headcount_models.training import Plan, Schedule, fit
 
@@ -39,9 +44,11 @@ from headcount_models.training import Plan, Schedule, fit
 _TRAINING_S, _FEWEST_STEPS, _MOST_STEPS = 200.0, 200, 1200
 # More steps on model-labelled frames would also learn their mistakes.
 _UNCHECKED_STEPS = 250
-_RATE = 0.3
+_RATE = 0.25
 # At the peak rate, each step takes the weights this share of the way back to where they began.
 _PULL = 0.004
+# The weight of keeping the first model's maps in doubtful places. With none, scores drift there.
+_HOLD = 5.0
 # A checked frame is drawn so many times as often, and the darkened copies get this share.
 _CHECKED_WEIGHT, _DARK_SHARE = 4, 0.15
 _TRAINED_AT, _EXPORTED_AT = 0.85, 0.97
@@ -69,8 +76,7 @@ def teach(request: Request, tell: Tell) -> None:
 
     tell(Report(stage="scoring", progress=_EXPORTED_AT))
     size = float(np.median([size for each in frames for size in each.sizes] or [0]))
-    exported = (request.old / ENCODER_GRAPH).exists()
-    old = OnnxRunner(request.old) if exported else TorchRunner.load(request.old)
+    old = _runner(request.old)
 
     def both(pictures: Sequence[LabelledPicture]) -> list[Scored]:
         models = (old, request.old, request.threshold), (graphs, folder, None)
@@ -99,6 +105,10 @@ def teach(request: Request, tell: Tell) -> None:
         )
         outcome.gain = gain_of(plain, dark, outcome.audit)
         tell(Report(stage="auditing", progress=1, outcome=outcome))
+
+
+def _runner(folder: Path) -> Runner[Any]:
+    return OnnxRunner(folder) if (folder / ENCODER_GRAPH).exists() else TorchRunner.load(folder)
 
 
 def _audit(request: Request, recording: Recording, tell: Tell, *, new: bool) -> CrossingCounts:
@@ -177,9 +187,17 @@ class _HeldNear(GNANetTask):
 
     Attributes:
         cut: The threshold and easing to keep, if the labels cannot choose others.
+        first: The model that it began as.
     """
 
     cut: dict[str, float] | None = None
+    first: Runner[Any]
+
+    def loss_of(
+        self, crops: Sequence[Crop], features: Features, maps: torch.Tensor
+    ) -> torch.Tensor:
+        held = holding_loss(self.first, crops, maps)
+        return super().loss_of(crops, features, maps) + _HOLD * held
 
     def optimiser(self) -> torch.optim.Optimizer:
         optimiser = super().optimiser()
@@ -212,6 +230,7 @@ def _fine_tune(
     if not by_hand:
         sets = [replace(each, validation=each.training) for each in sets]
     task = _HeldNear(network, sets, shares, plan, harsh=False)
+    task.first = _runner(request.origin)
     # Labels that leave out every doubtful place say nothing of where the threshold should be.
     task.cut = None if by_hand else {"threshold": first.threshold, "easing": first.easing}
     replan = in_time(time.monotonic) if by_hand and not request.steps else None

@@ -30,6 +30,7 @@ _SURE_TRACK, _SURE_ALONE, _SURE_BODY = 0.6, 0.9, 0.9
 # The teacher knows a view if it sees this share of the heads that the camera is sure of.
 _TRUSTED_SHARE = 0.75
 _REACH_SIZES, _MIN_REACH_PX = 0.7, 6.0
+_OWN_PLACE = 0.7
 # What shows at one place in this share of the frames may be a thing.
 _FIXED_SHARE, _FIXED_SIZES, _MIN_FRAMES = 0.7, 0.25, 5
 _MOTION_SIZE, _SAME_LEVELS, _MOVED_LEVELS = (160, 120), 11, 22
@@ -111,8 +112,11 @@ def _labels(frame: Evidence, fixed: Mask, change: NDArray[np.float32], *, truste
     belief = np.maximum(own.score, own.track_score)
     gain = _near(teachers, own) * np.sqrt(np.outer(teachers.score, belief))
     rows, columns = linear_sum_assignment(gain, maximize=True)
-    support = np.zeros(len(teachers))
-    support[rows] = belief[columns] * (gain[rows, columns] > 0)
+    rows, columns = (each[gain[rows, columns] > 0] for each in (rows, columns))
+    support, places = np.zeros(len(teachers)), teachers.xy.copy()
+    support[rows] = belief[columns]
+    # The teacher knows better what a head is, but not where its middle is.
+    places[rows] += _OWN_PLACE * own.score[columns, None] * (own.xy[columns] - places[rows])
     # The less sure the teacher is, the surer the camera must be.
     is_head = teachers.score + SURE * support >= SURE
     is_head &= teachers.score >= (DOUBTFUL if trusted else _DENIED)
@@ -133,10 +137,10 @@ def _labels(frame: Evidence, fixed: Mask, change: NDArray[np.float32], *, truste
         np.select([is_head, teachers.score >= _FAINT], [SURE, DOUBTFUL]),
         np.select([is_tracked, is_doubt], [SURE, DOUBTFUL]),
     )
-    xy, size = np.vstack([teachers.xy, own.xy]), np.concatenate([teachers.size, own.size])
+    xy, size = np.vstack([places, own.xy]), np.concatenate([teachers.size, own.size])
     foot = xy + size[:, None] * USUAL_FOOT
     if teachers.foot is not None:
-        foot[: len(teachers)] = teachers.foot
+        foot[: len(teachers)] = teachers.foot + places - teachers.xy
     return labels_of(Peaks(xy, np.concatenate(scores), size, 0 * size, foot), frame.bodies)
 
 
