@@ -103,7 +103,8 @@ def query_times(folder, kept_days):
             yield f"{days} days by the {step}: {filled} periods in {ms:.0f} ms"
         yield from report_times(service, month, "Europe/Berlin", ("json", "csv"))
         yield from report_times(service, month, "Asia/Kolkata", ("json",))
-    with Service(folder, "--timezone", "Asia/Kolkata") as service:
+    # In another time zone, it first sums all its hours anew.
+    with Service(folder, "--timezone", "Asia/Kolkata", start_s=600) as service:
         yield "with Asia/Kolkata as the service's own time zone:"
         yield from report_times(service, month, "Asia/Kolkata", ("json",))
     live = {"id": "live", "url": str(SAMPLE_CLIP), "max_side": 256}

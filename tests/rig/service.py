@@ -98,8 +98,8 @@ class Client:
 class Service(Client):
     """`headcount serve` on a free port, with its data and log in `folder`."""
 
-    def __init__(self, folder, *flags, env=(), token=None, command=(*COMMAND, "serve")):
-        self._log = folder / "service.log"
+    def __init__(self, folder, *flags, env=(), token=None, command=(*COMMAND, "serve"), start_s=60):
+        self._log, self._start_s = folder / "service.log", start_s
         env = dict(env) | ({"HEADCOUNT_TOKEN": token} if token else {})
         arguments = [*command, "--port", "0", "--data-dir", folder / "data", *flags]
         with self._log.open("w") as log:
@@ -112,7 +112,7 @@ class Service(Client):
             return re.search(r"https?://(127\.0\.0\.1:\d+)", self.log())
 
         try:
-            self.address = eventually(address, 60)[1]
+            self.address = eventually(address, self._start_s)[1]
         except AssertionError:
             self.process.kill()
             raise
