@@ -1,5 +1,6 @@
 """The optimisers of the compact presets. `factor` scales their peak learning rates."""
 
+import math
 from typing import Any
 
 import torch
@@ -70,5 +71,5 @@ def orthogonalised(filters: Tensor) -> Tensor:
         matrix = matrix.addmm(
             gram.addmm(gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear
         )
-    scale: float = _ADAMW_RMS * max(matrix.shape) ** 0.5
+    scale = _ADAMW_RMS * math.sqrt(max(matrix.shape))
     return (scale * matrix).view(last.shape).movedim(-1, 1)

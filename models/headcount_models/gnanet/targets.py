@@ -111,7 +111,7 @@ def plus_signs(labels: Labels, shape: tuple[int, int]) -> Targets:
 
 def in_doubt(labels: Labels, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     """Mark the cells that are ignored, and lie on no labelled head."""
-    doubts = _not_ignored(labels, shape, MAP_STRIDE_PX) == 0
+    doubts: NDArray[np.bool_] = _not_ignored(labels, shape, MAP_STRIDE_PX) == 0
     for xy, size in zip(labels.xy, np.nan_to_num(labels.size, nan=SIZE_UNIT_PX), strict=True):
         doubts[_window(xy, size / 2, doubts)[0]] = False
     return doubts
