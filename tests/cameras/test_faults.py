@@ -99,8 +99,8 @@ def test_the_gauges_of_a_camera_that_is_gone_are_absent(
     zone = {"id": "all", "points": [[0, 0], [1, 0], [1, 1], [0, 1]]}
     with mediamtx.publishing("brief", small_clip) as url, redis.Redis.from_url(redis_url) as client:
         service.add(end, url, zones=[zone])
-        service.frames(end)
-        assert service.metric("headcount_people", camera=end) is not None
+        # A result is among the recent ones a moment before it is the camera's newest.
+        eventually(lambda: service.metric("headcount_people", camera=end) is not None, 60)
         assert service.metric("headcount_zone_people", camera=end, zone="all") is not None
         assert service.metric("headcount_camera_up", camera=end) == 1
         eventually(lambda: client.exists(f"headcount:camera:{end}:latest"))

@@ -60,8 +60,8 @@ def distillation_loss(
 def holding_loss(first: Runner[Any], crops: Sequence[Crop], maps: Tensor) -> Tensor:
     """Where the labels are in doubt, ask for what the `first` model gives."""
     doubts = np.stack([in_doubt(crop.labels, maps.shape[2:]) for crop in crops])
-    held = np.flatnonzero(doubts.any((1, 2)))
-    if not len(held):
+    held = np.flatnonzero(doubts.any((1, 2))).tolist()
+    if not held:
         return maps.new_zeros(())
     wanted = np.stack([first.maps([first.encode(crops[each].centre)] * 3) for each in held])
     where = torch.from_numpy(doubts[held]).to(maps.device)
