@@ -72,4 +72,4 @@ def orthogonalised(filters: Tensor) -> Tensor:
             gram.addmm(gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear
         )
     scale = _ADAMW_RMS * math.sqrt(max(matrix.shape))
-    return (scale * matrix).view(last.shape).movedim(-1, 1)
+    return torch.movedim((scale * matrix).view(last.shape), -1, 1)

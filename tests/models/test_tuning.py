@@ -12,13 +12,14 @@ from tests.rig import media
 
 
 @pytest.mark.parametrize("name", bundled_finders())
-def test_tuning_keeps_the_first_stage_and_all_statistics(tmp_path, name):
+@pytest.mark.parametrize(("rate", "gentle"), [(0.2, True), (0.5, False)])
+def test_tuning_keeps_all_statistics_and_if_gentle_the_first_stage(tmp_path, name, rate, gentle):
     discs = LabelledSet.split(
         "discs", read_pictures(media.write_voc(tmp_path, media.discs(5)), "train")
     )
     network = load_network(model_folder(name))
     before = {name: value.clone() for name, value in network.state_dict().items()}
-    task = GNANetTask(network, [discs], [1], Plan("tuned", name, ["discs"], batch=2))
+    task = GNANetTask(network, [discs], [1], Plan("tuned", name, ["discs"], batch=2, rate=rate))
     optimiser = task.optimiser()
     network.train()
     task.loss(np.random.default_rng(0)).backward()
@@ -28,7 +29,8 @@ def test_tuning_keeps_the_first_stage_and_all_statistics(tmp_path, name):
         name for name, value in network.state_dict().items() if not value.equal(before[name])
     }
     assert {"encoder.backbone.layer2.0.bn1.weight", "head.decoder.maps.weight"} <= changed
-    assert not [key for key in changed if "running" in key or "layer1" in key]
+    assert not [key for key in changed if "running" in key]
+    assert any("layer1" in key for key in changed) != gentle
 
 
 def test_folded_statistics_give_what_the_separate_layers_give():
