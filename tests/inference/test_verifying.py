@@ -94,11 +94,19 @@ def test_a_sure_walker_keeps_their_one_verdict():
     assert source.looks == 1
 
 
-def test_a_restless_scene_gets_two_looks_a_second():
+def test_a_restless_scene_gets_a_look_a_second():
     rng, source = np.random.default_rng(0), Source()
     for frame in range(301):
         source.scores(frame / 5, *rng.uniform((0, 0, 0.2), (640, 480, 0.7), (200, 3)))
-    assert source.looks == pytest.approx(24 + 2 * 60, abs=1)
+    assert source.looks == pytest.approx(24 + 60, abs=1)
+
+
+def test_the_last_looks_are_kept_for_doubtful_peaks():
+    source, row = Source(), [(20 + 25 * n, 100, 0.6) for n in range(22)]
+    source.scores(0, *row)
+    assert source.scores(0.2, (100, 300, 0.99), (200, 300, 0.06)) == pytest.approx({100: 0.99, 200: 0.06})
+    assert source.scores(0.4, (400, 400, 0.6)) == {400: shifted(0.6, -3)}
+    assert source.scores(30, (100, 300, 0.99)) == {100: shifted(0.99, -3)}
 
 
 def test_a_crowd_is_left_as_it_is():

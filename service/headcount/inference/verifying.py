@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 
 from headcount.bundled import VERIFIER
+from headcount.records import joined
 from headcount.stages import timed
 from headcount_export.onnx_runner import OnnxEmbedder
 from headcount_models.folder import Manifest
@@ -23,10 +24,12 @@ from headcount_models.gnanet.peaks import Peaks
 from headcount_models.patches import Embed, Picture
 from headcount_models.verifier import patches_of
 
-# A peak that scores more needs no look, unless it has a verdict against it.
-_CERTAIN = 0.997
 # So many looks can be saved up, and so many are added each second.
-_MOST_LOOKS, _LOOKS_PER_S = 24.0, 2.0
+_MOST_LOOKS, _LOOKS_PER_S = 24.0, 1.0
+# A look most often decides at these log-odds, in which an earlier verdict weighs so much.
+_DOUBT, _EARLIER_WEIGHT = 0.7, 0.4
+# A peak gets a look if it lies this near to them, and each saved look reaches further.
+_REACH, _REACH_PER_LOOK = 1.0, 0.25
 # Among more sure heads than the first, verdicts count ever less, as mistakes there cancel out.
 _CROWD = 12, 20
 # The same holds for a head over this share of the picture's shorter side, as under a low camera.
@@ -87,7 +90,7 @@ def verified(
     if not weights.any():
         return peaks, Verdicts(known, looks, now_s)
 
-    judged = np.intersect1d(_apart(peaks), np.flatnonzero(weights))
+    judged = np.flatnonzero(_apart(peaks) & (weights[:_MOST_PEAKS] > 0))
     some, width = peaks.select(judged), picture.shape[1]
     rows, unseen = _followed(known, some.xy / width, some.size / width)
     odds = logit(some.score.clip(1e-6, 1 - 1e-6))
@@ -97,9 +100,9 @@ def verified(
     changed &= (rows["shift"] <= 0) | (some.score <= SURE_SCORE)
     rows["held_s"][~changed] = now_s
     due = now_s - rows["asked_s"] > np.where(changed, _CHANGED_S, _STILL_S)
-    due &= (some.score < _CERTAIN) | (rows["shift"] < 0)
-    # Those that are nearest to being counted, or to not being counted, come first.
-    order = np.argsort(abs(odds + rows["shift"] - logit(SURE_SCORE)), kind="stable")
+    clearness = abs(odds + _EARLIER_WEIGHT * rows["shift"] - _DOUBT)
+    due &= clearness < _REACH + _REACH_PER_LOOK * looks
+    order = np.argsort(clearness, kind="stable")
     asked = order[due[order]][: int(looks)]
     if len(asked):
         with timed("verifier"):
@@ -112,14 +115,14 @@ def verified(
     score = peaks.score.copy()
     score[judged] = expit(odds + weights[judged] * rows["shift"])
     peaks = replace(peaks, score=score).strongest_first()
-    kept = np.concatenate([rows[np.isfinite(rows["asked_s"])], unseen])
+    kept = joined(rows[np.isfinite(rows["asked_s"])], unseen)
     return peaks, Verdicts(kept, looks - len(asked), now_s)
 
 
-def _apart(peaks: Peaks) -> NDArray[np.intp]:
-    """Give the strongest peaks that are not beside a stronger one."""
+def _apart(peaks: Peaks) -> NDArray[np.bool_]:
+    """Of the strongest peaks, mark those that are not beside a stronger one."""
     xy, size = peaks.xy[:_MOST_PEAKS], peaks.size[:_MOST_PEAKS]
-    return np.flatnonzero(~np.triu(cdist(xy, xy) < _BESIDE * size[:, None], 1).any(0))
+    return np.asarray(~np.triu(cdist(xy, xy) < _BESIDE * size[:, None], 1).any(0))
 
 
 def _followed(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount.detections import Detections
+from headcount.records import joined
 from headcount.tracking.assignment import NOBODY, Candidates, Indices
 from headcount.tracking.config import STILL_SPEED, TrackerConfig
 from headcount.tracking.kalman import Floats, Motion
@@ -142,7 +143,7 @@ class TrackTable:
         born["held_xy"] = found.xy[new]
         born["seen_s"] = born["held_s"] = born["trusted_s"] = -np.inf
         born["hits_needed"] = _MIN_HITS
-        self.rows = _joined(self.rows, born)
+        self.rows = joined(self.rows, born)
         self.motion = self.motion.join(Motion.start(found.xy[new], found.size[new], self._config))
         self._note(np.arange(first, len(self.rows)), found, new)
 
@@ -170,7 +171,7 @@ class TrackTable:
         leapt, heads = np.flatnonzero(paired != NOBODY), new[paired[paired != NOBODY]]
         motion = motion.correct(leapt, found.xy[heads], found.size[heads])
         first = len(rows)
-        self.rows = _joined(rows, rows[which[leapt]])
+        self.rows = joined(rows, rows[which[leapt]])
         self.motion = self.motion.join(motion.select(paired != NOBODY))
         self._note(np.arange(first, len(self.rows)), found, heads)
         self._credit(np.arange(first, len(self.rows)), found, heads)
@@ -212,11 +213,6 @@ class TrackTable:
         tracks["evidence"][which] += score
         tracks["best_score"][which] = np.maximum(tracks["best_score"][which], score)
         tracks["hits_needed"][which] -= 1
-
-
-def _joined(rows: NDArray[np.void], more: NDArray[np.void]) -> NDArray[np.void]:
-    """As records, numpy would compare and copy them field by field."""
-    return np.concatenate([rows.view(np.uint8), more.view(np.uint8)]).view(_TRACK)
 
 
 def _on_a_body(found: Detections, rows: Indices, reach: float) -> Mask:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from headcount.detections import Detections
+from headcount.records import joined
 from headcount.tracking.appearance import Appearances, BodyCrops, in_the_clear
 from headcount.tracking.assignment import NOBODY, Candidates, Indices
 from headcount.tracking.carrying import Carrier, Missed
@@ -91,7 +92,7 @@ class Tracker:
         lifetime_s = np.where(tracks.confirmed, config.lifetime_s, config.new_lifetime_s)
         over = pts_s - tracks.rows["held_s"] > np.maximum(lifetime_s, 1.5 * step_s)
         if (lost := over & ~left & tracks.confirmed).any():
-            self._lost = np.concatenate([self._lost, tracks.last_signs(lost)])
+            self._lost = joined(self._lost, tracks.last_signs(lost))
         self._lost = remembered(self._lost, pts_s, config)
         tracks.keep(~over & ~left)
         self.appearances.keep({*tracks.rows["id"].tolist(), *self._lost["id"].tolist()})
@@ -144,7 +145,7 @@ class Tracker:
         if not len(ready):
             return origins
         missed = tracks.confirmed & (rows["row"] == NOBODY)
-        absent = np.concatenate([self._lost, tracks.last_signs(missed)])
+        absent = joined(self._lost, tracks.last_signs(missed))
         similarity = np.full((len(ready), len(absent)), np.nan)
         if bodies:
             bodies.take(rows["row"][ready].tolist())
