@@ -10,7 +10,6 @@ from headcount.inference.economy.views import View
 from headcount.inference.enlarging import Enlarger
 from headcount.inference.jobs import Inferred, Job, Pending
 from headcount.inference.night import brightened
-from headcount.inference.verifying import Verdicts
 from headcount.ingest.frames import Frame
 from headcount.settings.camera import AnalysisSettings
 from headcount.stages import timed
@@ -47,7 +46,7 @@ class Detector:
     def restart(self) -> None:
         """Drop the waiting frame, and all that is known of the scene."""
         self._pending: Pending | None = None
-        self._planner, self._dense, self._verdicts = None, False, Verdicts()
+        self._planner, self._last = None, Inferred(None)
         self._enlarger = Enlarger(self.model.min_area_px)
         self.configure(self._settings)
 
@@ -66,9 +65,9 @@ class Detector:
             adjoins = pending is not None and _adjoin(pending, frame, plan.view if plan else None)
         if planner and pending and pending.view:
             window = planner.full_size_window(pending.frame, pending.view)
-        return Job(
-            self._settings, pending, frame, self._dense, adjoins, plan, window, self._verdicts
-        )
+        last = self._last
+        was_dense, known = last.crowd is not None, (last.verdicts, last.peaks)
+        return Job(self._settings, pending, frame, was_dense, adjoins, plan, window, *known)
 
     def finish(self, job: Job, inferred: Inferred) -> Detected | None:
         """Give what the job's waiting frame shows, and let its new frame wait."""
@@ -81,8 +80,7 @@ class Detector:
             return None
         if self._planner and pending.view:
             self._planner.note_seen(pending.frame, pending.view, job.window, inferred.at_full_size)
-        self._dense, found = inferred.crowd is not None, inferred.found
-        self._verdicts = inferred.verdicts
+        self._last, found = inferred, inferred.found
         self._enlarger.note(found.size[found.counted] * pending.frame.scale[0])
         following = job.frame if job.frame and job.adjoins else pending.frame
         return Detected(pending.frame, following, found, inferred.crowd)

@@ -39,6 +39,7 @@ class Job(NamedTuple):
         plan: With economy, what to encode in the place of the whole frame.
         window: The part of `pending` to search in full size too, as its view is reduced.
         verdicts: What the verifier has said of the frames before `pending`.
+        last_peaks: GNANet's peaks in the frame before `pending`.
     """
 
     settings: AnalysisSettings
@@ -49,6 +50,7 @@ class Job(NamedTuple):
     plan: Plan | None = None
     window: Window | None = None
     verdicts: Verdicts = Verdicts()
+    last_peaks: Peaks | None = None
 
     def clip(self, features: object) -> tuple[object, ...]:
         """Give the clip of `pending`, from the `features` of `frame`."""
@@ -65,6 +67,7 @@ class Inferred(NamedTuple):
     crowd: Crowd | None = None
     at_full_size: Detections | None = None
     verdicts: Verdicts = Verdicts()
+    peaks: Peaks | None = None
 
 
 def infer(model: Model, job: Job) -> Inferred:
@@ -78,7 +81,9 @@ def infer(model: Model, job: Job) -> Inferred:
     if not pending:
         return Inferred(features)
     size, view = pending.frame.picture.shape[1::-1], pending.view
-    if view:
+    if view and job.last_peaks is not None and not view.chosen.any():
+        peaks = job.last_peaks
+    elif view:
         peaks = backend.locate_cells(job.clip(features), view.size, MIN_SCORE, view.one_draw)
         peaks = peaks.scaled(np.divide(size, view.size))
     else:
@@ -86,11 +91,11 @@ def infer(model: Model, job: Job) -> Inferred:
     return concluded(model, job, features, peaks)
 
 
-def concluded(model: Model, job: Job, features: object, peaks: Peaks) -> Inferred:
+def concluded(model: Model, job: Job, features: object, located: Peaks) -> Inferred:
     """Finish a job from the peaks of its waiting frame."""
     assert job.pending
     frame, settings, verdicts = job.pending.frame, job.settings, job.verdicts
-    peaks = outside_masks(settings, frame, peaks)
+    peaks = outside_masks(settings, frame, located)
     if model.verifier:
         peaks, verdicts = verified(
             model.verifier, peaks, frame.picture, verdicts, frame.source.pts_s
@@ -101,4 +106,4 @@ def concluded(model: Model, job: Job, features: object, peaks: Peaks) -> Inferre
         part = replace(frame, picture=frame.picture[job.window], origin=tuple(corner))
         at_full_size = heads_in_still(model, settings, part)
     crowd = detect_crowd(model, settings, frame, found, was_dense=job.was_dense)
-    return Inferred(features, found, crowd, at_full_size, verdicts)
+    return Inferred(features, found, crowd, at_full_size, verdicts, located)

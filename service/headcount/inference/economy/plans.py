@@ -45,16 +45,19 @@ class Planner:
         self._last: Plan | None = None
         self._pass: _FullSizePass | None = None
         # Until a head is seen, they are taken to be large.
-        self._head_px = math.inf
+        self._head_px, self._vacant = math.inf, False
 
     def plan(self, frame: Frame) -> Plan:
         picture, pts_s = frame.picture, frame.source.pts_s
         if picture.shape != self._shape:
-            self._zoom, self._shape = Zoom(), picture.shape
+            self._zoom, self._shape, self._last = Zoom(), picture.shape, None
         factor = self._zoom.factor(picture.shape)
         size = round(factor * picture.shape[1]), round(factor * picture.shape[0])
         view, features = self._last if self._last and self._last.view.size == size else (None, None)
-        view = view_of(picture, size, pts_s, view, factor * self._head_px, by_cell=self._by_cell)
+        head_px = factor * self._head_px
+        view = view_of(
+            picture, size, pts_s, view, head_px, by_cell=self._by_cell, vacant=self._vacant
+        )
         return Plan(view, features)
 
     def full_size_window(self, frame: Frame, view: View) -> Window | None:
@@ -91,6 +94,7 @@ class Planner:
         self._pass = _FullSizePass(pts_s, whole_s, view.known)
 
     def note_tracks(self, tracked: Detections) -> None:
+        self._vacant = not (tracked.counted.any() or tracked.track.any())
         # What is mistaken for a small head in a single frame gets no track.
         sizes = tracked.size[tracked.counted & (tracked.track > 0)]
         self._zoom.note(sizes)

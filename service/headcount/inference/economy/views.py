@@ -17,6 +17,8 @@ _NEAR = np.ones((5, 5), np.uint8)
 # several would take tens of megabytes.
 _LARGE_HEAD_PX, _MANY_CELLS = 18, 1500
 _BAND_CELLS = 4
+# With nobody in view, fewer changed cells than this are mostly noise, and wait for the next second.
+_FEW_CELLS = 10
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,9 @@ def view_of(
     head_px: float,
     *,
     by_cell: bool = True,
+    vacant: bool = False,
 ) -> View:
-    """`last` is an earlier view of that size.
+    """`last` is an earlier view of that size, and a `vacant` scene has shown nobody just now.
 
     Unless the networks can run `by_cell`, all cells are chosen or none.
     """
@@ -61,12 +64,14 @@ def view_of(
     chosen = np.ones(np.floor_divide(padded.shape[:2], CELL_PX), bool)
     if last:
         changed = changed_cells(last.known, blocks, head_px)
+        wait_s = 1 if vacant and np.count_nonzero(changed) < _FEW_CELLS else 0
+        due_s = np.where(changed, last.due_s.clip(None, pts_s + wait_s), last.due_s)
         # A run of the networks has a fixed cost, so the cells of one second fall due together.
-        chosen = changed | (np.floor(last.due_s) <= pts_s)
+        chosen = np.floor(due_s) <= pts_s
         if not by_cell:
             chosen |= chosen.any()
         if not chosen.all():
-            due_s = np.where(chosen, pts_s + QUIET_REFRESH_S, last.due_s)
+            due_s = np.where(chosen, pts_s + QUIET_REFRESH_S, due_s)
             near = cv2.dilate(changed.view(np.uint8), _NEAR) > 0
             due_s = np.where(near, due_s.clip(None, pts_s + REFRESH_S), due_s)
             known = with_cells(last.known, blocks, chosen)
