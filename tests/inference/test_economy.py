@@ -74,7 +74,9 @@ def test_specks_and_flickering_colour_are_no_change_but_a_faint_head_among_them_
     assert changed(picture, head_px=40)[6, 12]
 
 
-@pytest.mark.parametrize(("side_px", "vacant", "frame"), [(8, True, 5), (8, False, 1), (64, True, 1)])
+@pytest.mark.parametrize(
+    ("side_px", "vacant", "frame"), [(8, True, 5), (8, False, 1), (64, True, 1)]
+)
 def test_only_a_small_change_in_a_vacant_scene_waits_for_the_next_second(side_px, vacant, frame):
     marked = GREY.copy()
     marked[132 : 132 + side_px, 68 : 68 + side_px] = 0

@@ -104,7 +104,9 @@ def test_a_restless_scene_gets_a_look_a_second():
 def test_the_last_looks_are_kept_for_doubtful_peaks():
     source, row = Source(), [(20 + 25 * n, 100, 0.6) for n in range(22)]
     source.scores(0, *row)
-    assert source.scores(0.2, (100, 300, 0.99), (200, 300, 0.06)) == pytest.approx({100: 0.99, 200: 0.06})
+    assert source.scores(0.2, (100, 300, 0.99), (200, 300, 0.06)) == pytest.approx(
+        {100: 0.99, 200: 0.06}
+    )
     assert source.scores(0.4, (400, 400, 0.6)) == {400: shifted(0.6, -3)}
     assert source.scores(30, (100, 300, 0.99)) == {100: shifted(0.99, -3)}
 

@@ -7,13 +7,23 @@ from hypothesis import strategies as st
 from headcount.ingest.sampling import Sampler, Timeline, without_strays
 
 
-def kept(times_s, fps=5):
-    sampler = Sampler(fps)
+def kept(times_s, fps=5, delay_s=0):
+    sampler = Sampler(fps, delay_s)
     return [time_s for time_s in times_s if sampler.keep(time_s)]
 
 
 def test_25_fps_gives_every_fifth_frame():
     assert kept([n / 25 for n in range(100)]) == [n / 25 for n in range(0, 100, 5)]
+
+
+def test_a_delay_keeps_the_first_frame_and_shifts_the_others():
+    assert kept([n / 25 for n in range(20)], delay_s=0.08) == [0, 7 / 25, 12 / 25, 17 / 25]
+
+
+@given(st.floats(0, 0.2), st.integers(0, 99))
+def test_a_delay_costs_a_source_of_the_same_rate_one_frame_at_most(delay_s, seed):
+    times_s = np.arange(60) / 5 + np.random.default_rng(seed).uniform(-0.02, 0.02, 60)
+    assert len(kept(times_s, delay_s=delay_s)) >= 59
 
 
 @given(st.floats(5, 120))

@@ -11,15 +11,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from headcount_models.cores import usable_cores
-
 _HOLD_S = 2.0
 
 
-def fit_opencv_to_cores() -> None:
-    """This only ever lowers the number of threads, so a program's own lower choice stands."""
-    if cv2.getNumThreads() > usable_cores():
-        cv2.setNumThreads(usable_cores())
+def limit_opencv_threads(most: int) -> None:
+    """This only ever lowers their number, so a program's own lower choice stands."""
+    if cv2.getNumThreads() > most:
+        cv2.setNumThreads(most)
 
 
 class CoreSharing:

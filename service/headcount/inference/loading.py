@@ -15,10 +15,11 @@ from headcount.bundled import DEFAULT_MODELS, MODELS
 from headcount.extras import needing_extra
 from headcount.inference.backend import Backend, Embedding, Model
 from headcount.inference.backends import BACKENDS, start_beside
-from headcount.inference.cores import fit_opencv_to_cores
+from headcount.inference.cores import limit_opencv_threads
 from headcount.inference.nvidia import missing_gpu, share_context_with_nvdec
 from headcount.inference.verifying import verifier_of
 from headcount_models.acsiam.config import ACSiamConfig
+from headcount_models.cores import usable_cores
 from headcount_models.errors import HeadcountError
 from headcount_models.folder import (
     EmbedderManifest,
@@ -72,6 +73,9 @@ def load_model(
     Few cameras use ACSiam or MACN, so the bundled ones are loaded when they are first called.
     """
     folder = model_folder(model)
+    if live:
+        # Its helpers spin between calls, on cores that other cameras need.
+        limit_opencv_threads(1)
     start_reid = _starter(reid, ReidConfig, live)
     start_acsiam = _starter(acsiam, ACSiamConfig, live, lazy=acsiam == "default")
     start_macn = _starter(macn, MACNConfig, live, lazy=macn == "default")
@@ -164,7 +168,7 @@ def _on_first_that_works(
     backend: str, device: str, start: Callable[[str, str], LoadedT]
 ) -> LoadedT:
     failures, choices = [], _choices(backend, device)
-    fit_opencv_to_cores()
+    limit_opencv_threads(usable_cores())
     if choices[0][1] == "cuda":
         share_context_with_nvdec()
     for name, place in choices:

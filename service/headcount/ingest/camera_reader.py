@@ -2,10 +2,12 @@
 
 import logging
 import math
+import os
 import random
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
@@ -53,6 +55,13 @@ def retry_delay_s(failures: int, rng: random.Random) -> float:
     return min(_FIRST_RETRY_S * 2.0 ** min(failures - 1, 10), _LAST_RETRY_S) * rng.uniform(0.5, 1)
 
 
+def _stop_preempting() -> None:
+    """Woken by a packet, this thread would often push aside the one that holds the GIL."""
+    # Only Linux has this policy, and a sandbox may refuse it.
+    with suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 class _StoppedError(Exception):
     pass
 
@@ -70,10 +79,11 @@ class CameraReader:
         listener: Listener,
         hardware: HWAccel | None,
         hosts: AllowedHosts = ANY_HOST,
+        delay_s: float = 0.0,
     ) -> None:
         self._hosts = hosts
         self._settings, self._listener, self._hardware = settings, listener, hardware
-        self._sampler = Sampler(settings.fps)
+        self._sampler = Sampler(settings.fps, delay_s)
         self._stopped = threading.Event()
         self._started_s: float | None = None
         self._pts_s = self.key_frames_within_s = 0.0
@@ -90,6 +100,7 @@ class CameraReader:
         self._thread.join(timeout_s)
 
     def _run(self) -> None:
+        _stop_preempting()
         self._retry()
         # The listener holds this reader, and would otherwise wait for the garbage collector.
         del self._listener

@@ -98,13 +98,14 @@ class Sampler:
     """Keeps the frame nearest to each tick of an `fps` clock; every frame if `fps` is 0.
 
     Whoever leaves out frames before it sees them sets `step_s`, the source's time between frames.
+    All ticks but the first come later by `delay_s`.
     """
 
-    def __init__(self, fps: float) -> None:
+    def __init__(self, fps: float, delay_s: float = 0.0) -> None:
         self.fps, self.step_s = fps, math.inf
         self._interval_s = 1 / fps if fps else 0.0
         self._due_s: float | None = None
-        self._previous_s = 0.0
+        self._previous_s, self._delay_s = 0.0, delay_s if fps else 0.0
 
     def keep(self, pts_s: float) -> bool:
         # A frame that is early by under half a step is nearer to the tick than the next will be.
@@ -115,7 +116,8 @@ class Sampler:
             self._due_s = pts_s
         elif pts_s < self._due_s - early_s:
             return False
-        self._due_s += self._interval_s
+        self._due_s += self._interval_s + self._delay_s
+        self._delay_s = 0.0
         return True
 
     def may_keep(self, ahead_s: float, *, in_order: bool) -> bool:

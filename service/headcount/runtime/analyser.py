@@ -5,10 +5,12 @@ from collections.abc import Collection, Mapping
 
 from headcount.runtime.camera import Camera, Resources
 from headcount.runtime.errors import NO_CAMERA, UnavailableError, require_known
-from headcount.settings.camera import CameraSettings
+from headcount.settings.camera import DEFAULT_FPS, CameraSettings
 from headcount.store.protocols import Catalogue, Ledger
 
 _TEARDOWN_S = 1.0
+# The golden ratio spreads any number of cameras about evenly.
+_STAGGER = 0.618
 
 
 class Analyser:
@@ -23,7 +25,10 @@ class Analyser:
         self.cameras: Mapping[str, Camera] = {}
 
     def start(self, settings: CameraSettings, ledger: Ledger) -> None:
-        self.cameras = {**self.cameras, settings.id: Camera(settings, self._resources, ledger)}
+        """Cameras that start together would send their frames together, so they are staggered."""
+        delay_s = len(self.cameras) * _STAGGER % 1 / DEFAULT_FPS
+        camera = Camera(settings, self._resources, ledger, delay_s)
+        self.cameras = {**self.cameras, settings.id: camera}
 
     def change(self, listed: Mapping[str, CameraSettings]) -> None:
         """Take the settings of all running cameras, and drop the groups that none is in."""

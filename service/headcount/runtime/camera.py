@@ -68,8 +68,12 @@ class Resources:
 
 
 class Camera:
-    def __init__(self, settings: CameraSettings, shared: Resources, ledger: Ledger) -> None:
+    def __init__(
+        self, settings: CameraSettings, shared: Resources, ledger: Ledger, delay_s: float
+    ) -> None:
+        """`delay_s` is that of its `Sampler`."""
         self.settings, self._shared, self._ledger = settings, shared, ledger
+        self._delay_s = delay_s
         gallery = shared.groups.gallery(settings.group)
         self._pipeline = Pipeline(
             settings.id,
@@ -219,7 +223,7 @@ class Camera:
     def _connect(self) -> None:
         shared = self._shared
         self._connection = Connection(
-            self.settings, self._offer, self._drop, shared.decoder, shared.hosts
+            self.settings, self._offer, self._drop, shared.decoder, shared.hosts, self._delay_s
         )
         self._connection.reader.start()
 

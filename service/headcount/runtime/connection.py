@@ -31,13 +31,14 @@ class Connection:
         on_drop: Callable[[str], None],
         hardware: HWAccel | None,
         hosts: AllowedHosts,
+        delay_s: float = 0.0,
     ) -> None:
         self.session = 0
         self._on_frame, self._on_drop = on_frame, on_drop
         self._health = Health("connecting")
         self._heard_s = time.monotonic()
         self.shaper, self.monitor = FrameShaper(settings), PictureMonitor(settings)
-        self.reader = CameraReader(settings, self, hardware, hosts)
+        self.reader = CameraReader(settings, self, hardware, hosts, delay_s)
 
     def close(self) -> None:
         """Also let go of the camera, so that its memory does not wait for the garbage collector."""
