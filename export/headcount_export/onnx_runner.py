@@ -1,7 +1,6 @@
 """Runs the exported graphs on ONNX Runtime. Needs no torch."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -87,8 +86,8 @@ def open_session(
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # A memory plan is kept for every input shape, and uploads come in all shapes.
     options.enable_mem_pattern = False
-    _share_one_arena()
-    options.add_session_config_entry("session.use_env_allocators", "1")
+    # An arena would keep the most memory that the session ever needed.
+    options.enable_cpu_mem_arena = False
     providers = ["CPUExecutionProvider"]
     if cuda:
         _load_cuda()
@@ -113,15 +112,6 @@ def _for_cuda(path: Path) -> bytes:
 
     graph: bytes = in_float16(path).SerializeToString()
     return graph
-
-
-@cache
-def _share_one_arena() -> None:
-    """By default, each session keeps the most memory that it ever needed."""
-    memory = onnxruntime.OrtMemoryInfo(
-        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
-    )
-    onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg({}))
 
 
 def _load_cuda() -> None:

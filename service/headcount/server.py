@@ -71,6 +71,8 @@ def serve(settings: ServerSettings, announce: Callable[[str], None]) -> None:
             proxy_headers=False,
         )
         _return_freed_memory()
+        # Searching all that has been loaded for garbage would stall the cameras now and then.
+        gc.freeze()
         announce(_base_url(settings, settings.host, port))
         _Server(config, process).run([listener])
 
@@ -92,6 +94,7 @@ def _load(settings: ServerSettings) -> Model:
 
 def _return_freed_memory() -> None:
     """glibc would keep the tens of megabytes that loading the models has used and freed."""
+    gc.collect()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 
