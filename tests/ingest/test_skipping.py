@@ -7,6 +7,8 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from headcount.ingest import camera_reader, decoding
 from headcount.ingest.camera_reader import CameraReader
@@ -72,6 +74,39 @@ def test_a_cameras_odd_clock_is_not_taken_for_a_backlog(camera):
     read = simulate(**camera)
     assert (len(read.numbers), read.missed) == (750, 0)
     assert np.median(read.claimed_s) < 0.5
+
+
+def rested(*, pace=1, ahead_s=0):
+    """Give the ages of the kept frames of a reader that rests, and how often it had to wait."""
+    clock, sampler, ages_s = SimpleNamespace(now_s=0.0, waits=0), Sampler(5), []
+
+    def wait(length_s):
+        clock.now_s += max(length_s, 0)
+        clock.waits += length_s > 0
+
+    skipping, done_s = PacketSkipper(sampler, pytest.fail, float, wait), 0
+    for number in range(750):
+        stamp_s, came_s = pace * number / 25, number / 25 - ahead_s
+        wait(came_s - clock.now_s)
+        assert not skipping.passes_over(stamp_s, clock.now_s, clock.now_s - done_s, key=False)
+        done_s = clock.now_s = clock.now_s + 0.002
+        skipping.note_picture(stamp_s, skipping.backlog.arrival_s(stamp_s))
+        if sampler.keep(stamp_s):
+            ages_s.append(clock.now_s - came_s)
+        skipping.rest(clock.now_s)
+    return ages_s, clock.waits
+
+
+def test_a_reader_wakes_twice_for_a_kept_frame_and_that_is_not_late():
+    ages_s, waits = rested()
+    assert (len(ages_s), max(ages_s)) == (150, pytest.approx(0.002))
+    assert waits == pytest.approx(2 * 150, abs=5)
+
+
+@given(st.floats(0.5, 4), st.floats(0, 5))
+def test_resting_builds_no_backlog_with_an_odd_clock_or_a_first_burst(pace, ahead_s):
+    ages_s, _ = rested(pace=pace, ahead_s=ahead_s)
+    assert max(ages_s[len(ages_s) // 4 :]) < 0.15
 
 
 @pytest.mark.parametrize(("key_every", "decoded", "missed"), [(25, 54, 116), (100, 750, 0)])

@@ -32,10 +32,11 @@ class Backlog:
     Attributes:
         lag_s: How long the newest packet had waited when it was read.
         step_s: The usual time from one frame to the next, or 0 until that is known.
+        last_read_s: How long the reader had to wait for the newest packet.
     """
 
     def __init__(self) -> None:
-        self.lag_s = self.step_s = self._last_read_s = 0.0
+        self.lag_s = self.step_s = self.last_read_s = 0.0
         self._noted_s: float | None = None
         self._stamp_s: float | None = None
         self._arrival_s, self._window, self._steps = -math.inf, _Window(0, 0), 0
@@ -50,9 +51,9 @@ class Backlog:
             usual_s = min(step_s, _MAX_REORDER_S)
             self.step_s += (usual_s - self.step_s) * max(1 / self._steps, _SMOOTHING)
         self.lag_s = max(self.lag_s + elapsed_s * (1 - _DRIFT) - step_s, 0)
-        if min(read_s, self._last_read_s) > _LONG_READ_S:
+        if min(read_s, self.last_read_s) > _LONG_READ_S:
             self.lag_s = 0.0
-        self._last_read_s = read_s
+        self.last_read_s = read_s
         self._forgive_if_idle(elapsed_s, read_s)
 
     def arrival_s(self, stamp_s: float | None) -> float:

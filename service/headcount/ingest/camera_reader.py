@@ -2,12 +2,10 @@
 
 import logging
 import math
-import os
 import random
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
@@ -55,13 +53,6 @@ def retry_delay_s(failures: int, rng: random.Random) -> float:
     return min(_FIRST_RETRY_S * 2.0 ** min(failures - 1, 10), _LAST_RETRY_S) * rng.uniform(0.5, 1)
 
 
-def _stop_preempting() -> None:
-    """Woken by a packet, this thread would often push aside the one that holds the GIL."""
-    # Only Linux has this policy, and a sandbox may refuse it.
-    with suppress(AttributeError, OSError):
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-
-
 class _StoppedError(Exception):
     pass
 
@@ -100,7 +91,6 @@ class CameraReader:
         self._thread.join(timeout_s)
 
     def _run(self) -> None:
-        _stop_preempting()
         self._retry()
         # The listener holds this reader, and would otherwise wait for the garbage collector.
         del self._listener
@@ -140,7 +130,12 @@ class CameraReader:
             # Segments and files come faster than they play.
             in_bursts = container.format.name == "hls" or track.duration_s is not None
             on_missed = self._listener.on_missed
-            skipping = PacketSkipper(self._sampler, on_missed, lambda: self.key_frames_within_s)
+            # Over UDP, a full buffer loses packets.
+            may_rest = container.format.name == "rtsp" and self._settings.transport == "tcp"
+            wait = self._stopped.wait if may_rest and not in_bursts else None
+            skipping = PacketSkipper(
+                self._sampler, on_missed, lambda: self.key_frames_within_s, wait
+            )
             frames = stream_frames(track, self._on_packet, live=not in_bursts, skipping=skipping)
             frames = self._paced(frames, skipping) if in_bursts else frames
             on_damage = self._listener.on_damage

@@ -198,6 +198,7 @@ class VideoTrack:
                     decoder.skip_frame = "NONREF" if unwanted else "DEFAULT"
                 yield from self._decode(packet, damage)
             skipped, done_s = skips, time.monotonic()
+            skipping.rest(done_s)
 
     def _to_the_end(
         self, pictures: Iterator[av.VideoFrame], damage: DamageTracker | None

@@ -120,6 +120,11 @@ class Sampler:
         self._delay_s = 0.0
         return True
 
+    @property
+    def due_in_s(self) -> float:
+        """The time from the last frame to the next tick."""
+        return 0.0 if self._due_s is None else self._due_s - self._previous_s
+
     def may_keep(self, ahead_s: float, *, in_order: bool) -> bool:
         """Judge a frame `ahead_s` after the last. Unless `in_order`, others may come between."""
         if self._due_s is None or self._interval_s <= self.step_s:

@@ -13,6 +13,7 @@ _CAUGHT_UP_S = 0.5
 _MIN_KEY_GAP_S = 0.4
 # A reader that skips spends all its time in reading, and would at once pass for idle.
 _CATCH_UP_S = 5.0
+_MAX_REST_S = 0.2
 
 
 class PacketSkipper:
@@ -27,11 +28,14 @@ class PacketSkipper:
         sampler: Sampler,
         on_missed: Callable[[], None],
         key_frames_within_s: Callable[[], float],
+        wait: Callable[[float], object] | None = None,
     ) -> None:
         """`on_missed` hears of each frame that would have been kept.
 
         If key frames come at least as often as `key_frames_within_s` says, only they are decoded.
+        With `wait`, the reader can `rest`.
         """
+        self._wait = wait
         self._sampler, self._on_missed, self._within_s = sampler, on_missed, key_frames_within_s
         self.backlog, self.read_s = Backlog(), 0.0
         self._late_since_s: float | None = None
@@ -86,6 +90,18 @@ class PacketSkipper:
             return False
         ahead_s = now_s - self._picture[1] if stamp_s is None else stamp_s - (self._picture[0] or 0)
         return 0 < ahead_s < 1 and not self._sampler.may_keep(ahead_s, in_order=in_order)
+
+    def rest(self, now_s: float) -> None:
+        """Let the packets before the next kept one gather in the socket.
+
+        Decoded in one go, they find the caches warm, and wake the thread once.
+        """
+        (stamp_s, came_s), step_s = self._picture or (None, 0), self.backlog.step_s
+        rest_s = came_s + self._sampler.due_in_s - step_s - now_s
+        # Only a wait for the last packet proves that no others have gathered already.
+        is_up_to_date = stamp_s is not None and self.backlog.last_read_s > step_s / 4
+        if self._wait and is_up_to_date and rest_s > step_s > 0:
+            self._wait(min(rest_s, _MAX_REST_S))
 
     def _late_s(self, now_s: float) -> float:
         return 0.0 if self._late_since_s is None else now_s - self._late_since_s
