@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
@@ -12,6 +11,7 @@ from scipy.spatial.distance import cdist
 
 from headcount.inference.backend import Backend
 from headcount.inference.night import brightened_picture
+from headcount_models.data.composites import with_reflection
 from headcount_models.data.crops import random_crop, random_pictures
 from headcount_models.data.labels import LabelledSet, Labels
 from headcount_models.gnanet.counting import MIN_SCORE
@@ -21,13 +21,12 @@ from headcount_models.patches import Picture
 from headcount_models.verifier import patches_of
 
 _CROP_PX = 384
-_HEAD_SIZES_PX = (8.0, 18.0, 80.0)
+_HEAD_SIZES_PX = (5.0, 16.0, 80.0)
 _PER_CROP = 5
 # A peak is a head within the first of these many head sizes, and surely none past the second.
 _CLAIM, _CLEAR = 0.7, 0.9
 _MIN_REACH_PX = 10.0
-# Some crops show their people only faintly over an empty scene, as glass and polished floors do.
-_REFLECTED_SHARE, _REFLECTANCE = 0.07, (0.15, 0.4)
+_REFLECTED_SHARE = 0.1
 _SIZE_JITTER, _PLACE_JITTER = 0.1, 0.05
 
 
@@ -53,27 +52,19 @@ def examples(
 ) -> Iterator[tuple[Picture, bool]]:
     """Yield patches without end. Those that GNANet has wrong come most often."""
     odds = np.divide(shares, sum(shares))
-    empty = [each for s in sets if not len(s.training[0].labels.xy) for each in s.training]
     while True:
-        (source,) = random_pictures(sets, odds, 1, rng)
+        source, behind = random_pictures(sets, odds, 2, rng)
         harsh = rng.random() < 0.5
         crop = random_crop(source, _CROP_PX, rng, harsh=harsh, head_sizes_px=_HEAD_SIZES_PX)
-        picture, labels = brightened_picture(crop.centre), crop.labels
-        if empty and rng.random() < _REFLECTED_SHARE:
-            behind = random_crop(empty[rng.integers(len(empty))], _CROP_PX, rng, still=True)
-            picture, labels = _reflected(picture, behind.centre, rng), behind.labels
-        peaks, is_head = judged(finder, picture, labels)
+        if rng.random() < _REFLECTED_SHARE:
+            crop = with_reflection(random_crop(behind, _CROP_PX, rng, still=True), crop.centre, rng)
+        picture = brightened_picture(crop.centre)
+        peaks, is_head = judged(finder, picture, crop.labels)
         wrong = abs(peaks.score - is_head)
         chosen = np.flatnonzero(rng.random(len(peaks)) < 0.3 + 1.5 * wrong + 0.3 * is_head)
         chosen = rng.permutation(chosen)[:_PER_CROP]
         patches = patches_of(picture, _jittered(peaks.select(chosen), rng))
         yield from zip(patches, is_head[chosen], strict=True)
-
-
-def _reflected(picture: Picture, behind: Picture, rng: np.random.Generator) -> Picture:
-    share, mirrored = rng.uniform(*_REFLECTANCE), picture[:: rng.choice([1, -1])]
-    behind = cv2.GaussianBlur(behind, (0, 0), rng.uniform(0.3, 4))
-    return cv2.addWeighted(mirrored, share, behind, 1 - share, 0)
 
 
 def _jittered(peaks: Peaks, rng: np.random.Generator) -> Peaks:

@@ -10,7 +10,8 @@ from scipy.io import savemat
 
 from headcount import HeadcountError
 from headcount_models.data import built_set
-from headcount_models.data.crops import random_crop
+from headcount_models.data.composites import mosaic, with_reflection
+from headcount_models.data.crops import Crop, random_crop
 from headcount_models.data.labels import LabelledPicture, LabelledSet, Labels, read_rgb
 from headcount_models.data.layouts import read_pictures
 from headcount_models.data.warps import Warp
@@ -191,6 +192,23 @@ def test_a_label_follows_its_head_into_any_crop(dot, seed):
         bright = near & (grey > (grey[near].max() + grey[near].min()) / 2)
         assert (columns[bright].mean(), rows[bright].mean()) == pytest.approx(tuple(xy), abs=0.6)
         assert 2 * np.sqrt(bright.sum() / np.pi) == pytest.approx(size, rel=0.15)
+
+
+@given(st.integers(0, 10_000))
+def test_each_head_of_a_mosaic_is_labelled_in_its_own_tile(dot, seed):
+    crop = mosaic([dot] * 4, 256, np.random.default_rng(seed), harsh=False)
+    tiles, grey = crop.labels.xy // 128, crop.centre.mean(2)
+    assert len(np.unique(tiles, axis=0)) == len(tiles)
+    for (x, y), (left, top) in zip(crop.labels.xy, 128 * tiles.astype(int), strict=True):
+        assert grey[int(y), int(x)] > grey[top : top + 128, left : left + 128].min() + 20
+
+
+def test_a_reflection_shows_faintly_and_adds_no_head(dot):
+    rng = np.random.default_rng(0)
+    dark = Crop(np.zeros((64, 64, 3), np.uint8), dot.labels, None)
+    crop = with_reflection(dark, np.full_like(dark.centre, 200), rng)
+    assert 20 <= crop.centre.min() == crop.centre.max() <= 72
+    assert crop.labels is dot.labels
 
 
 @given(st.integers(0, 10_000))

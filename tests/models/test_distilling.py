@@ -75,6 +75,6 @@ def test_a_light_student_takes_the_head_and_comes_nearer_to_its_teacher(student,
     ("own", "taught"), [("compact", "paper"), ("paper", "light"), ("light", "compact")]
 )
 def test_a_student_that_the_teacher_cannot_fill_is_refused(own, taught):
-    teacher = new_network(configure(own), 0, pretrained=False)
+    teacher = new_network(configure(own), 0)
     with pytest.raises(HeadcountError, match=f"a {own} model cannot teach a {taught} one"):
         student_of(teacher, taught, np.zeros((1, 32, 32, 3), np.uint8))

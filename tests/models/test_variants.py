@@ -47,7 +47,7 @@ def noise(*shape):
     ids=name,
 )
 def test_forward_and_backward_reach_every_weight_and_the_frames_in_use(preset, variants):
-    network = new_network(configure(preset, variants), 0, pretrained=False)
+    network = new_network(configure(preset, variants), 0)
     clip = [network.encoder(torch.from_numpy(frames)) for frames in noise(3, 1, 32, 48)]
     for features in clip:
         features[0].retain_grad()
@@ -65,7 +65,7 @@ def encoder_folder(tmp_path_factory):
     @cache
     def export(preset):
         folder = tmp_path_factory.mktemp(preset)
-        write_encoder(new_network(PRESETS[preset], 0, pretrained=False).eval(), folder)
+        write_encoder(new_network(PRESETS[preset], 0).eval(), folder)
         return folder
 
     return export
@@ -79,7 +79,7 @@ def encoder_folder(tmp_path_factory):
 def test_the_export_gives_torchs_maps_at_another_size(tmp_path, encoder_folder, preset, variants):
     # The paper preset's graph repeats itself for each draw.
     config = replace(configure(preset, variants), draws=1 if preset == "paper" else 3)
-    network = new_network(config, 0, pretrained=False).eval()
+    network = new_network(config, 0).eval()
     # A new last layer is near 0, and would hide a fault before it.
     torch.nn.init.normal_(network.head.decoder.maps.weight)
     Manifest("test", network.config, 0.5, {}).write(tmp_path)
@@ -93,7 +93,7 @@ def test_the_export_gives_torchs_maps_at_another_size(tmp_path, encoder_folder, 
 
 
 def test_the_paper_preset_has_the_published_shape_and_settings():
-    network, recipe = new_network(PRESETS["paper"], 0, pretrained=False), RECIPES["paper"]
+    network, recipe = new_network(PRESETS["paper"], 0), RECIPES["paper"]
     # torchvision's numbers for VGG-16's first ten convolutions.
     layers = {int(key.split(".")[1]) for key in network.encoder.backbone.state_dict()}
     assert sorted(layers) == [0, 2, 5, 7, 10, 12, 14, 17, 19, 21]
@@ -114,7 +114,7 @@ def test_the_paper_preset_overfits_a_few_real_crops(model):
     crops = np.stack([picture[y : y + 32, x : x + 32] for x, y in corners])
     labels = [Labels.of_points(xy) for xy in heads.xy[:3] - corners]
 
-    network = new_network(replace(PRESETS["paper"], draws=1), 0, pretrained=False)
+    network = new_network(replace(PRESETS["paper"], draws=1), 0)
     optimiser = torch.optim.Adam(network.parameters(), 1e-4, fused=True)
     rng, runner = np.random.default_rng(0), TorchRunner(network)
 

@@ -11,8 +11,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from headcount_models.data.composites import TILES, mosaic, with_reflection
 from headcount_models.data.crops import Crop, random_crop, random_pictures
-from headcount_models.data.labels import LabelledSet, require_validation
+from headcount_models.data.labels import LabelledPicture, LabelledSet, require_validation
 from headcount_models.folder import Manifest
 from headcount_models.gnanet import compact, sampling
 from headcount_models.gnanet.checkpoint import save_network
@@ -24,28 +25,24 @@ from headcount_models.gnanet.runner import TorchRunner
 from headcount_models.gnanet.running import Runner
 from headcount_models.gnanet.validation import validate
 from headcount_models.hardware import Hardware
-from headcount_models.pretrained import load_pretrained
 from headcount_models.training import Plan
 
 _CROP_PX = 256
+# Of the crops from pictures with fewer heads, these shares are mosaics, and have a reflection.
+_SPARSE_HEADS, _MOSAIC_SHARE, _REFLECTION_SHARE = 13, 0.5, 0.12
 _RETRAINING_RATE = 0.5
+_SAMPLE_FRAMES = 96
 
 
-def new_network(config: GNANetConfig, seed: int, *, pretrained: bool) -> GNANet:
-    """Make an untrained network, whose backbone has its ImageNet weights if `pretrained`."""
+def new_network(config: GNANetConfig, seed: int) -> GNANet:
     torch.manual_seed(seed)
-    network = GNANet(config)
-    if pretrained:
-        load_pretrained(network.encoder.backbone, config.backbone)
-    return network
+    return GNANet(config)
 
 
-def sample_frames(
-    sets: Sequence[LabelledSet], shares: Sequence[float], count: int
-) -> NDArray[np.uint8]:
+def sample_frames(sets: Sequence[LabelledSet], shares: Sequence[float]) -> NDArray[np.uint8]:
     """Give centre frames as training would see them."""
     rng = np.random.default_rng(0)
-    pictures = random_pictures(sets, np.divide(shares, sum(shares)), count, rng)
+    pictures = random_pictures(sets, np.divide(shares, sum(shares)), _SAMPLE_FRAMES, rng)
     return np.stack([random_crop(each, _CROP_PX, rng).centre for each in pictures])
 
 
@@ -86,8 +83,22 @@ class GNANetTask:
         return self.loss_on(self.crops(rng), rng)
 
     def crops(self, rng: np.random.Generator) -> list[Crop]:
-        pictures = random_pictures(self._sets, self._shares, self._plan.batch, rng)
-        return [random_crop(picture, _CROP_PX, rng, harsh=self._harsh) for picture in pictures]
+        chosen = rng.choice(len(self._sets), self._plan.batch, p=self._shares)
+        return [self._crop(self._sets[index].training, rng) for index in chosen]
+
+    def _crop(self, pictures: Sequence[LabelledPicture], rng: np.random.Generator) -> Crop:
+        first, *others = (pictures[each] for each in rng.integers(len(pictures), size=TILES))
+        # The user's own camera is learnt as it is.
+        chance = 1 if first.own or len(first.labels.xy) >= _SPARSE_HEADS else rng.random()
+        if chance < _MOSAIC_SHARE:
+            return mosaic([first, *others], _CROP_PX, rng, harsh=self._harsh)
+        if chance < _MOSAIC_SHARE + _REFLECTION_SHARE:
+            people = max(others, key=lambda each: len(each.labels.xy))
+            scene, reflected = (
+                random_crop(each, _CROP_PX, rng, still=True) for each in (first, people)
+            )
+            return with_reflection(scene, reflected.centre, rng)
+        return random_crop(first, _CROP_PX, rng, harsh=self._harsh)
 
     def loss_on(self, crops: Sequence[Crop], rng: np.random.Generator) -> Tensor:
         with self._hardware.autocast():

@@ -36,7 +36,7 @@ from headcount_models.hardware import Hardware
 from headcount_models.macn import config as macn_config
 from headcount_models.macn import task as macn_task
 from headcount_models.macn.network import MACN
-from headcount_models.pretrained import fill_backbone
+from headcount_models.pretrained import fill_backbone, load_pretrained
 from headcount_models.reid import config as reid_config
 from headcount_models.reid import task as reid_task
 from headcount_models.reid.network import MMF
@@ -49,7 +49,6 @@ _LOSS_SMOOTHING = 0.02
 _FINE_TUNING_STEPS = 250
 _FINE_TUNING_RATE = 0.2
 _VALIDATIONS = 5
-_PRUNING_FRAMES = 96
 _MIN_TEACHER_CROPS = 8
 
 
@@ -96,11 +95,12 @@ def fit_gnanet(request: Request) -> None:
         if isinstance(request.origin, Path):
             network = load_network(request.origin)
         elif request.teacher:
-            frames = sample_frames(sets, request.shares, _PRUNING_FRAMES)
+            frames = sample_frames(sets, request.shares)
             network = student_of(load_network(request.teacher), request.preset, frames)
         else:
-            config = configure(request.preset, request.variants)
-            network = new_network(config, request.seed, pretrained=request.origin == "imagenet")
+            network = new_network(configure(request.preset, request.variants), request.seed)
+            if request.origin == "imagenet":
+                load_pretrained(network.encoder.backbone, network.config.backbone)
         if request.feet:
             network.add_feet()
         recipe = RECIPES[network.config.preset]
