@@ -20,6 +20,7 @@ SPANS = {(1, 2): 0.28, (3, 4): 0.66, (0, 3): 0.55, (0, 4): 0.55, (5, 6): 1.7}
 TRUNK_SIZES = 2.35
 NECK_SIZES = 0.9
 SHOWS_A_PATIENT = "000000449661"
+ID_DIGITS = 12
 COPIES = {"coco_yolo": "val2017", "Human_body_detector_ML": "train2017"}
 SIDES_PX = np.arange(640, 200, -1)
 
@@ -28,18 +29,18 @@ def posed(job):
     found = []
     for copy, part in COPIES.items():
         for path in yolo.pictures(job.sources / copy):
-            name = path.name[: len(SHOWS_A_PATIENT)]
+            name = path.name[:ID_DIGITS]
             joints_file = job.sources / "yolov7_for_baseball" / "labels" / part / f"{name}.txt"
             if name == SHOWS_A_PATIENT or not joints_file.exists():
                 continue
-            people, picture, kept = np.loadtxt(joints_file, ndmin=2), read_rgb(path), path
-            if ".rf." in path.name:
+            people, picture = np.loadtxt(joints_file, ndmin=2), read_rgb(path)
+            if is_squeezed := ".rf." in path.name:
                 picture = cv2.resize(picture, _first_size(people), interpolation=cv2.INTER_CUBIC)
-                kept = sheets.saved(job.folder, name, picture)
             size = sheets.size_of(picture)
             boxes = yolo.boxes(path, size)
             # COCO stops labelling single people where there are more than this.
             if len(boxes) < 13 and len((labels := _labels(people, boxes, size)).xy):
+                kept = sheets.saved(job.folder, name, picture) if is_squeezed else path
                 held_out = part == "val2017" and int(name) % 32 == 0
                 found.append(LabelledPicture(kept, labels, held_out=held_out))
     return found

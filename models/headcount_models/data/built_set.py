@@ -16,9 +16,10 @@ _FORMAT = 1
 
 
 def write(root: Path, pictures: Iterable[LabelledPicture]) -> None:
-    """Pictures stay where they are, and the index holds their paths."""
+    """Pictures stay where they are. The paths of those in `root` are relative, so it can move."""
     root.mkdir(parents=True, exist_ok=True)
-    (root / INDEX).write_text(json.dumps({"format": _FORMAT, "pictures": [*map(_entry, pictures)]}))
+    entries = [_entry(each, root.resolve()) for each in pictures]
+    (root / INDEX).write_text(json.dumps({"format": _FORMAT, "pictures": entries}))
 
 
 def read(root: Path, split: Split) -> list[LabelledPicture]:
@@ -27,15 +28,16 @@ def read(root: Path, split: Split) -> list[LabelledPicture]:
     with reading(root / INDEX):
         if stored["format"] != _FORMAT:
             raise HeadcountError(f"{root}: was built by a later release; upgrade headcount")
-        pictures = [*map(_picture, stored["pictures"])]
+        pictures = [_picture(each, root) for each in stored["pictures"]]
     return [each for each in pictures if split == "train" or each.held_out]
 
 
-def _entry(picture: LabelledPicture) -> dict[str, Any]:
+def _entry(picture: LabelledPicture, root: Path) -> dict[str, Any]:
+    paths = (path.resolve() for path in (picture.path, *(picture.neighbours or ())))
     labels = picture.labels
     feet = np.full_like(labels.xy, np.nan) if labels.feet is None else labels.feet
     return {
-        "frames": [str(path.resolve()) for path in (picture.path, *(picture.neighbours or ()))],
+        "frames": [str(p.relative_to(root) if p.is_relative_to(root) else p) for p in paths],
         "heads": np.column_stack([labels.xy, labels.size, feet]).round(1).tolist(),
         "held_out": bool(picture.held_out),
         "ignore": labels.ignore.round(1).tolist(),
@@ -44,8 +46,8 @@ def _entry(picture: LabelledPicture) -> dict[str, Any]:
     }
 
 
-def _picture(entry: dict[str, Any]) -> LabelledPicture:
-    path, *around = map(Path, entry["frames"])
+def _picture(entry: dict[str, Any], root: Path) -> LabelledPicture:
+    path, *around = map(root.joinpath, entry["frames"])
     heads = np.array(entry["heads"], np.float64).reshape(-1, 5)
     labels = Labels(
         heads[:, :2],

@@ -50,7 +50,7 @@ def distillation_loss(
 ) -> Tensor:
     """`features` and `maps` are the student's for these pictures, which the teacher sees alone."""
     encoded = [teacher.encode(picture) for picture in pictures]
-    loss = _maps_loss(maps, torch.as_tensor(np.stack([teacher.maps([e] * 3) for e in encoded])))
+    loss = _maps_loss(maps, _still_maps(teacher, encoded))
     for own, parts in zip(features, zip(*encoded, strict=True), strict=True):
         wanted = torch.cat([torch.as_tensor(part) for part in parts]).to(own.device).float()
         loss = loss + _FEATURE_WEIGHT * functional.mse_loss(own.float(), wanted) / wanted.var()
@@ -63,9 +63,13 @@ def holding_loss(first: Runner[Any], crops: Sequence[Crop], maps: Tensor) -> Ten
     held = np.flatnonzero(doubts.any((1, 2))).tolist()
     if not held:
         return maps.new_zeros(())
-    wanted = np.stack([first.maps([first.encode(crops[each].centre)] * 3) for each in held])
+    wanted = _still_maps(first, [first.encode(crops[each].centre) for each in held])
     where = torch.from_numpy(doubts[held]).to(maps.device)
-    return _maps_loss(maps[held], torch.from_numpy(wanted), where) * len(held) / len(crops)
+    return _maps_loss(maps[held], wanted, where) * len(held) / len(crops)
+
+
+def _still_maps(runner: Runner[Any], encoded: Sequence[object]) -> Tensor:
+    return torch.from_numpy(np.stack([runner.maps([each] * 3) for each in encoded]))
 
 
 def _maps_loss(maps: Tensor, wanted: Tensor, where: Tensor | float = 1.0) -> Tensor:

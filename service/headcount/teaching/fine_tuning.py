@@ -185,18 +185,24 @@ def in_time(clock: Callable[[], float]) -> Callable[[int], int]:
 class _HeldNear(GNANetTask):
     """Pulls the weights back towards the first ones, so that the model keeps what it knew.
 
-    Attributes:
-        cut: The threshold and easing to keep, if the labels cannot choose others.
-        first: The model that it began as.
+    `cut` is the threshold and easing to keep, if the labels cannot choose others.
     """
 
-    cut: dict[str, float] | None = None
-    first: Runner[Any]
+    def __init__(
+        self,
+        origin: Path,
+        sets: Sequence[LabelledSet],
+        shares: Sequence[float],
+        plan: Plan,
+        cut: dict[str, float] | None,
+    ) -> None:
+        super().__init__(load_network(origin), sets, shares, plan, harsh=False)
+        self._first, self._cut = _runner(origin), cut
 
     def loss_of(
         self, crops: Sequence[Crop], features: Features, maps: torch.Tensor
     ) -> torch.Tensor:
-        held = holding_loss(self.first, crops, maps)
+        held = holding_loss(self._first, crops, maps)
         return super().loss_of(crops, features, maps) + _HOLD * held
 
     def optimiser(self) -> torch.optim.Optimizer:
@@ -213,7 +219,7 @@ class _HeldNear(GNANetTask):
         return optimiser
 
     def validate(self) -> dict[str, float]:
-        return self.cut | {"quality": 0.0} if self.cut else super().validate()
+        return self._cut | {"quality": 0.0} if self._cut else super().validate()
 
 
 def _fine_tune(
@@ -224,15 +230,14 @@ def _fine_tune(
     *,
     by_hand: bool,
 ) -> int:
-    network, first = load_network(request.origin), Manifest.read(request.origin)
-    batch, folder = RECIPES[network.config.preset].batch, request.work / "model"
+    first = Manifest.read(request.origin)
+    batch, folder = RECIPES[first.config.preset].batch, request.work / "model"
     plan = Plan(request.name, name_of(request.origin), [request.camera], batch, _RATE)
     if not by_hand:
         sets = [replace(each, validation=each.training) for each in sets]
-    task = _HeldNear(network, sets, shares, plan, harsh=False)
-    task.first = _runner(request.origin)
     # Labels that leave out every doubtful place say nothing of where the threshold should be.
-    task.cut = None if by_hand else {"threshold": first.threshold, "easing": first.easing}
+    cut = None if by_hand else {"threshold": first.threshold, "easing": first.easing}
+    task = _HeldNear(request.origin, sets, shares, plan, cut)
     replan = in_time(time.monotonic) if by_hand and not request.steps else None
     steps = request.steps or (_MOST_STEPS if by_hand else _UNCHECKED_STEPS)
     share = 0.0

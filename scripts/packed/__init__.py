@@ -1,0 +1,1 @@
+"""Trains GNANet on a machine that has a GPU, but neither headcount nor the sets."""
