@@ -21,7 +21,7 @@ LEFT = [(0, 0), (0.5, 0), (0.5, 1), (0, 1)]
 
 def test_macn_starts_on_gnanets_backbone(tmp_path, command):
     data, out = media.write_voc(tmp_path / "discs", media.discs(10)), tmp_path / "dots"
-    flags = "--architecture", "macn", "--from", "gnanet-compact-2", "--steps", 1, "--batch", 2
+    flags = "--architecture", "macn", "--from", "gnanet-compact-3", "--steps", 1, "--batch", 2
     run = command("train", "--data", data, "--out", out, "--no-export", *flags)
     assert not run.failed, run.stderr
     taken = load_network(model_folder("default")).encoder.backbone

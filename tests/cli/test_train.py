@@ -75,4 +75,4 @@ def test_a_light_student_starts_from_its_teacher(tmp_path, command, monkeypatch)
     assert not run.failed, run.stderr
     saved = json.loads((out / "model.json").read_text())
     assert (saved["config"]["preset"], saved["config"]["feet"]) == ("light", True)
-    assert saved["training"]["from"] == "gnanet-compact-2"
+    assert saved["training"]["from"] == "gnanet-compact-3"

@@ -78,7 +78,7 @@ def stored(service):
 
 def check_reports(service, released):
     retired = service.http.get("/v1/cameras/retired").json().get("model")
-    assert retired == (None if released.is_first else "gnanet-compact-2")
+    assert retired == (None if released.is_first else "gnanet-compact-3")
     rows = [
         row for row in service.http.get("/v1/report?step=week").json()["items"] if row["observed_s"]
     ]

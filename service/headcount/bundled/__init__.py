@@ -9,7 +9,7 @@ REFERENCE_CLIP = Path(__file__).with_name("reference.jpg")
 MODELS = Path(__file__).with_name("models")
 VERIFIER = Path(__file__).with_name("verifier.onnx")
 DEFAULT_MODELS = {
-    "gnanet": "gnanet-compact-2",
+    "gnanet": "gnanet-compact-3",
     "reid": "mmf-compact-1",
     "acsiam": "acsiam-compact-1",
     "macn": "macn-compact-1",

@@ -43,7 +43,7 @@ SelfTeachingMode = Literal["off", "suggest", "adopt"]
 # From the weakest to the strictest.
 Privacy = Literal["off", "blur", "no_pictures"]
 # Stored cameras and backups may name a model that is no longer bundled.
-_SUCCESSORS = {"gnanet-compact-1": "gnanet-compact-2"}
+_SUCCESSORS = dict.fromkeys(("gnanet-compact-1", "gnanet-compact-2"), "gnanet-compact-3")
 _ModelName = Annotated[
     str,
     StringConstraints(min_length=1, max_length=1000),
