@@ -8,7 +8,8 @@ def persons(service, camera):
 
 
 def test_cameras_of_a_group_share_people_until_the_gallery_is_erased(service, mediamtx, tmp_path):
-    still = media.sample_frames(1)[0][120:360, 220:540]
+    # Lower down stands a tripod, which the model takes for a third person.
+    still = media.sample_frames(1)[0][120:328, 220:540]
     with mediamtx.publishing("hall", media.write_video(tmp_path / "hall.mp4", [still] * 25)) as url:
         service.add("door", url, group="hall")
         first = eventually(lambda: len(seen := persons(service, "door")) == 2 and seen, 60)

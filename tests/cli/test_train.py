@@ -67,7 +67,7 @@ def test_fine_tuning_survives_a_kill_and_leaves_a_better_model_ready_to_serve(tm
 
 
 def test_a_light_student_starts_from_its_teacher(tmp_path, command, monkeypatch):
-    monkeypatch.setattr("headcount.cli.fitting._PRUNING_FRAMES", 2)
+    monkeypatch.setattr("headcount_models.gnanet.task._SAMPLE_FRAMES", 2)
     data, out = media.write_voc(tmp_path / "discs", media.discs(5)), tmp_path / "light"
     arguments = "train", "--preset", "light", "--teacher", "default", "--data", data, "--out", out
     assert "so give none" in command(*arguments, "--variant", "no-scene").stderr

@@ -193,13 +193,14 @@ def test_changed_cells_find_the_heads_that_whole_pictures_do(model):
 def test_in_haze_economy_counts_what_whole_pictures_do(model, contrast, level):
     """The people vanish from one frame to the next, which leaves only the paving."""
     frames = [each[128:320, 336:688] for each in media.sample_frames(70)[56:]]
-    frames += [np.median(media.sample_frames(140)[::10], 0)[128:320, 336:688]] * 4
+    # The median would keep two who stand about in dark clothes.
+    frames += [np.percentile(media.sample_frames(140)[::10], 80, 0)[128:320, 336:688]] * 4
     hazy = [(level + contrast * (each - 128.0)).round().astype(np.uint8) for each in frames]
     parts, whole = (
         [result["count"] for result in watch(model, hazy, economy=each)[0]]
         for each in (True, False)
     )
-    assert np.mean(whole[:12]) >= 2
+    assert np.mean(whole[:12]) >= 5
     assert parts[-2:] == whole[-2:] == [0, 0]
     assert sum(parts) == pytest.approx(sum(whole), rel=0.08)
 

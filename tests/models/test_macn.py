@@ -65,13 +65,13 @@ def test_nothing_is_learnt_where_heads_are_neither_right_nor_wrong():
     assert density.grad[0].bool().tolist() == [[False, False, True, True]] * 4
 
 
-def test_the_paper_preset_overfits_a_few_real_crops(model):
-    """The crops are around the sample's heads, model-labelled by the shipped weights."""
+def test_the_paper_preset_overfits_a_few_real_crops():
+    """The crops are around the sample's heads, which are model-labelled."""
     picture = media.sample_frames(1)[0]
-    heads = model.backend.locate([model.backend.encode(picture)] * 3, (768, 576), model.threshold)
-    corners = [*(heads.xy[:2].astype(int) - [(9, 12), (22, 20)]), np.array([100, 400])]
+    heads = np.array([[512.9, 163.1], [657.7, 247.1]])
+    corners = [*(heads.astype(int) - [(9, 12), (22, 20)]), np.array([100, 400])]
     crops = torch.from_numpy(np.stack([picture[y : y + 32, x : x + 32] for x, y in corners]))
-    labels = [Labels.of_points(heads.xy - corner) for corner in corners]
+    labels = [Labels.of_points(heads - corner) for corner in corners]
     truth = np.array([true_density(each.xy, 32).reshape(8, 4, 8, 4).sum((1, 3)) for each in labels])
 
     network = new_embedder(PRESETS["paper"], 0, pretrained=False)

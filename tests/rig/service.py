@@ -118,7 +118,12 @@ class Service(Client):
             raise
         self.url = f"http://{self.address}"
         self.http = httpx.Client(
-            base_url=self.url, headers=self._headers, timeout=60, trust_env=False
+            base_url=self.url,
+            headers=self._headers,
+            timeout=60,
+            trust_env=False,
+            # The server closes an idle connection after 5 s, which must not meet a request.
+            limits=httpx.Limits(keepalive_expiry=2),
         )
         return self
 
