@@ -42,6 +42,6 @@ def packed(tiles, folder, row_px, rows):
 
 def _placed(labels, corner, size):
     inside = ((labels.xy >= 0) & (labels.xy < size)).all(1)
-    feet = np.full_like(labels.xy, np.nan) if labels.feet is None else labels.feet
+    feet = labels.feet_or_nan
     ignore = labels.ignore.clip(0, np.tile(size, 2)) + np.tile(corner, 2)
     return labels.xy[inside] + corner, labels.size[inside], ignore, feet[inside] + corner

@@ -12,7 +12,8 @@ from headcount_models.data.reading import read_json, reading
 from headcount_models.errors import HeadcountError
 
 INDEX = "built-set.json"
-_FORMAT = 1
+# Version 1 has only absolute paths.
+_FORMAT = 2
 
 
 def write(root: Path, pictures: Iterable[LabelledPicture]) -> None:
@@ -26,7 +27,7 @@ def read(root: Path, split: Split) -> list[LabelledPicture]:
     """It has no test part, so it is tested on its validation pictures."""
     stored = read_json(root / INDEX)
     with reading(root / INDEX):
-        if stored["format"] != _FORMAT:
+        if stored["format"] > _FORMAT:
             raise HeadcountError(f"{root}: was built by a later release; upgrade headcount")
         pictures = [_picture(each, root) for each in stored["pictures"]]
     return [each for each in pictures if split == "train" or each.held_out]
@@ -35,10 +36,9 @@ def read(root: Path, split: Split) -> list[LabelledPicture]:
 def _entry(picture: LabelledPicture, root: Path) -> dict[str, Any]:
     paths = (path.resolve() for path in (picture.path, *(picture.neighbours or ())))
     labels = picture.labels
-    feet = np.full_like(labels.xy, np.nan) if labels.feet is None else labels.feet
     return {
         "frames": [str(p.relative_to(root) if p.is_relative_to(root) else p) for p in paths],
-        "heads": np.column_stack([labels.xy, labels.size, feet]).round(1).tolist(),
+        "heads": np.column_stack([labels.xy, labels.size, labels.feet_or_nan]).round(1).tolist(),
         "held_out": bool(picture.held_out),
         "ignore": labels.ignore.round(1).tolist(),
         "approximate": labels.approximate,

@@ -59,6 +59,10 @@ class Labels:
         corners = corners[(corners[:, 1] > corners[:, 0]).all(1)]
         return cls(corners.mean(1), np.sqrt((corners[:, 1] - corners[:, 0]).prod(1)))
 
+    @property
+    def feet_or_nan(self) -> Floats:
+        return np.full_like(self.xy, np.nan) if self.feet is None else self.feet
+
     def scaled(self, factor: float) -> Self:
         """Give the heads for training on a resized picture."""
         xy, size, ignore = self.xy * factor, self.size * factor, self.ignore * factor

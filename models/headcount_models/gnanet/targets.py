@@ -73,7 +73,7 @@ def make_targets(labels: Labels, predicted: Maps) -> Targets:
         return Targets(maps, weights)
     gap = np.ravel(KDTree(xy).query(xy, k=[2])[0])
     sigma = np.minimum(_SIGMA_PER_SIZE * size, _SIGMA_PER_GAP * gap).clip(_MIN_SIGMA_PX)
-    feet = np.full_like(xy, np.nan) if labels.feet is None else labels.feet[near]
+    feet = labels.feet_or_nan[near]
     # Feet are read by the size that the network gives, so they are taught by it too.
     seen_size = sizes_px(predicted[3, rows, columns]).clip(size / 1.5, size * 1.5)
     steps = ((feet - xy) / seen_size[:, None] - USUAL_FOOT) / FOOT_STEP_SIZES

@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from headcount_models.data.composites import TILES, mosaic, with_reflection
+from headcount_models.data.composites import TILES, mosaic, with_reflection, with_screen
 from headcount_models.data.crops import Crop, random_crop, random_pictures
 from headcount_models.data.labels import LabelledPicture, LabelledSet, require_validation
 from headcount_models.folder import Manifest
@@ -28,8 +28,8 @@ from headcount_models.hardware import Hardware
 from headcount_models.training import Plan
 
 _CROP_PX = 256
-# Of the crops from pictures with fewer heads, these shares are mosaics, and have a reflection.
-_SPARSE_HEADS, _MOSAIC_SHARE, _REFLECTION_SHARE = 13, 0.5, 0.12
+# Of the crops from pictures with fewer heads, these shares are mosaics, or get an addition.
+_SPARSE_HEADS, _MOSAIC_SHARE, _REFLECTION_SHARE, _SCREEN_SHARE = 13, 0.5, 0.12, 0.1
 _RETRAINING_RATE = 0.5
 _SAMPLE_FRAMES = 96
 
@@ -92,13 +92,13 @@ class GNANetTask:
         chance = 1 if first.own or len(first.labels.xy) >= _SPARSE_HEADS else rng.random()
         if chance < _MOSAIC_SHARE:
             return mosaic([first, *others], _CROP_PX, rng, harsh=self._harsh)
-        if chance < _MOSAIC_SHARE + _REFLECTION_SHARE:
-            people = max(others, key=lambda each: len(each.labels.xy))
-            scene, reflected = (
-                random_crop(each, _CROP_PX, rng, still=True) for each in (first, people)
-            )
-            return with_reflection(scene, reflected.centre, rng)
-        return random_crop(first, _CROP_PX, rng, harsh=self._harsh)
+        if chance > _MOSAIC_SHARE + _REFLECTION_SHARE + _SCREEN_SHARE:
+            return random_crop(first, _CROP_PX, rng, harsh=self._harsh)
+        drawn = random_pictures(self._sets, self._shares, 8, rng)
+        people = next((each for each in drawn if 0 < len(each.labels.xy) < _SPARSE_HEADS), first)
+        scene, shown = (random_crop(each, _CROP_PX, rng, still=True) for each in (first, people))
+        add = with_reflection if chance < _MOSAIC_SHARE + _REFLECTION_SHARE else with_screen
+        return add(scene, shown.centre, rng)
 
     def loss_on(self, crops: Sequence[Crop], rng: np.random.Generator) -> Tensor:
         with self._hardware.autocast():
