@@ -5,7 +5,7 @@ python -m scripts.packed.pack OUT SET:SHARE ... [--megabytes N]
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +16,8 @@ from headcount.evaluation.staging import training_sets
 from headcount.render.pictures import jpeg
 from headcount_models.data import built_set
 from headcount_models.data.labels import LabelledPicture, LabelledSet, read_rgb
-from scripts.packed.train import SHARES
+from scripts.packed import SHARES
+from scripts.shares import set_and_share
 
 # Few crops show heads that are larger than this.
 _ENOUGH_HEAD_PX = 40
@@ -47,7 +48,7 @@ def _packed(
         )
 
 
-def pack(sets: list[LabelledSet], shares: list[float], out: Path, most_bytes: float) -> None:
+def pack(sets: list[LabelledSet], shares: Sequence[float], out: Path, most_bytes: float) -> None:
     out.mkdir(parents=True)
     for each, share in zip(sets, shares, strict=True):
         (folder := out / each.name).mkdir()
@@ -62,12 +63,12 @@ def pack(sets: list[LabelledSet], shares: list[float], out: Path, most_bytes: fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("sets", nargs="+", metavar="SET:SHARE")
+    parser.add_argument("sets", nargs="+", type=set_and_share, metavar="SET:SHARE")
     parser.add_argument("--megabytes", type=float, default=500, help="for the pictures")
     options = parser.parse_args()
-    paths, shares = zip(*(each.rsplit(":", 1) for each in options.sets), strict=True)
-    with training_sets([*map(Path, paths)], None) as sets:
-        pack(sets, [*map(float, shares)], options.out, options.megabytes * 1e6)
+    paths, shares = zip(*options.sets, strict=True)
+    with training_sets(paths, None) as sets:
+        pack(sets, shares, options.out, options.megabytes * 1e6)
 
 
 if __name__ == "__main__":

@@ -18,8 +18,7 @@ from headcount_models.gnanet.runner import TorchRunner
 from headcount_models.gnanet.task import GNANetTask, sample_frames
 from headcount_models.hardware import Hardware
 from headcount_models.training import Plan, Schedule, fit
-
-SHARES = "shares.json"
+from scripts.packed import SHARES
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ FACE_WEIGHTS = np.array([1, 1, 1, 3, 3])
 SPANS = {(1, 2): 0.28, (3, 4): 0.66, (0, 3): 0.55, (0, 4): 0.55, (5, 6): 1.7}
 TRUNK_SIZES = 2.35
 NECK_SIZES = 0.9
-SHOWS_A_PATIENT = "000000449661"
+SHOW_PATIENTS = {"000000032675", "000000355257", "000000449661", "000000482319"}
 ID_DIGITS = 12
 COPIES = {"coco_yolo": "val2017", "Human_body_detector_ML": "train2017"}
 SIDES_PX = np.arange(640, 200, -1)
@@ -31,7 +31,7 @@ def posed(job):
         for path in yolo.pictures(job.sources / copy):
             name = path.name[:ID_DIGITS]
             joints_file = job.sources / "yolov7_for_baseball" / "labels" / part / f"{name}.txt"
-            if name == SHOWS_A_PATIENT or not joints_file.exists():
+            if name in SHOW_PATIENTS or not joints_file.exists():
                 continue
             people, picture = np.loadtxt(joints_file, ndmin=2), read_rgb(path)
             if is_squeezed := ".rf." in path.name:

@@ -9,6 +9,7 @@ from pathlib import Path
 from headcount.evaluation.staging import training_sets
 from headcount.inference.loading import load_model
 from headcount_models.training import Schedule, fit
+from scripts.shares import set_and_share
 from scripts.verifier.export import export
 from scripts.verifier.task import VerifierTask
 
@@ -16,13 +17,13 @@ from scripts.verifier.task import VerifierTask
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("sets", nargs="+", metavar="SET:SHARE")
+    parser.add_argument("sets", nargs="+", type=set_and_share, metavar="SET:SHARE")
     parser.add_argument("--steps", type=int, default=3200)
     parser.add_argument("--graph", type=Path, required=True, help="where the int8 graph goes")
     options = parser.parse_args()
-    paths, shares = zip(*(each.rsplit(":", 1) for each in options.sets), strict=True)
-    with training_sets([*map(Path, paths)], None) as sets:
-        task = VerifierTask(load_model().backend, sets, [*map(float, shares)])
+    paths, shares = zip(*options.sets, strict=True)
+    with training_sets(paths, None) as sets:
+        task = VerifierTask(load_model().backend, sets, shares)
         for progress in fit(task, Schedule(options.steps, 400), options.out):
             if progress.figures:
                 print(progress.step, {k: round(v, 3) for k, v in progress.figures.items()})

@@ -18,7 +18,7 @@ from headcount_models.gnanet.counting import MIN_SCORE
 from headcount_models.gnanet.peaks import Peaks
 from headcount_models.metrics.points import outside
 from headcount_models.patches import Picture
-from headcount_models.verifier import patches_of
+from headcount_models.verifier import haze_of, patches_of
 
 _CROP_PX = 384
 _HEAD_SIZES_PX = (5.0, 16.0, 80.0)
@@ -26,7 +26,7 @@ _PER_CROP = 5
 # A peak is a head within the first of these many head sizes, and surely none past the second.
 _CLAIM, _CLEAR = 0.7, 0.9
 _MIN_REACH_PX = 10.0
-_REFLECTED_SHARE = 0.1
+_REFLECTED_SHARE, _CLEAR_ENOUGH = 0.2, 1.2
 _SIZE_JITTER, _PLACE_JITTER = 0.1, 0.05
 
 
@@ -57,7 +57,9 @@ def examples(
         harsh = rng.random() < 0.5
         crop = random_crop(source, _CROP_PX, rng, harsh=harsh, head_sizes_px=_HEAD_SIZES_PX)
         if rng.random() < _REFLECTED_SHARE:
-            crop = with_reflection(random_crop(behind, _CROP_PX, rng, still=True), crop.centre, rng)
+            wall = with_reflection(random_crop(behind, _CROP_PX, rng, still=True), crop.centre, rng)
+            # Nothing tells a reflection from a person in a picture that is faint all over.
+            crop = wall if haze_of(wall.centre) < _CLEAR_ENOUGH else crop
         picture = brightened_picture(crop.centre)
         peaks, is_head = judged(finder, picture, crop.labels)
         wrong = abs(peaks.score - is_head)

@@ -10,7 +10,7 @@ from scipy.io import savemat
 
 from headcount import HeadcountError
 from headcount_models.data import built_set
-from headcount_models.data.composites import mosaic, with_reflection
+from headcount_models.data.composites import mosaic, with_reflection, with_screen
 from headcount_models.data.crops import Crop, random_crop
 from headcount_models.data.labels import LabelledPicture, LabelledSet, Labels, read_rgb
 from headcount_models.data.layouts import read_pictures
@@ -212,6 +212,18 @@ def test_a_reflection_shows_faintly_and_adds_no_head(dot):
 
 
 @given(st.integers(0, 10_000))
+def test_a_screen_takes_the_labels_of_just_the_heads_that_it_hides(seed):
+    rng, room = np.random.default_rng(seed), np.full((256, 256, 3), 128, np.uint8)
+    xy = rng.integers(256, size=(60, 2))
+    crop = with_screen(Crop(room, Labels.of_points(xy), None), np.full_like(room, 255), rng)
+    kept, levels = (xy[:, None] == crop.labels.xy).all(2).any(1), crop.centre[*xy.T[::-1], 0]
+    assert crop.centre.min() < 60
+    assert not kept[levels == 255].any()
+    assert kept[levels == 128].all()
+    assert (room == 128).all()
+
+
+@given(st.integers(0, 10_000))
 def test_a_label_follows_its_head_through_any_angle_and_lens(dot, seed):
     rng = np.random.default_rng(seed)
     warp = Warp.random(1.0, dot.labels.xy[0] + rng.uniform(-60, 60, 2), 256, rng, wild=True)
@@ -232,3 +244,15 @@ def test_a_built_set_keeps_feet_and_what_is_held_out(dot, tmp_path):
     built = read_set(tmp_path)
     assert [each.labels.feet.tolist() for each in built.training] == [feet.tolist()]
     assert [np.isnan(each.labels.feet).all() for each in built.validation] == [True]
+
+
+def test_a_built_set_of_version_1_is_read_and_a_later_one_is_refused(dot, tmp_path):
+    heads = [[30.0, 40.0, 12.0, np.nan, np.nan]]
+    entry = {"frames": [str(dot.path)], "heads": heads, "held_out": False, "ignore": []}
+    stored = {"format": 1, "pictures": [entry | {"approximate": False, "bodies": None}]}
+    (tmp_path / built_set.INDEX).write_text(json.dumps(stored))
+    (picture,) = read_pictures(tmp_path, "train")
+    assert (picture.path, picture.labels.xy.tolist()) == (dot.path, [[30, 40]])
+    (tmp_path / built_set.INDEX).write_text(json.dumps(stored | {"format": 3}))
+    with pytest.raises(HeadcountError, match="later release"):
+        read_pictures(tmp_path, "train")

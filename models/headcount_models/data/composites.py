@@ -11,7 +11,7 @@ from headcount_models.data.labels import LabelledPicture, Labels
 
 TILES = 4
 # These leave room for the body, by which a far person is known.
-_HEAD_SIZES_PX = (4.5, 11.0, 32.0)
+_HEAD_SIZES_PX = (3.5, 10.0, 32.0)
 _REFLECTANCE = 0.1, 0.36
 _MAX_WALL_BLUR_PX = 14.0
 # A screen's width as a share of the crop, its height as a share of that, and its rim.
@@ -63,7 +63,8 @@ def with_screen(crop: Crop, shown: Picture, rng: np.random.Generator) -> Crop:
     centre, rim = crop.centre.copy(), corners.round().astype(np.int32)
     if rng.random() > _WINDOW_SHARE:
         size = extent.astype(int)
-        face = cv2.resize(shown[: size[1] * len(shown) // size[0]], size, None, 0, 0, cv2.INTER_AREA)
+        top = shown[: size[1] * len(shown) // size[0]]
+        face = cv2.resize(top, size, interpolation=cv2.INTER_AREA)
         onto = cv2.getPerspectiveTransform(*np.array([size * square, corners], np.float32))
         cv2.warpPerspective(face, onto, (side, side), centre, borderMode=cv2.BORDER_TRANSPARENT)
         seen = np.array([cv2.pointPolygonTest(rim, xy, False) < 0 for xy in labels.xy], bool)

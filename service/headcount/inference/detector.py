@@ -65,9 +65,7 @@ class Detector:
             adjoins = pending is not None and _adjoin(pending, frame, plan.view if plan else None)
         if planner and pending and pending.view:
             window = planner.full_size_window(pending.frame, pending.view)
-        last = self._last
-        was_dense, known = last.crowd is not None, (last.verdicts, last.peaks)
-        return Job(self._settings, pending, frame, was_dense, adjoins, plan, window, *known)
+        return Job(self._settings, pending, frame, self._last, adjoins, plan, window)
 
     def finish(self, job: Job, inferred: Inferred) -> Detected | None:
         """Give what the job's waiting frame shows, and let its new frame wait."""

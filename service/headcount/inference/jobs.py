@@ -30,35 +30,6 @@ class Pending(NamedTuple):
     view: View | None = None
 
 
-class Job(NamedTuple):
-    """Encode `frame`, and find the people in `pending`. Either may be missing.
-
-    Attributes:
-        was_dense: Whether density counted the frame before.
-        adjoins: Whether `frame` belongs to the clip of `pending`.
-        plan: With economy, what to encode in the place of the whole frame.
-        window: The part of `pending` to search in full size too, as its view is reduced.
-        verdicts: What the verifier has said of the frames before `pending`.
-        last_peaks: GNANet's peaks in the frame before `pending`.
-    """
-
-    settings: AnalysisSettings
-    pending: Pending | None
-    frame: Frame | None
-    was_dense: bool
-    adjoins: bool = False
-    plan: Plan | None = None
-    window: Window | None = None
-    verdicts: Verdicts = Verdicts()
-    last_peaks: Peaks | None = None
-
-    def clip(self, features: object) -> tuple[object, ...]:
-        """Give the clip of `pending`, from the `features` of `frame`."""
-        assert self.pending
-        _, before, centre, _ = self.pending
-        return before, centre, features if self.adjoins else centre
-
-
 class Inferred(NamedTuple):
     """The features of a job's new frame, and what its waiting frame shows."""
 
@@ -68,6 +39,31 @@ class Inferred(NamedTuple):
     at_full_size: Detections | None = None
     verdicts: Verdicts = Verdicts()
     peaks: Peaks | None = None
+
+
+class Job(NamedTuple):
+    """Encode `frame`, and find the people in `pending`. Either may be missing.
+
+    Attributes:
+        last: What the frame before `pending` showed.
+        adjoins: Whether `frame` belongs to the clip of `pending`.
+        plan: With economy, what to encode in the place of the whole frame.
+        window: The part of `pending` to search in full size too, as its view is reduced.
+    """
+
+    settings: AnalysisSettings
+    pending: Pending | None
+    frame: Frame | None
+    last: Inferred
+    adjoins: bool = False
+    plan: Plan | None = None
+    window: Window | None = None
+
+    def clip(self, features: object) -> tuple[object, ...]:
+        """Give the clip of `pending`, from the `features` of `frame`."""
+        assert self.pending
+        _, before, centre, _ = self.pending
+        return before, centre, features if self.adjoins else centre
 
 
 def infer(model: Model, job: Job) -> Inferred:
@@ -81,8 +77,8 @@ def infer(model: Model, job: Job) -> Inferred:
     if not pending:
         return Inferred(features)
     size, view = pending.frame.picture.shape[1::-1], pending.view
-    if view and job.last_peaks is not None and not view.chosen.any():
-        peaks = job.last_peaks
+    if view and job.last.peaks is not None and not view.chosen.any():
+        peaks = job.last.peaks
     elif view:
         peaks = backend.locate_cells(job.clip(features), view.size, MIN_SCORE, view.one_draw)
         peaks = peaks.scaled(np.divide(size, view.size))
@@ -94,7 +90,7 @@ def infer(model: Model, job: Job) -> Inferred:
 def concluded(model: Model, job: Job, features: object, located: Peaks) -> Inferred:
     """Finish a job from the peaks of its waiting frame."""
     assert job.pending
-    frame, settings, verdicts = job.pending.frame, job.settings, job.verdicts
+    frame, settings, verdicts = job.pending.frame, job.settings, job.last.verdicts
     peaks = outside_masks(settings, frame, located)
     if model.verifier:
         peaks, verdicts = verified(
@@ -105,5 +101,5 @@ def concluded(model: Model, job: Job, features: object, located: Peaks) -> Infer
         corner = frame.to_display(np.array([each.start or 0 for each in job.window[::-1]]))
         part = replace(frame, picture=frame.picture[job.window], origin=tuple(corner))
         at_full_size = heads_in_still(model, settings, part)
-    crowd = detect_crowd(model, settings, frame, found, was_dense=job.was_dense)
+    crowd = detect_crowd(model, settings, frame, found, was_dense=job.last.crowd is not None)
     return Inferred(features, found, crowd, at_full_size, verdicts, located)

@@ -45,8 +45,6 @@ _CHANGED_S, _STILL_S = 0.5, 30.0
 # A verdict is dropped if its peak is gone, or has changed with no new look, for this long.
 _FORGOTTEN_S = 2.0
 _MOST_PEAKS = 64
-# A picture whose levels deviate less than this is hazy. Its contrast is raised so much at most.
-_CLEAR_LEVELS, _MOST_GAIN = 30.0, 6.0
 
 # Places and sizes are shares of the picture's width. `shift` is added to the peak's log-odds, and
 # `held_s` is when the peak was last as the verifier saw it.
@@ -109,7 +107,7 @@ def verified(
     if len(asked):
         with timed("verifier"):
             # Alone, a patch is rounded to int8 the same way whatever else is asked.
-            patches = _cleared(patches_of(picture, some.select(asked)), picture)
+            patches = patches_of(picture, some.select(asked))
             rows["shift"][asked] = [verifier(patch[None])[0] for patch in patches]
         rows["asked_xy"][asked], rows["asked_odds"][asked] = rows["xy"][asked], odds[asked]
         rows["asked_s"][asked] = rows["held_s"][asked] = now_s
@@ -119,13 +117,6 @@ def verified(
     peaks = replace(peaks, score=score).strongest_first()
     kept = joined(rows[np.isfinite(rows["asked_s"])], unseen)
     return peaks, Verdicts(kept, looks - len(asked), now_s)
-
-
-def _cleared(patches: Picture, picture: Picture) -> Picture:
-    """The verifier takes faint people for reflections, which is wrong where all else is faint."""
-    sample = picture[::8, ::8]
-    gain, mean = np.clip(_CLEAR_LEVELS / max(sample.std(), 1), 1, _MOST_GAIN), sample.mean()
-    return np.asarray((mean + gain * (patches - mean)).round().clip(0, 255), np.uint8)
 
 
 def _apart(peaks: Peaks) -> NDArray[np.bool_]:

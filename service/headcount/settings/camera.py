@@ -30,6 +30,7 @@ from headcount.settings.picture import Aspect, Crop, Rotation
 from headcount.settings.shapes import Floor, Line, Mask, Zone
 
 DEFAULT_FPS = 5.0
+LARGEST_SIDE = 4096
 # Without a `max_side`, a picture is scaled to the longer side. One wider than 16:9 keeps the
 # shorter side instead, up to the area.
 DEFAULT_MAX_SIDE, _DEFAULT_MIN_SIDE, _DEFAULT_MAX_AREA = 1280, 720, 2560 * 720
@@ -75,7 +76,7 @@ class AnalysisSettings(Strict):
 
     fps: Annotated[Number, Field(ge=0, le=60), Stage.DETECTION] = DEFAULT_FPS
     """Frames kept a second; 0 keeps all."""
-    max_side: Annotated[Annotated[int, Field(ge=64, le=4096)] | None, Stage.FRAMING] = None
+    max_side: Annotated[Annotated[int, Field(ge=64, le=LARGEST_SIDE)] | None, Stage.FRAMING] = None
     """Larger pictures are scaled down to this; by default 1280, and more for wide ones."""
     model: Annotated[_ModelName | None, Stage.CROSSINGS] = None
     """A bundled or taught model's name; by default the service's."""

@@ -1,19 +1,16 @@
 """Compares two models on frames that neither has learnt from, and says if the gain is clear."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from headcount.inference.backend import HostBackend
-from headcount.inference.verifying import Verdicts, verified, verifier_of
+from headcount.evaluation.predictions import Case, of_model
+from headcount.inference.backend import Model
+from headcount.settings.camera import LARGEST_SIDE, AnalysisSettings
 from headcount.store.taught import AuditComparison, FrameScore, Gain
-from headcount_models.data.labels import LabelledPicture, read_rgb
-from headcount_models.folder import Manifest
-from headcount_models.gnanet.counting import MIN_SCORE, likely_heads
-from headcount_models.gnanet.running import Runner
+from headcount_models.data.labels import FrameRef, LabelledPicture, read_rgb
 from headcount_models.metrics.points import match, outside, within_radius
 
 # A click is less exact than a labeller's box.
@@ -43,31 +40,23 @@ class Scored(NamedTuple):
 
 
 def scored(
-    runner: Runner[Any],
-    folder: Path,
-    pictures: Sequence[LabelledPicture],
-    head_size: float,
-    threshold: float | None,
+    model: Model, pictures: Sequence[LabelledPicture], head_size: float, threshold: float | None
 ) -> Scored:
-    """`head_size` is a fraction of the width. A `threshold` overrules the model's own."""
-    backend, manifest, found, counts = HostBackend(runner), Manifest.read(folder), [], []
-    for each in pictures:
-        height, width, _ = (picture := read_rgb(each.path)).shape
-        clip, labels = [backend.encode(picture)] * 3, each.labels
-        heads = backend.locate(clip, (width, height), MIN_SCORE)
-        if verifier := verifier_of(manifest):
-            heads, _ = verified(verifier, heads, picture, Verdicts())
-        if threshold:
-            heads = heads.select(heads.score >= threshold)
-        else:
-            heads = likely_heads(heads, manifest.threshold, manifest.easing)
+    """Find the heads as `eval` does, in pictures that keep their size.
+
+    `head_size` is a fraction of the width. A `threshold` overrules the model's own.
+    """
+    cases = [Case(FrameRef(None, at), each.labels, each) for at, each in enumerate(pictures)]
+    settings, found, counts = AnalysisSettings(max_side=LARGEST_SIDE, threshold=threshold), [], []
+    for each, heads in zip(pictures, of_model(cases, model, settings), strict=True):
+        (height, width, _), labels = read_rgb(each.path).shape, each.labels
         sizes = np.nan_to_num(labels.size, nan=head_size * width)
         reach_px = np.maximum(REACH_SIZES * sizes, _MIN_REACH_PX)
         right = match(within_radius(heads.xy, labels.xy, reach_px)) >= 0
         false = ~right & outside(heads.xy, labels.ignore)
         counts.append((right.sum(), false.sum(), len(labels.xy) - right.sum()))
         found.append((heads.xy / (width, height)).round(5).tolist())
-    return Scored(manifest.name, found, np.array(counts))
+    return Scored(model.name, found, np.array(counts))
 
 
 def lead(old: NDArray[np.int64], new: NDArray[np.int64]) -> float:

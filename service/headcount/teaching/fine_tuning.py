@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import torch
 from headcount.auditing.counting import figures, recount
 from headcount.auditing.recordings import Recording, newest_tallied
 from headcount.inference import self_check
-from headcount.inference.backend import HostBackend
+from headcount.inference.backend import HostBackend, Model
 from headcount.inference.economy.zoom import Zoom
 from headcount.inference.loading import load_model
 from headcount.inference.night import brightened_picture
@@ -69,20 +69,19 @@ def teach(request: Request, tell: Tell) -> None:
 
     tell(Report(stage="exporting", progress=_TRAINED_AT))
     compile_folder(folder, [each for each in sets if each.training], "auto", request.origin)
-    graphs = OnnxRunner(folder)
-    self_check.store_reference(
-        folder, {"checkpoint": in_float(folder), "graphs": HostBackend(graphs)}
-    )
+    graphs = HostBackend(OnnxRunner(folder))
+    self_check.store_reference(folder, {"checkpoint": in_float(folder), "graphs": graphs})
 
     tell(Report(stage="scoring", progress=_EXPORTED_AT))
     size = float(np.median([size for each in frames for size in each.sizes] or [0]))
-    old = _runner(request.old)
+    old, new = _model(request, request.old), _model(request, folder)
+    unlit = replace(stage, brightens=False)
 
     def both(pictures: Sequence[LabelledPicture]) -> list[Scored]:
-        models = (old, request.old, request.threshold), (graphs, folder, None)
-        return [scored(run, at, pictures, size, cut) for run, at, cut in models if pictures]
+        models = (old, request.threshold), (new, None)
+        return [scored(model, pictures, size, cut) for model, cut in models if pictures]
 
-    plain, dark = both(stage.plain(apart)), both(stage.dark(apart))
+    plain, dark = both(unlit.plain(apart)), both(unlit.dark(apart))
     numbers = [each.number for each in apart]
     found = (dict(zip(numbers, each.heads, strict=True)) for each in plain)
     picked.keep_found(request.name, *found)
@@ -100,8 +99,8 @@ def teach(request: Request, tell: Tell) -> None:
     if recording := newest_tallied(PictureStore(request.pictures, 0, 0), request.camera):
         outcome.audit = AuditComparison(
             recorded=timestamp(recording.start_s),
-            old=_audit(request, recording, tell, new=False),
-            new=_audit(request, recording, tell, new=True),
+            old=_audit(old, request.threshold, recording, tell, done=0),
+            new=_audit(new, None, recording, tell, done=1),
         )
         outcome.gain = gain_of(plain, dark, outcome.audit)
         tell(Report(stage="auditing", progress=1, outcome=outcome))
@@ -111,16 +110,21 @@ def _runner(folder: Path) -> Runner[Any]:
     return OnnxRunner(folder) if (folder / ENCODER_GRAPH).exists() else TorchRunner.load(folder)
 
 
-def _audit(request: Request, recording: Recording, tell: Tell, *, new: bool) -> CrossingCounts:
+def _model(request: Request, folder: Path) -> Model:
+    backend = "onnxruntime" if (folder / ENCODER_GRAPH).exists() else "torch"
+    return load_model(str(folder), backend, "cpu", reid=request.reid, acsiam=request.acsiam)
+
+
+def _audit(
+    model: Model, threshold: float | None, recording: Recording, tell: Tell, *, done: int
+) -> CrossingCounts:
     """Both models count the stored frames, so that neither has a better picture than the other."""
-    folder, threshold = (request.work / "model", None) if new else (request.old, request.threshold)
-    model = load_model(str(folder), device="cpu", reid=request.reid, acsiam=request.acsiam)
     settings = recording.settings.model_copy(update={"threshold": threshold})
     counted = recount(
         recording,
         model,
         settings,
-        lambda done: tell(Report(stage="auditing", progress=(new + done) / 2)),
+        lambda share: tell(Report(stage="auditing", progress=(done + share) / 2)),
     )
     return CrossingCounts(**figures(recording, counted))
 
@@ -133,11 +137,17 @@ def _zoom(picked: FrameSet, frames: Sequence[Frame]) -> float:
     return zoom.factor(shape)
 
 
+@dataclass(frozen=True)
 class _Stage:
-    """Writes frames to `work` as the model is served them: brightened, and scaled by `zoom`."""
+    """Writes frames to `work` as the model is served them: brightened, and scaled by `zoom`.
 
-    def __init__(self, picked: FrameSet, work: Path, zoom: float) -> None:
-        self._picked, self._work, self._zoom = picked, work, zoom
+    Those for scoring are left dark, as the detector brightens them itself.
+    """
+
+    picked: FrameSet
+    work: Path
+    zoom: float
+    brightens: bool = True
 
     def sets(self, frames: Sequence[Frame]) -> tuple[list[LabelledSet], list[float]]:
         """Give the sets to train on, and their shares of the crops.
@@ -147,7 +157,7 @@ class _Stage:
         checked, rest = ([each for each in frames if each.checked == c] for c in (True, False))
         own, weight = self.plain(checked), _CHECKED_WEIGHT * len(checked)
         parts = [("checked", own, weight), ("model-labelled", self.plain(rest), len(rest))]
-        if self._zoom < 1:
+        if self.zoom < 1:
             full = [self._picture(each, 1.0, dark=False) for each in frames]
             parts.append(("full size", full, weight + len(rest)))
         dark_weight = sum(part[2] for part in parts) * _DARK_SHARE / (1 - _DARK_SHARE)
@@ -157,17 +167,17 @@ class _Stage:
         return [*sets, LabelledSet("darkened", dark, [])], shares
 
     def plain(self, frames: Sequence[Frame]) -> list[LabelledPicture]:
-        return [self._picture(each, self._zoom, dark=False) for each in frames]
+        return [self._picture(each, self.zoom, dark=False) for each in frames]
 
     def dark(self, frames: Sequence[Frame]) -> list[LabelledPicture]:
-        return [self._picture(f, self._zoom, dark=True) for f in frames if not f.picked.night]
+        return [self._picture(f, self.zoom, dark=True) for f in frames if not f.picked.night]
 
     def _picture(self, frame: Frame, factor: float, *, dark: bool) -> LabelledPicture:
-        picture = self._picked.for_training(frame.number)
+        picture = self.picked.for_training(frame.number)
         if dark:
             picture = darkened(picture, np.random.default_rng(frame.number))
-        picture = scaled(brightened_picture(picture), factor)
-        (path := self._work / f"{frame.number}-{factor}-{dark}.jpg").write_bytes(jpeg(picture, 95))
+        picture = scaled(brightened_picture(picture) if self.brightens else picture, factor)
+        (path := self.work / f"{frame.number}-{factor}-{dark}.jpg").write_bytes(jpeg(picture, 95))
         return LabelledPicture(path, frame.labels(picture), own=True)
 
 

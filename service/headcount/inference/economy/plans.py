@@ -94,7 +94,7 @@ class Planner:
         self._pass = _FullSizePass(pts_s, whole_s, view.known)
 
     def note_tracks(self, tracked: Detections) -> None:
-        self._vacant = not (tracked.counted.any() or tracked.track.any())
+        self._vacant = not len(tracked.people)
         # What is mistaken for a small head in a single frame gets no track.
         sizes = tracked.size[tracked.counted & (tracked.track > 0)]
         self._zoom.note(sizes)
