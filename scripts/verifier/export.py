@@ -1,9 +1,10 @@
-"""Writes the trained verifier as the int8 graph that the service runs."""
+"""Writes the trained verifier as the int8 graph that the service runs, and reads it back."""
 
 from pathlib import Path
 
 import onnx
 import torch
+from onnx.numpy_helper import to_array
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from onnxruntime.quantization import quantize_dynamic
 
@@ -34,3 +35,19 @@ def export(folder: Path, graph: Path) -> None:
     del model.graph.value_info[:]
     # With 8-bit weights, sums overflow on x86 processors that lack VNNI.
     quantize_dynamic(model, graph, ["MatMul"], per_channel=True, reduce_range=True)
+
+
+@torch.no_grad()
+def restored(graph: Path) -> Verifier:
+    """Give the network that a graph was exported from, as nearly as its rounded weights tell."""
+    network, stored = Verifier(), onnx.load(graph).graph
+    values = {each.name: torch.tensor(to_array(each)) for each in stored.initializer}
+    network.load_state_dict(values, strict=False)
+    # The graph has lost the names of the matrices, but it multiplies by them in this order.
+    matrices = [node.input[1] for node in stored.node if node.op_type == "MatMulInteger"]
+    layers = [each for each in network.modules() if isinstance(each, torch.nn.Linear)]
+    for layer, name in zip(layers, matrices, strict=True):
+        layer.weight.copy_((values[name] * values[name.replace("quantized", "scale")]).T)
+    network.verdict.weight /= GAIN
+    network.verdict.bias.sub_(BIAS).div_(GAIN)
+    return network

@@ -31,9 +31,13 @@ class VerifierTask:
     identity = "verifier"
 
     def __init__(
-        self, finder: Backend[Any], sets: Sequence[LabelledSet], shares: Sequence[float]
+        self,
+        network: Verifier,
+        finder: Backend[Any],
+        sets: Sequence[LabelledSet],
+        shares: Sequence[float],
     ) -> None:
-        self.network, self._hardware = Verifier(), Hardware()
+        self.network, self._hardware = network, Hardware()
         self._hardware.place(self.network)
         self._drawn_from = finder, sets, shares
         self._validation = {each.name: _held_out(finder, each) for each in sets if each.validation}

@@ -1,15 +1,19 @@
 """The script that trains the verifier. It fetches DINOv2-small."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from headcount.bundled import VERIFIER
 from headcount_export.onnx_runner import OnnxEmbedder
 from headcount_models.data.labels import LabelledPicture, LabelledSet, Labels
 from headcount_models.training import Schedule, fit
 from headcount_models.verifier import patches_of
 from scripts.verifier import export, task
 from scripts.verifier.examples import judged
+from scripts.verifier.network import Verifier
 from tests.rig import media
 
 
@@ -34,7 +38,8 @@ def test_it_trains_and_its_graph_follows_the_network(model, scene, tmp_path, mon
     monkeypatch.setattr(task, "BATCH", 4)
     media.write_image(path := tmp_path / "scene.png", picture)
     labelled = [LabelledPicture(path, Labels(heads.xy, heads.size))]
-    fitting = task.VerifierTask(model.backend, [LabelledSet("scene", labelled, labelled)], [1])
+    sets = [LabelledSet("scene", labelled, labelled)]
+    fitting = task.VerifierTask(Verifier(), model.backend, sets, [1])
     *_, last = fit(fitting, Schedule(4, 4), tmp_path / "run")
     assert last.figures["quality"] > 0.5
 
@@ -45,3 +50,14 @@ def test_it_trains_and_its_graph_follows_the_network(model, scene, tmp_path, mon
     assert odds.std() > 0
     shifts = [exported(patch[None])[0] for patch in patches]
     assert shifts == pytest.approx(export.GAIN * odds + export.BIAS, abs=0.05)
+
+
+def test_the_bundled_graph_gives_back_a_network_that_judges_alike(scene):
+    picture, heads = scene
+    beside = replace(heads, xy=heads.xy + 3 * heads.size[:, None])
+    patches = np.concatenate([patches_of(picture, each)[:6] for each in (heads, beside)])
+    with torch.no_grad():
+        odds = export.restored(VERIFIER).eval()(torch.from_numpy(patches)).numpy()
+    shifts = [OnnxEmbedder(VERIFIER)(patch[None])[0] for patch in patches]
+    assert np.ptp(shifts) > 6
+    assert shifts == pytest.approx(export.GAIN * odds + export.BIAS, abs=1)
