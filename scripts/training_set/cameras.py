@@ -9,6 +9,7 @@ SOURCES/cameras holds each line's file, as OWNER/REPOSITORY/PATH.
 import argparse
 import json
 import zlib
+from collections import Counter
 from pathlib import Path
 
 import av
@@ -64,8 +65,10 @@ def _reduced(picture):
 
 
 def labelled(job):
-    found = []
-    for number, line in enumerate(each for each in listed() if "heads" in each):
+    """A camera's weight in training grows only with the root of its number of frames."""
+    found, lines = [], [each for each in listed() if "heads" in each]
+    frames = Counter(each["camera"] for each in lines)
+    for number, line in enumerate(lines):
         path, *around = (
             sheets.saved(job.folder, f"{number}-{place}", frame)
             for place, frame in enumerate(frames_of(job.sources, line))
@@ -74,7 +77,9 @@ def labelled(job):
         ignore = np.reshape(line["ignore"], (-1, 4)).astype(float)
         labels = Labels(heads[:, :2], heads[:, 2], ignore, feet=heads[:, 3:])
         held_out = is_held_out(line["camera"])
-        found.append(LabelledPicture(path, labels, tuple(around) or None, held_out=held_out))
+        picture = LabelledPicture(path, labels, tuple(around) or None, held_out=held_out)
+        repeats = round(2 * (max(frames.values()) / frames[line["camera"]]) ** 0.5)
+        found += [picture] * (1 if held_out else repeats)
     return found
 
 
