@@ -50,7 +50,7 @@ def in_torch(network, clip):
     return runner.maps([runner.encode(each) for each in clip])
 
 
-@pytest.mark.parametrize("name", ["gnanet-light-1", "default"])
+@pytest.mark.parametrize("name", ["gnanet-light-2", "default"])
 @pytest.mark.parametrize("precision", ["int8", "fp32"])
 def test_every_cell_together_gives_the_networks_maps(name, precision, clip, tmp_path):
     folder = model_folder(name)

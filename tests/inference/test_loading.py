@@ -126,7 +126,7 @@ def test_the_tracking_models_check_themselves_too(tmp_path, kind, backend, form)
     [
         ({"model": "mmf-compact-1"}, "--reid-model"),
         ({"reid": "acsiam-compact-1"}, "--acsiam-model"),
-        ({"acsiam": "gnanet-light-1"}, "--model"),
+        ({"acsiam": "gnanet-light-2"}, "--model"),
     ],
 )
 def test_a_model_of_another_kind_is_sent_to_its_flag(given, flag):

@@ -24,6 +24,7 @@ SHAPES = {
     "alerts": [{"id": "anyone", "above": 0, "for_s": 0, "clear_at": 0}],
     "password": "hunter2",
 }
+SUCCESSORS = {"gnanet-compact-1": "gnanet-compact-3", "gnanet-light-1": "gnanet-light-2"}
 HALL = {"id": "hall", "doors": [{"camera": "a", "line": line["id"]} for line in faults.LINES]}
 
 
@@ -49,7 +50,8 @@ def fill(service, url, released):
     """Count until the camera has crossings, and unplug it. Give its last result."""
     service.add("a", url, **SHAPES)
     if not released.is_first:
-        service.add("retired", "rtsp://127.0.0.1:1/", model="gnanet-compact-1")
+        for retired in SUCCESSORS:
+            service.add(retired, "rtsp://127.0.0.1:1/", model=retired)
     assert service.http.post("/v1/areas", json=HALL).is_success
     eventually(lambda: any(hall(service)[:2]), 120)
     service.http.patch("/v1/cameras/a", json={"url": "rtsp://127.0.0.1:1/"})
@@ -77,8 +79,9 @@ def stored(service):
 
 
 def check_reports(service, released):
-    retired = service.http.get("/v1/cameras/retired").json().get("model")
-    assert retired == (None if released.is_first else "gnanet-compact-3")
+    for retired, successor in SUCCESSORS.items():
+        model = service.http.get(f"/v1/cameras/{retired}").json().get("model")
+        assert model == (None if released.is_first else successor)
     rows = [
         row for row in service.http.get("/v1/report?step=week").json()["items"] if row["observed_s"]
     ]
@@ -147,7 +150,7 @@ def test_its_redis_and_backup_open_whole_and_it_then_writes_nothing(
         worker = old.start(workers=1)
         old.api.frames("b")
         with site.store() as store:
-            assert {*store.catalogue.cameras()} - {"retired"} == {"a", "b"}
+            assert {*store.catalogue.cameras()} - {*SUCCESSORS} == {"a", "b"}
         upgraded = lasting_keys(old.redis_url)
         worker.wait_for_log("later release")
         for reply in (

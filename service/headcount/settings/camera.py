@@ -44,7 +44,11 @@ SelfTeachingMode = Literal["off", "suggest", "adopt"]
 # From the weakest to the strictest.
 Privacy = Literal["off", "blur", "no_pictures"]
 # Stored cameras and backups may name a model that is no longer bundled.
-_SUCCESSORS = dict.fromkeys(("gnanet-compact-1", "gnanet-compact-2"), "gnanet-compact-3")
+_SUCCESSORS = {
+    "gnanet-compact-1": "gnanet-compact-3",
+    "gnanet-compact-2": "gnanet-compact-3",
+    "gnanet-light-1": "gnanet-light-2",
+}
 _ModelName = Annotated[
     str,
     StringConstraints(min_length=1, max_length=1000),
