@@ -2,6 +2,7 @@ import gc
 import logging
 import os
 import subprocess
+import sys
 from types import SimpleNamespace
 
 import av
@@ -113,6 +114,13 @@ def _ffmpeg_log_off():
     av.logging.set_level(av.logging.PANIC)
     av.logging.set_libav_level(av.logging.PANIC)
     av.logging.restore_default_callback()
+
+
+@pytest.fixture(autouse=True)
+def _seeded_torch():
+    """A new network's weights would otherwise depend on the run, and on the tests before."""
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(0)
 
 
 @pytest.fixture(scope="session", autouse=True)

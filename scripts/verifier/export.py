@@ -19,8 +19,13 @@ GAIN, BIAS = 1.5, 0.3
 _OPSET = 20
 
 
-@torch.no_grad()
 def export(folder: Path, graph: Path) -> None:
+    # With 8-bit weights, sums overflow on x86 processors that lack VNNI.
+    quantize_dynamic(float_graph(folder), graph, ["MatMul"], per_channel=True, reduce_range=True)
+
+
+@torch.no_grad()
+def float_graph(folder: Path) -> onnx.ModelProto:
     network = Verifier().eval()
     load_weights(network, folder)
     network.verdict.weight *= GAIN
@@ -33,8 +38,7 @@ def export(folder: Path, graph: Path) -> None:
     ClearMetadataAndDocStringPass()(program.model)
     model: onnx.ModelProto = program.model_proto
     del model.graph.value_info[:]
-    # With 8-bit weights, sums overflow on x86 processors that lack VNNI.
-    quantize_dynamic(model, graph, ["MatMul"], per_channel=True, reduce_range=True)
+    return model
 
 
 @torch.no_grad()

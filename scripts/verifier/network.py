@@ -31,6 +31,7 @@ class Verifier(nn.Module):
         self.layers[:FROZEN_LAYERS].requires_grad_(False)
         self.verdict = nn.Linear(len(_READ) * width, 1)
         nn.init.zeros_(self.verdict.weight)
+        nn.init.zeros_(self.verdict.bias)
 
     def forward(self, patches: Tensor) -> Tensor:
         tokens = self.tokens(normalised(patches)).flatten(2).transpose(1, 2) + self.places

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 import torch
 
@@ -43,13 +44,19 @@ def test_it_trains_and_its_graph_follows_the_network(model, scene, tmp_path, mon
     *_, last = fit(fitting, Schedule(4, 4), tmp_path / "run")
     assert last.figures["quality"] > 0.5
 
-    export.export(tmp_path / "run", graph := tmp_path / "verifier.onnx")
+    onnx.save(export.float_graph(tmp_path / "run"), graph := tmp_path / "verifier.onnx")
     patches, exported = patches_of(picture, heads), OnnxEmbedder(graph)
     with torch.no_grad():
         odds = fitting.network(torch.from_numpy(patches)).numpy()
     assert odds.std() > 0
     shifts = [exported(patch[None])[0] for patch in patches]
-    assert shifts == pytest.approx(export.GAIN * odds + export.BIAS, abs=0.05)
+    assert shifts == pytest.approx(export.GAIN * odds + export.BIAS, abs=0.001)
+
+    export.export(tmp_path / "run", graph)
+    rounded = export.restored(graph).state_dict()
+    for name, weights in fitting.network.state_dict().items():
+        # Rounding to 7 bits moves a weight by at most half of one of its 64 steps.
+        assert (rounded[name] - weights).abs().max() <= weights.abs().max() / 126, name
 
 
 def test_the_bundled_graph_gives_back_a_network_that_judges_alike(scene):
