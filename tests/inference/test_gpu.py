@@ -42,13 +42,15 @@ def test_cuda_finds_the_heads_of_the_cpu_alone_and_in_a_batch(backend):
 
 
 @pytest.mark.parametrize("backend", ["torch", "onnxruntime", "tensorrt"])
-def test_the_other_models_give_the_features_of_the_cpu(backend, model):
+def test_the_other_models_give_the_features_of_the_cpu(backend):
+    """The reference is in float32, as int8 strays further from it than the GPU may."""
     on_gpu = load_model(backend=backend, device="cuda", live=True)
+    model = load_model(backend="torch", device="cpu")
     for name in ("reid", "acsiam", "macn"):
         ours, reference = getattr(on_gpu, name), getattr(model, name)
         for size in ours.config.input_sizes:
             patches = np.stack([resized(frame, size) for frame in media.sample_frames(5)])
-            assert similarity(ours.embed(patches), reference.embed(patches)).min() >= 0.95
+            assert similarity(ours.embed(patches), reference.embed(patches)).min() >= 0.99
 
 
 @pytest.mark.parametrize("backend", ["torch", "tensorrt"])
@@ -77,10 +79,12 @@ def test_nvdec_gives_the_pictures_of_the_cpu_beside_torch():
     assert np.abs(picture.astype(int) - media.sample_frames(1)[0]).mean() < 2
 
 
-def test_a_camera_is_served_from_the_gpu(tmp_path, mediamtx, sample_clip):
+@pytest.mark.parametrize("backend", ["torch", "onnxruntime"])
+def test_a_camera_is_served_from_the_gpu(backend, tmp_path, mediamtx, sample_clip):
     gpu = {"CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0")}
+    flags = "--backend", backend, "--device", "cuda"
     with (
-        Service(tmp_path, "--backend", "onnxruntime", "--device", "cuda", env=gpu) as service,
+        Service(tmp_path, *flags, env=gpu, start_s=900) as service,
         mediamtx.publishing("walkers", sample_clip) as url,
     ):
         service.add("gate", url)
