@@ -203,12 +203,16 @@ def test_each_head_of_a_mosaic_is_labelled_in_its_own_tile(dot, seed):
         assert grey[int(y), int(x)] > grey[top : top + 128, left : left + 128].min() + 20
 
 
-def test_a_reflection_shows_faintly_and_adds_no_head(dot):
-    rng = np.random.default_rng(0)
-    dark = Crop(np.zeros((64, 64, 3), np.uint8), dot.labels, None)
-    crop = with_reflection(dark, np.full_like(dark.centre, 200), rng)
-    assert 20 <= crop.centre.min() == crop.centre.max() <= 72
-    assert crop.labels is dot.labels
+def test_a_reflection_is_faint_and_no_head_and_a_bare_floor_shows_it_upside_down():
+    scene, reflected = np.zeros((2, 64, 64, 3), np.uint8)
+    scene[31:33, 31:33], reflected[:8], kinds = 255, 200, set()
+    for rng in map(np.random.default_rng, range(20)):
+        crop = with_reflection(Crop(scene, Labels.of_points([32, 32]), None), reflected, rng)
+        head_shows = crop.centre[32, 32, 0] > 100
+        assert len(crop.labels.xy) == head_shows
+        assert 20 <= crop.centre[0 if head_shows else -1, 0, 0] <= 72
+        kinds.add(head_shows)
+    assert kinds == {True, False}
 
 
 @given(st.integers(0, 10_000))

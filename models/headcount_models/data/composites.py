@@ -14,6 +14,7 @@ TILES = 4
 _HEAD_SIZES_PX = (3.5, 10.0, 32.0)
 _REFLECTANCE = 0.1, 0.36
 _MAX_WALL_BLUR_PX = 14.0
+_FLOOR_SHARE = 0.35
 # A screen's width as a share of the crop, its height as a share of that, and its rim.
 _SCREEN_WIDTHS, _SCREEN_SHAPES, _RIM_SHARES = (0.35, 0.9), (0.53, 0.8), (0.012, 0.04)
 _SCREEN_SKEW = 0.04
@@ -41,13 +42,16 @@ def mosaic(
 
 def with_reflection(crop: Crop, reflected: Picture, rng: np.random.Generator) -> Crop:
     """Lay a picture faintly over the crop, as glass or a polished floor does. It adds no heads."""
-    share, mirrored = rng.uniform(*_REFLECTANCE), reflected[:: rng.choice([1, 1, -1])]
-    behind = crop.centre
-    if not len(crop.labels.xy) + len(crop.labels.ignore) and rng.random() < 0.7:
-        # A reflection is clearest, and most like a person, on a plain wall or floor.
+    share, behind, labels = rng.uniform(*_REFLECTANCE), crop.centre, crop.labels
+    # A reflection is clearest, and most like a person, on a plain floor or wall.
+    if rng.random() < _FLOOR_SHARE:
+        colours = cv2.resize(behind, (2, 2), interpolation=cv2.INTER_AREA)
+        behind = np.asarray(cv2.resize(colours, behind.shape[1::-1]))
+        reflected, labels = reflected[::-1], Labels.of_points([])
+    elif not len(labels.xy) + len(labels.ignore) and rng.random() < 0.7:
         behind = np.asarray(cv2.GaussianBlur(behind, (0, 0), rng.uniform(2, _MAX_WALL_BLUR_PX)))
-    blended = cv2.addWeighted(mirrored, share, behind, 1 - share, 0)
-    return Crop(np.asarray(blended, np.uint8), crop.labels, None)
+    blended = cv2.addWeighted(reflected, share, behind, 1 - share, 0)
+    return Crop(np.asarray(blended, np.uint8), labels, None)
 
 
 def with_screen(crop: Crop, shown: Picture, rng: np.random.Generator) -> Crop:

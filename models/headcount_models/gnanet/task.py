@@ -95,7 +95,7 @@ class GNANetTask:
         if chance > _MOSAIC_SHARE + _REFLECTION_SHARE + _SCREEN_SHARE:
             return random_crop(first, _CROP_PX, rng, harsh=self._harsh)
         drawn = random_pictures(self._sets, self._shares, 8, rng)
-        people = next((each for each in drawn if 0 < len(each.labels.xy) < _SPARSE_HEADS), first)
+        people = next((each for each in drawn if len(each.labels.xy)), first)
         scene, shown = (random_crop(each, _CROP_PX, rng, still=True) for each in (first, people))
         add = with_reflection if chance < _MOSAIC_SHARE + _REFLECTION_SHARE else with_screen
         return add(scene, shown.centre, rng)
