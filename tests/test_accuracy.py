@@ -33,6 +33,11 @@ def test_mall(shared_data):
     assert score.mae == pytest.approx(in_readme("Mall"), abs=0.15)
 
 
+def test_the_model_for_doors_and_rooms_finds_more_heads(shared_data):
+    assert accuracy.shanghaitech(shared_data / "shanghaitech-b", "gnanet-compact-4").f1 >= 0.82
+    assert accuracy.mall(shared_data / "mall", "gnanet-compact-4").f1 >= 0.855
+
+
 def test_pets(shared_data):
     score, identity, crossed = accuracy.bodies(shared_data / "tracks" / "pets09-s2l1.mp4")
     assert score.f1 >= 0.92

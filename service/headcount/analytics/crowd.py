@@ -13,7 +13,7 @@ from headcount_models.gnanet.peaks import Heads
 # A head is hard to tell from the next if that is nearer than this many of its sizes, or pixels.
 _PACKED_SIZES, _PACKED_PX = 1.2, 8.0
 # Density takes over at the first number of such heads, and hands back under the second.
-_DENSE_FROM, _DENSE_UNTIL = 200, 120
+_DENSE_FROM, _DENSE_UNTIL = 500, 300
 _NEAREST_HEADS = 5
 
 
