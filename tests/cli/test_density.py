@@ -79,4 +79,8 @@ def test_zones_integrate_the_map_and_masks_cut_into_both_counters(model):
     (result,) = results(
         model, [24], counter="density", zones=[{"id": "left", "points": LEFT}], masks=[mask]
     )
-    assert (result["count"], result["zones"]["left"]["count"], len(result["heads"])) == (192, 96, 16)
+    assert (result["count"], result["zones"]["left"]["count"], len(result["heads"])) == (
+        192,
+        96,
+        16,
+    )
