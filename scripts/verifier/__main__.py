@@ -10,7 +10,7 @@ from headcount.evaluation.staging import training_sets
 from headcount.inference.loading import load_model
 from headcount_models.training import Schedule, fit
 from scripts.shares import set_and_share
-from scripts.verifier.export import export, restored
+from scripts.verifier.export import float_graph, restored, write_int8
 from scripts.verifier.network import Verifier
 from scripts.verifier.task import VerifierTask
 
@@ -32,7 +32,7 @@ def main() -> None:
         for progress in fit(task, schedule, options.out):
             if progress.figures:
                 print(progress.step, {k: round(v, 3) for k, v in progress.figures.items()})
-    export(options.out, options.graph)
+    write_int8(float_graph(options.out), options.graph)
 
 
 if __name__ == "__main__":

@@ -19,9 +19,9 @@ GAIN, BIAS = 1.5, 0.3
 _OPSET = 20
 
 
-def export(folder: Path, graph: Path) -> None:
+def write_int8(model: onnx.ModelProto, graph: Path) -> None:
     # With 8-bit weights, sums overflow on x86 processors that lack VNNI.
-    quantize_dynamic(float_graph(folder), graph, ["MatMul"], per_channel=True, reduce_range=True)
+    quantize_dynamic(model, graph, ["MatMul"], per_channel=True, reduce_range=True)
 
 
 @torch.no_grad()

@@ -45,20 +45,20 @@ def test_macn_is_refined_exported_and_scored(tmp_path, command):
 
 
 class Packed:
-    """Finds three touching heads for each level of red in the picture."""
+    """Finds four touching heads for each level of red in the picture."""
 
     def encode(self, picture):
-        return 3 * int(picture[0, 0, 0])
+        return 4 * int(picture[0, 0, 0])
 
     def locate(self, clip, size, threshold):
-        xy = np.column_stack(np.divmod(np.arange(clip[1]), 24)) * 4.0
+        xy = np.column_stack(np.divmod(np.arange(clip[1]), 16)) * 4.0
         return Peaks(xy, np.ones(len(xy)), np.full(len(xy), 5.0), np.zeros(len(xy)))
 
 
 def results(model, heads, **settings):
     """The density is half a person in each cell, of which a picture has 512."""
     even = replace(model.macn, embed=lambda tiles: np.full((len(tiles), 32, 32), 0.5, np.float32))
-    colours = (np.full((128, 256, 3), (n // 3, 200, 200), np.uint8) for n in heads)
+    colours = (np.full((128, 256, 3), (n // 4, 200, 200), np.uint8) for n in heads)
     pictures = map(av.VideoFrame.from_ndarray, colours)
     frames = (Decoded(each, Display(512, 256), n / 5) for n, each in enumerate(pictures))
     recording, model = Recording("crush", None, frames), replace(model, backend=Packed(), macn=even)
@@ -67,20 +67,16 @@ def results(model, heads, **settings):
 
 
 def test_auto_turns_to_density_with_hysteresis_and_still_lists_the_heads(model):
-    heads = [9, 399, 600, 399, 9, 399]
+    heads = [8, 400, 600, 400, 8, 400]
     run = results(model, heads, counter="auto")
     assert [each["counter"][0] for each in run] == list("ppddpp")
-    assert [each["count"] for each in run] == [9, 399, 256, 256, 9, 399]
+    assert [each["count"] for each in run] == [8, 400, 256, 256, 8, 400]
     assert [len(each["heads"]) for each in run] == heads
 
 
 def test_zones_integrate_the_map_and_masks_cut_into_both_counters(model):
     mask = {"id": "top", "points": [(0, 0), (1, 0), (1, 0.25), (0, 0.25)]}
     (result,) = results(
-        model, [24], counter="density", zones=[{"id": "left", "points": LEFT}], masks=[mask]
+        model, [16], counter="density", zones=[{"id": "left", "points": LEFT}], masks=[mask]
     )
-    assert (result["count"], result["zones"]["left"]["count"], len(result["heads"])) == (
-        192,
-        96,
-        16,
-    )
+    assert (result["count"], result["zones"]["left"]["count"], len(result["heads"])) == (192, 96, 8)

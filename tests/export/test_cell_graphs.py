@@ -64,7 +64,6 @@ def test_every_cell_together_gives_the_networks_maps(name, precision, clip, tmp_
 
 
 def test_a_new_clip_head_gives_exactly_what_torch_does(clip, tmp_path):
-    torch.manual_seed(0)
     folder, network = model_folder("default"), GNANet(configure("compact")).eval()
     replace(Manifest.read(folder), config=network.config).write(tmp_path)
     (tmp_path / ENCODER_GRAPH).symlink_to(folder / ENCODER_GRAPH)

@@ -33,7 +33,6 @@ class Filtering:
 @pytest.mark.parametrize("shape", [(8, 16, 3, 3), (32, 4, 1, 1)])
 @pytest.mark.parametrize("scale", [1e-3, 1e3])
 def test_a_step_goes_equally_far_in_all_directions_whatever_the_gradients_size(shape, scale):
-    torch.manual_seed(0)
     gradient = scale * torch.randn(shape) * torch.logspace(0, 1, shape[0])[:, None, None, None]
     step = orthogonalised(gradient)
     singular = torch.linalg.svdvals(step.flatten(1))

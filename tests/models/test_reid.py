@@ -48,7 +48,6 @@ def test_each_preset_takes_a_step_that_reaches_both_branches(tmp_path, preset, d
 
 def test_another_channel_order_is_the_same_person_to_one_branch_and_not_to_the_other():
     assert len(set(CHANNEL_ORDERS)) == 6
-    torch.manual_seed(0)
     loss, vectors = (
         ReidLoss(people=3, dimensions=64),
         torch.eye(2, 128) + torch.eye(2, 128).roll(64, 1),

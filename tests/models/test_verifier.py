@@ -44,7 +44,8 @@ def test_it_trains_and_its_graph_follows_the_network(model, scene, tmp_path, mon
     *_, last = fit(fitting, Schedule(4, 4), tmp_path / "run")
     assert last.figures["quality"] > 0.5
 
-    onnx.save(export.float_graph(tmp_path / "run"), graph := tmp_path / "verifier.onnx")
+    unrounded = export.float_graph(tmp_path / "run")
+    onnx.save(unrounded, graph := tmp_path / "verifier.onnx")
     patches, exported = patches_of(picture, heads), OnnxEmbedder(graph)
     with torch.no_grad():
         odds = fitting.network(torch.from_numpy(patches)).numpy()
@@ -52,7 +53,7 @@ def test_it_trains_and_its_graph_follows_the_network(model, scene, tmp_path, mon
     shifts = [exported(patch[None])[0] for patch in patches]
     assert shifts == pytest.approx(export.GAIN * odds + export.BIAS, abs=0.001)
 
-    export.export(tmp_path / "run", graph)
+    export.write_int8(unrounded, graph)
     rounded = export.restored(graph).state_dict()
     for name, weights in fitting.network.state_dict().items():
         # Rounding to 7 bits moves a weight by at most half of one of its 64 steps.

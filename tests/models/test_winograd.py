@@ -5,7 +5,6 @@ from headcount_models import winograd
 
 
 def test_it_gives_the_values_and_gradients_of_a_plain_convolution():
-    torch.manual_seed(0)
     inputs = [torch.randn(shape, requires_grad=True) for shape in ((2, 5, 8, 12), (7, 5, 3, 3), 7)]
     weights = torch.randn(2, 7, 8, 12)
 
